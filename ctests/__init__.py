@@ -1,0 +1,1 @@
+"""Tests of the installed libraries, through their C interface. See docs/testing.md."""

@@ -1,0 +1,1 @@
+"""What the tests share: packages, the compiler, the mock host, the simulator, the guest."""

@@ -1,0 +1,33 @@
+"""A test method that judges many cases, each counted on its own."""
+
+from __future__ import annotations
+
+import os
+import unittest
+from itertools import zip_longest
+
+
+class Cases(unittest.TestCase):
+    maxDiff = None
+
+    def record(self, case: str, holds: object, failure: str = "does not hold") -> None:
+        with self.subTest(case):
+            if not holds:
+                raise CaseFailure(failure)
+
+
+class CaseFailure(AssertionError):
+    """Its message says it all, so no traceback is printed."""
+
+
+def difference(wanted: list[str], got: list[str]) -> str:
+    """Where two transcripts first part, or nothing."""
+    for number, (a, b) in enumerate(zip_longest(wanted, got, fillvalue="(nothing)"), 1):
+        if a != b:
+            column = len(os.path.commonprefix([a, b]))
+            a, b = (
+                line[:160] if column < 120 else f"{line[:70]} ... {line[column - 16 :][:64]}"
+                for line in (a, b)
+            )
+            return f"line {number}, column {column + 1}\n    reference: {a}\n    candidate: {b}"
+    return ""

@@ -1,0 +1,78 @@
+"""The reference: a private copy of rdma-core 65, with its known errors corrected."""
+
+from __future__ import annotations
+
+import shutil
+import struct
+import sys
+from pathlib import Path
+
+from .options import OPTIONS, SONAMES
+from .workspace import TARGET, SetupError, locked, once, output, scratch
+
+VERSION = "65.0"
+
+# rdma-core reads these 16-bit fields from the wrong half of their word (QP1Dropped shows
+# VL15Dropped). Each maps to its true first bit. The copy is corrected, so that no comparison
+# with it can demand the wrong value.
+ERRATA = {
+    "QP1Dropped": 160,
+    "HDRFECModeSupported": 112,
+    "HDRFECModeEnabled": 128,
+    "NDRFECModeSupported": 144,
+    "NDRFECModeEnabled": 160,
+}
+
+
+@once
+def reference() -> Path:
+    """A prefix with lib/, include/ and sbin/."""
+    return corrected_copy(OPTIONS.reference.resolve() if OPTIONS.reference else _from_conda())
+
+
+def corrected_copy(source: Path) -> Path:
+    prefix = scratch()
+    for folder in "lib", "include":
+        (prefix / folder).mkdir()
+    for soname in (*SONAMES, "libibnetdisc.so.5"):
+        found = [*source.glob(f"lib*/{soname}"), *source.glob(f"lib/*-linux-*/{soname}")]
+        if not found:
+            raise SetupError(f"{source} has no {soname}, so it is no prefix of rdma-core {VERSION}")
+        shutil.copyfile(found[0], prefix / "lib" / soname)
+        (prefix / "lib" / soname).with_suffix("").symlink_to(soname)
+    for folder in "include/infiniband", "sbin":
+        (prefix / folder).symlink_to(source / folder)
+    _apply_errata(prefix / "lib/libibmad.so.5")
+    return prefix
+
+
+def _apply_errata(library: Path) -> None:
+    """Correct rows of the library's ib_field_t table: offset, width, label."""
+    image = library.read_bytes()
+    for label, bit in ERRATA.items():
+        wrong, right = (
+            struct.pack("=ii", offset, 16) + label.encode() + b"\0" for offset in (bit, bit ^ 16)
+        )
+        image = image.replace(wrong, right)
+    library.write_bytes(image)
+
+
+def _from_conda() -> Path:
+    home = TARGET / "reference"
+    prefix, done = home / f"rdma-core-{VERSION}", home / f"rdma-core-{VERSION}.done"
+    with locked(home):
+        if not done.exists():
+            if not shutil.which("micromamba"):
+                raise SetupError(
+                    f"rdma-core {VERSION} comes from conda-forge, and micromamba is not on PATH. "
+                    "Install micromamba, or name a prefix that has that version: REFERENCE=DIR"
+                )
+            print(f"Fetching rdma-core {VERSION} into {home}", file=sys.stderr, flush=True)
+            shutil.rmtree(prefix, ignore_errors=True)
+            output(
+                *("micromamba", "create", "--quiet", "--yes", "--root-prefix", home / "mamba"),
+                *("--prefix", prefix, "--override-channels", "--channel", "conda-forge"),
+                f"rdma-core={VERSION}",
+            )
+            done.touch()
+    return prefix

@@ -1,0 +1,80 @@
+/*
+ * A scripted InfiniBand host for LD_PRELOAD: /sys/class/infiniband, /sys/class/infiniband_mad
+ * and /dev/infiniband come from a folder, and each umadN behaves as the kernel's ib_umad does,
+ * in front of a fabric where every LID answers. ctests/harness/mock.py builds it and the folders.
+ *
+ * Environment
+ *   MOCK_HCA_ROOT    the folder that holds sys/ and dev/ (required)
+ *   MOCK_HCA         settings, as "name=number name=number"; all start at 0
+ *   MOCK_HCA_LOG     file (or - for stdout) that gets a line per registration and sent MAD
+ *   MOCK_HCA_COUNTS  file (or - for stderr) that gets the counters at exit:
+ *                    sysfs (files and folders opened), open, close, ioctl, write, read, poll,
+ *                    sent (MADs accepted), timeouts, peak (most requests in flight on one fd)
+ *
+ * Settings that last
+ *   latency=US       a reply takes this long; outstanding requests overlap
+ *   reorder=US       every second reply takes this much longer
+ *   dead=LID         this LID never answers, nor do those up to dead_to=LID
+ *   dead_every=N     LIDs that are a multiple of N never answer
+ *   loss=N           every Nth request is lost
+ *   slack=MS         the notice of a timeout comes this much late, as kernel timers do; -1: never
+ *   status=S         replies carry this MAD status
+ *   short=BYTES      replies are cut to this length
+ *   records=N        an SA GetTable reply holds N records of 64 bytes, as one RMPP message
+ *   flood=US         an unrelated MAD arrives this often; -1: one is always waiting
+ *   unplug=MS        open devices are removed this long from now; -1: at once; 0: plugged in
+ *   open_errno=E     opening a device fails
+ *   no_pkey=1, no_register2=1    the kernel lacks this ioctl
+ *   toll=1           each read, write and poll pays for one real system call
+ *   quiet=1          log nothing
+ *   show_tid=1       log the TIDs of requests, which are otherwise masked
+ *   hide_get=1       mask the unused payload of an SMP Get in the log
+ * Settings that count down, -1 being for ever
+ *   drop=N           requests are lost
+ *   late=N           replies take late_ms=MS longer
+ *   duplicate=N      replies are delivered twice
+ *   busy=N           replies have the status BUSY
+ *   redirect=N       replies redirect to the next LID, or to a GID alone with redirect_gid=1
+ *   twin=N           another node's request with the same TID arrives ahead of the reply
+ *   eintr=N          polls fail with EINTR
+ *
+ * A device is a timerfd that is readable when a MAD is, so epoll and select work too. Without
+ * latency, a write, poll and read make no system call. Calls that bypass libc are not seen, a
+ * dup of a device is not a device, and after fork each process has its own queue.
+ */
+#ifndef MOCK_HCA_H
+#define MOCK_HCA_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* What a program running under the mock can call. */
+
+/* Changes settings while running; the text has the form of MOCK_HCA. */
+void mock_hca_script(const char *settings);
+
+/* One of the counters that MOCK_HCA_COUNTS prints. */
+long mock_hca_count(const char *name);
+
+/* A 256-byte request arrives from `lid`. Returns the agent that serves it, or -1. */
+int mock_hca_inject(int fd, const uint8_t *mad, int lid, int sl, int pkey_index);
+
+/* The last MAD that was sent, 256 bytes. */
+const uint8_t *mock_hca_last_sent(void);
+
+/* The data of the answer to a LID-routed Get. For the PMA, `mod` is the selected port. */
+static inline void mock_hca_data(uint8_t *out, size_t size, int class, int lid, int attr,
+				 uint32_t mod)
+{
+	uint64_t x = ((uint64_t)lid << 48 | (uint64_t)attr << 32 | mod) * 0x9e3779b97f4a7c15 + class;
+	size_t i = 0;
+
+	x = (x ^ x >> 31) * 0xbf58476d1ce4e5b9;
+	x ^= x >> 29;
+	for (; i + 8 <= size; i += 8, x += 0x94d049bb133111eb)
+		memcpy(out + i, &x, 8);
+	memcpy(out + i, &x, size - i);
+}
+
+#endif

@@ -1,0 +1,1 @@
+"""A simulated fabric to try the libraries on: `make demo` and `make shell`."""

@@ -1,0 +1,128 @@
+"""Brings up a small simulated fat tree, and runs stock tools or a shell on our libraries."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ctests.harness import compiler
+from ctests.harness.fabric import Fabric, misloaded
+from ctests.harness.options import OPTIONS, product
+from ctests.harness.process import Outcome
+from ctests.harness.stock import INFINIBAND
+from ctests.harness.topology import FatTree
+from ctests.harness.workspace import SetupError
+
+TREE = FatTree(spines=2, leaves=2, hosts=3)
+LAYOUT = "spine1-2 have LIDs 1-2, leaf1-2 LIDs 101-102, and host1-6 LIDs 201-206"
+FAULTS = {
+    # A bad cable, and a congested uplink.
+    '"leaf1"[3]': {
+        "PortCounters.SymbolErrorCounter": 999,
+        "PortCounters.LinkErrorRecoveryCounter": 12,
+        "PortCounters.PortRcvErrors": 37,
+        "PortRcvErrorDetails.PortLocalPhysicalErrors": 37,
+    },
+    '"leaf2"[4]': {
+        "PortCounters.PortXmitDiscards": 250,
+        "PortXmitDiscardDetails.PortSwHOQLifetimeLimitDiscards": 250,
+    },
+}
+# Each command, with its exit status. That of ibqueryerrors says that it found errors.
+TOUR = {
+    "ibstat": 0,
+    "ibnetdiscover --list": 0,
+    "smpquery nodeinfo 101": 0,
+    "ibroute 101": 0,
+    "perfquery 101 3": 0,
+    "ibqueryerrors --details": 1,
+}
+
+
+def counters() -> Iterator[str]:
+    for node in TREE.nodes():
+        for port in node.links:
+            packets = 1000 * node.lid + 100_000 * port
+            for group in "PortCounters", "PortCountersExtended":
+                for way in "Xmit", "Rcv":
+                    place = f'PerformanceSet "{node.name}"[{port}] {group}.Port{way}'
+                    yield f"{place}Pkts={packets}"
+                    yield f"{place}Data={packets * 512}"
+    for place, values in FAULTS.items():
+        yield from (f"PerformanceSet {place} {name}={value}" for name, value in values.items())
+
+
+def heading(text: str) -> None:
+    print(f"\n\033[1m{text}\033[0m" if sys.stdout.isatty() else f"\n{text}")
+
+
+def require(name: str, ran: Outcome, status: int | None) -> None:
+    """Stop unless a program ended as expected, and ran on our libraries alone."""
+    if wrong := misloaded(ran, product()):
+        raise SetupError(f"{name} {wrong}")
+    if ran.status != status:
+        raise SetupError(f"{name} ended with status {ran.status}: {ran.stderr}")
+
+
+def tour(fabric: Fabric, sweep: Path) -> None:
+    for line, status in TOUR.items():
+        heading(f"$ {line}")
+        ran = fabric.run_stock(line)
+        print(ran.stdout, end="")
+        require(line, ran, status)
+    print("(ibqueryerrors itself swaps the labels of receive and discard details.)")
+    heading('$ sweep | grep \'node="leaf1",port="3"\'    # examples/sweep.c')
+    ran = fabric.run([sweep])
+    require("sweep", ran, 0)
+    print(*(line for line in ran.stdout.splitlines() if 'node="leaf1",port="3"' in line), sep="\n")
+    heading("Every program above, and OpenSM, loaded these files:")
+    print(*(f"  {file}" for file in sorted(ran.mapped)), sep="\n")
+    print("\n`make shell` opens a shell on the same fabric.")
+
+
+def shell(fabric: Fabric, sweep: Path) -> None:
+    tools = INFINIBAND.program("perfquery").parent
+    heading("This shell is on host1. SIM_HOST=host5 puts a command on another node.")
+    print(f"Try: {'; '.join(TOUR)}; sweep\nLeave with `exit`.", flush=True)
+    # IBSIM_SERVER_NAME would send the programs to some other simulator.
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith("IBSIM_")}
+    env = inherited | fabric.environment(product())
+    env["PATH"] = f"{sweep.parent}:{tools}:{os.environ['PATH']}"
+    env |= {"IBPATH": str(tools), "PS1": "fabric$ "}
+    bash = shutil.which("bash")
+    # Ctrl-C now belongs to the shell and its commands.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    subprocess.run([bash, "--norc"] if bash else ["sh"], env=env, cwd=fabric.folder, check=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m demo", description=__doc__)
+    parser.add_argument("--prefix", type=Path, default=OPTIONS.prefix, help="our libraries")
+    parser.add_argument("--shell", action="store_true", help="open a shell in place of the tour")
+    options = parser.parse_args()
+    OPTIONS.prefix = options.prefix
+    for number in signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, signal.default_int_handler)
+
+    sweep = compiler.example("sweep", product())
+    with Fabric(product(), TREE) as fabric:
+        manager = fabric.outcome(fabric.manager)
+        require("opensm", manager, None)
+        fabric.preset_counters(list(counters()))
+        heading("OpenSM has brought up a fabric simulated by ibsim. It runs on:")
+        print(*(f"  {file}" for file in sorted(manager.mapped)), f"{LAYOUT}.", sep="\n")
+        (shell if options.shell else tour)(fabric, sweep)
+
+
+try:
+    main()
+except SetupError as error:
+    sys.exit(f"demo: {error}")
+except KeyboardInterrupt:
+    sys.exit(130)

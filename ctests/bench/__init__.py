@@ -1,0 +1,1 @@
+"""`make bench`: how many times faster than rdma-core 65, against each goal."""

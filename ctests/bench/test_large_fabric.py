@@ -1,0 +1,47 @@
+"""Times examples/sweep.c beside stock ibqueryerrors, on 2,000 hosts simulated by ibsim.
+
+There is no goal: ibsim answers at once and one request at a time, so its own work is in every
+figure. Each run must cover the whole fabric.
+"""
+
+import time
+import unittest
+
+from ..harness import compiler
+from ..harness.fabric import Fabric
+from ..harness.options import product
+from ..harness.reference import reference
+from ..harness.stock import INFINIBAND
+from ..harness.topology import FatTree
+
+TREE = FatTree(spines=20, leaves=50, hosts=40)
+RUNS = 5
+
+
+class LargeFabric(unittest.TestCase):
+    def test_sweep_beside_ibqueryerrors(self):
+        nodes = TREE.nodes()
+        linked = sum(len(node.links) for node in nodes)
+        sweep, stock = [compiler.example("sweep", product())], [reference() / "sbin/ibqueryerrors"]
+        checked, up = (f" {len(nodes)} nodes checked", 1), ("\ninfiniband_port_up{", linked)
+        rows = {
+            "ibqueryerrors on rdma-core": (stock, reference(), checked),
+            "ibqueryerrors on ours": (stock, product(), checked),
+            "ibqueryerrors --counters on rdma-core": ([*stock, "--counters"], reference(), checked),
+            "ibqueryerrors --counters on ours": ([*stock, "--counters"], product(), checked),
+            "sweep": (sweep, product(), up),
+        }
+        seconds = {row: [] for row in rows}
+        search = INFINIBAND.library_path(reference() / "lib")
+        with Fabric(product(), TREE, patience=300) as fabric:
+            for _ in range(RUNS):
+                for row, (command, libraries, (words, count)) in rows.items():
+                    fabric.libraries = libraries
+                    start = time.perf_counter()
+                    ran = fabric.run(command, timeout=300, LD_LIBRARY_PATH=search)
+                    seconds[row].append(time.perf_counter() - start)
+                    self.assertEqual((ran.status, ran.stdout.count(words)), (0, count), row)
+                    self.assertNotRegex(ran.stdout, r"_up\{.*\} 0\n")
+        print(f"{len(nodes):,} nodes and {linked:,} linked ports on ibsim, best of {RUNS} runs")
+        for row, times in seconds.items():
+            print(f"{row:40}{min(times) * 1000:8,.0f} ms")

@@ -1,0 +1,130 @@
+/* sa_get_table. The mock's records have 64 bytes. */
+#include "scenario.h"
+
+#include <infiniband/mad_ext.h>
+
+enum { RECORD = 64 };
+
+static struct ibmad_port *port;
+
+static int get(int lid, struct sa_table *table)
+{
+	memset(table, FILL, sizeof(*table));
+	return sa_get_table(port, LID(lid), IB_SA_ATTR_NODERECORD, 0, NULL, 0, 0, table);
+}
+
+static void expect_table(int lid, size_t records)
+{
+	uint8_t *wanted = malloc(records * RECORD);
+	struct sa_table table;
+
+	mock_hca_data(wanted, records * RECORD, IB_SA_CLASS, lid, IB_SA_ATTR_NODERECORD, 0);
+	EXPECT(get(lid, &table) == 0 && table.status == 0);
+	EXPECT(table.count == records && table.record_size == RECORD);
+	EXPECT(!memcmp(table.records, wanted, records * RECORD));
+	free(table.records);
+	free(wanted);
+}
+
+BETTER(sa_table_of_any_length, "single", "tables from one record to a whole subnet's arrive whole, after one request each")
+{
+	int sizes[] = { 1, 3, 4, 500, 49151 };
+	char setting[32];
+
+	port = open_port(5000, 0);
+	EACH(records, sizes) {
+		sprintf(setting, "records=%d", *records);
+		script(setting);
+		expect_table(1, *records);
+	}
+	EXPECT(count("sent") == LENGTH(sizes) && smp_ok(port, 5, 1));
+}
+
+BETTER(sa_table_that_is_empty, "single", "no record is a success, with a count of 0 and no memory")
+{
+	struct sa_table table;
+
+	port = open_port(0, 0);
+	EXPECT(get(1, &table) == 0 && table.count == 0 && !table.records && table.status == 0);
+}
+
+BETTER(sa_table_request, "single", "the request is a GetTable with the attribute, the mask, and the pattern padded with zeros")
+{
+	uint8_t *pattern = memcpy(fenced(3), "\1\2\3", 3);
+	const uint8_t *sent = mock_hca_last_sent();
+	struct sa_table table;
+
+	dirty_stack();
+	EXPECT(sa_get_table(open_port(0, 0), LID(1), IB_SA_ATTR_PATHRECORD, 0x0102000000000030, pattern, 3, 0,
+			    &table) == 0);
+	EXPECT(!memcmp(sent, "\1\3\2\x12", 4) && !memcmp(sent + 16, "\0\x35", 2));
+	EXPECT(!memcmp(sent + 48, "\1\2\0\0\0\0\0\x30\1\2\3", 11) && all_bytes(sent + 59, 0, 197));
+}
+
+BETTER(sa_table_failures, "single", "a lost request is retried; a dead SM gives ETIMEDOUT; a refusal gives EIO and its status")
+{
+	struct sa_table table;
+
+	port = open_port(100, 3);
+	script("records=20 drop=2 dead=9");
+	expect_table(1, 20);
+	EXPECT(count("sent") == 3);
+	EXPECT_ERRNO(get(9, &table) == -1, ETIMEDOUT);
+	EXPECT(!table.records && table.count == 0);
+	script("status=0x200");
+	EXPECT_ERRNO(get(1, &table) == -1, EIO);
+	EXPECT(table.status == 0x200 && !table.records && table.count == 0);
+}
+
+BETTER(sa_table_cut_short, "single", "a reply shorter than the SA's header fails with errno set")
+{
+	struct sa_table table;
+
+	port = open_port(100, 1);
+	script("records=20 short=40");
+	EXPECT_ERROR(get(1, &table) == -1);
+	EXPECT(!table.records && table.count == 0);
+}
+
+BETTER(sa_table_mistakes, "single", "NULL arguments and a pattern longer than a MAD holds give EINVAL and send nothing")
+{
+	uint8_t *pattern = filled(IB_SA_DATA_SIZE + 1);
+	int attr = IB_SA_ATTR_NODERECORD;
+	struct sa_table table;
+
+	port = open_port(0, 0);
+	EXPECT_ERRNO(sa_get_table(NULL, LID(1), attr, 0, NULL, 0, 0, &table) == -1, EINVAL);
+	EXPECT_ERRNO(sa_get_table(port, LID(1), attr, 0, NULL, 0, 0, NULL) == -1, EINVAL);
+	EXPECT_ERRNO(sa_get_table(port, LID(1), attr, 1, NULL, 8, 0, &table) == -1, EINVAL);
+	EXPECT_ERRNO(sa_get_table(port, LID(1), attr, 1, pattern, IB_SA_DATA_SIZE + 1, 0, &table) == -1, EINVAL);
+	EXPECT(count("sent") == 0);
+}
+
+static void table_or_single(int thread)
+{
+	for (int i = 0; i < 30; i++)
+		if (thread % 2)
+			expect_table(thread, 300);
+		else
+			EXPECT(smp_ok(port, 10 + thread, i));
+}
+
+BETTER(sa_tables_share_a_port, "single", "long tables reach their own threads, whichever thread reads the device")
+{
+	port = open_port(5000, 3);
+	script("records=300 latency=200 reorder=300");
+	in_threads(4, table_or_single);
+	EXPECT(count("sent") == 120);
+}
+
+static void get_and_free(int index UNUSED)
+{
+	expect_table(1, 500);
+}
+
+BETTER(no_growth_over_sa_tables, "single", "500 long tables leak no memory")
+{
+	port = open_port(0, 0);
+	script("records=500");
+	expect_no_growth(500, get_and_free);
+}

@@ -1,0 +1,1 @@
+"""`make test`: every test here states its own expectation, and needs no reference."""

@@ -1,0 +1,1 @@
+"""`make test-valgrind`: the C tests under valgrind."""

@@ -75,6 +75,7 @@ def play(
 ) -> Transcript:
     """Run a scenario on a prefix's libraries. With `log`, the MADs sent join the transcript."""
     env = mock.environment(scenario.host, prefix) | ({"MOCK_HCA_LOG": "-"} if log else {})
+    env["SCENARIO_LIBRARIES"] = str(prefix / "lib")
     command = [*launcher, scenario.client, scenario.name]
     ran = process.run(command, env, scenario.client.parent, timeout, stderr="stdout")
     text = ran.stdout

@@ -276,6 +276,15 @@ static char *on_host(char *out, const char *path)
 	return out;
 }
 
+char *sysfs_read(const char *path)
+{
+	FILE *file = fopen(on_host((char[PATH_MAX]){ 0 }, path), "r");
+	char *text = NULL;
+
+	EXPECT(file && fscanf(file, "%m[^\n]", &text) == 1 && !fclose(file));
+	return keep(text);
+}
+
 void sysfs_write(const char *path, const char *text)
 {
 	FILE *file = fopen(on_host((char[PATH_MAX]){ 0 }, path), "w");
@@ -307,7 +316,7 @@ int main(int argc, char **argv)
 	limit(RLIMIT_DATA, 512 << 20);
 	limit(RLIMIT_FSIZE, 32 << 20);
 	limit(RLIMIT_CORE, 0);
-	dl_iterate_phdr(expect_from_prefix, getenv("LD_LIBRARY_PATH") ?: "");
+	dl_iterate_phdr(expect_from_prefix, getenv("SCENARIO_LIBRARIES") ?: "");
 	for (__typeof__(&*scenarios) s = scenarios; s < scenarios + scenario_count; s++)
 		if (argc < 2) {
 			printf("%s\t%s\t%s\n", s->name, s->hosts, s->claim);

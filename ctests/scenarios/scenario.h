@@ -96,6 +96,7 @@ void signal_every(int us);
 void expect_no_growth(int cycles, void (*cycle)(int index));
 
 /* Change the host, which must be `live`. Paths start below /sys/class. */
+char *sysfs_read(const char *path);
 void sysfs_write(const char *path, const char *text);
 void sysfs_rename(const char *from, const char *to);
 

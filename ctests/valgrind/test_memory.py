@@ -6,7 +6,7 @@ from ..harness import compiler, process, scenarios, symbols
 from ..harness.cases import Cases
 from ..harness.options import product
 from ..harness.workspace import CTESTS, SetupError
-from ..tests import test_legacy, test_local_counters
+from ..tests import test_legacy, test_local_counters, test_reload
 
 if not (PROGRAM := shutil.which("valgrind")):
     raise SetupError("valgrind is not installed")
@@ -44,3 +44,8 @@ class Legacy(test_legacy.Alone):
 
 class LocalCounters(test_local_counters.LocalCounters):
     launcher = VALGRIND
+
+
+class Reload(test_reload.Reload):
+    launcher = VALGRIND
+    cycles = 5

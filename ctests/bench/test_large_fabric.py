@@ -22,7 +22,9 @@ class LargeFabric(unittest.TestCase):
     def test_sweep_beside_ibqueryerrors(self):
         nodes = TREE.nodes()
         linked = sum(len(node.links) for node in nodes)
-        sweep, stock = [compiler.example("sweep", product())], [reference() / "sbin/ibqueryerrors"]
+        sweep = [compiler.example("sweep", product())]
+        # Neither then asks for paths, a long table that ibsim ends with garbage.
+        stock = [reference() / "sbin/ibqueryerrors", "--skip-sl"]
         checked, up = (f" {len(nodes)} nodes checked", 1), ("\ninfiniband_port_up{", linked)
         rows = {
             "ibqueryerrors on rdma-core": (stock, reference(), checked),
@@ -33,7 +35,7 @@ class LargeFabric(unittest.TestCase):
         }
         seconds = {row: [] for row in rows}
         search = INFINIBAND.library_path(reference() / "lib")
-        with Fabric(product(), TREE, patience=300) as fabric:
+        with Fabric(product(), TREE, relayed=False, patience=300) as fabric:
             for _ in range(RUNS):
                 for row, (command, libraries, (words, count)) in rows.items():
                     fabric.libraries = libraries

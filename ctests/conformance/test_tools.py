@@ -132,7 +132,8 @@ def play(section: Section, rows: list[Row], tools: Path, prefix: Path) -> list[R
     results: list[Result] = []
     manager = prefix if section.tests_opensm else reference()
     try:
-        with Fabric(prefix, section.tree, manager, section.opensm_options, relayed=True) as fabric:
+        with Fabric(prefix, section.tree, manager, section.opensm_options) as fabric:
+            fabric.relay.stands_in_for = 100 + section.tree.leaves
             if fault := misloaded(fabric.outcome(fabric.manager), manager):
                 raise FabricError(f"opensm {fault}")
             for row in rows:

@@ -46,7 +46,8 @@ class Fabric:
     """A running subnet. Programs use the prefix `libraries`, and so by default does OpenSM.
 
     OpenSM runs on host1, sweeps once, and then only answers queries, so nothing changes unless a
-    program or a console command changes it.
+    program or a console command changes it. Programs reach ibsim through a Relay, unless
+    `relayed` is false.
     """
 
     def __init__(
@@ -55,7 +56,7 @@ class Fabric:
         tree: FatTree = SMALL_TREE,
         manager_libraries: Path | None = None,
         manager_options: Sequence[str] = (),
-        relayed: bool = False,
+        relayed: bool = True,
         patience: float = 30,
     ) -> None:
         self.tree, self.relayed, self.patience = tree, relayed, patience
@@ -75,7 +76,7 @@ class Fabric:
             self._require_preload()
             self._start_manager(stack)
             if self.relayed:
-                self.relay = Relay(self.name, 100 + self.tree.leaves)
+                self.relay = Relay(self.name)
                 stack.callback(self.relay.close)
                 self.entrance = self.relay.name
             self._cleanup = stack.pop_all()

@@ -19,17 +19,19 @@ SIMULATED_COUNTERS = {0x01, 0x12, *range(0x15, 0x1E)}
 
 
 class Relay:
-    """Sits between programs and ibsim, and answers for the last leaf what ibsim cannot.
+    """Sits between programs and ibsim, and trims SA tables whose end would be garbage.
 
-    That is: combined routes, filled multicast tables, congestion control, vendor class 0x0a and
-    the rarer performance attributes. A Get returns what was Set, or else bytes derived from the
-    request's header, so a wrong request shows in the program's output.
+    For the LID `stands_in_for`, if a test sets it, it also answers what ibsim cannot: combined
+    routes, filled multicast tables, congestion control, vendor class 0x0a and the rarer
+    performance attributes. A Get returns what was Set, or else bytes derived from the request's
+    header, so a wrong request shows in the program's output.
 
     A test may set `edit`, which changes in place each MAD that ibsim returns from a LID.
     """
 
-    def __init__(self, simulator: str, lid: int) -> None:
-        self.simulator, self.name, self.lid = simulator, f"{simulator}-relay", lid
+    def __init__(self, simulator: str) -> None:
+        self.simulator, self.name = simulator, f"{simulator}-relay"
+        self.stands_in_for: int | None = None
         self.edit: Callable[[int, bytearray], None] = lambda lid, mad: None
         self.stored: dict[object, bytes] = {}
         self.slots: dict[int, tuple[socket.socket, socket.socket]] = {}
@@ -113,7 +115,7 @@ class Relay:
 
     def answer(self, packet: bytes) -> bytes | None:
         dlid, slid, dqp, sqp, _, _ = ADDRESS.unpack_from(packet)
-        if dlid != self.lid:
+        if dlid != self.stands_in_for:
             return None
         mad = bytearray(packet[ADDRESS.size :])
         group, method, attribute = mad[1], mad[3], int.from_bytes(mad[16:18], "big")

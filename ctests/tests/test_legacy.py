@@ -128,7 +128,8 @@ class Alone(Builder):
 
 class OnASubnet(Builder):
     def test_on_a_subnet(self):
-        with Fabric(product(), relayed=True) as fabric:
+        with Fabric(product()) as fabric:
+            fabric.relay.stands_in_for = 103
             fabric.preset_counters()
             for name, modules in ON_A_SUBNET.items():
                 if program := self.client(name, modules):

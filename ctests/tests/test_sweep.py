@@ -48,7 +48,7 @@ class Sweep(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        self.fabric = self.enterContext(Fabric(product(), relayed=True))
+        self.fabric = self.enterContext(Fabric(product()))
         self.fabric.preset_counters()
         self.links = {(n.name, port) for n in self.fabric.tree.nodes() for port in n.links}
 

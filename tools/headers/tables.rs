@@ -15,7 +15,7 @@ pub(crate) fn fields() -> String {
         let is_last_name = enumerators.peek().is_none_or(|next| next.1 != id);
         let gap = if name.ends_with("_FIRST_F") { "\n" } else { "" };
         let enumerator = format!("{name} = {id},");
-        code += &match Field::from_id(id).filter(|_| is_last_name) {
+        code += &match Field::from_id(id).filter(|field| is_last_name && field.bits() > 0) {
             Some(field) => format!(
                 "{gap}    {enumerator:<47} /* {}: {} at {} */\n",
                 field.label().to_string_lossy(),

@@ -9,7 +9,6 @@ pub mod mad_structs;
 pub mod umad_cm;
 pub mod umad_constants;
 pub mod umad_header;
-pub mod umad_header;
 pub mod umad_sa;
 pub mod umad_sa_mcm;
 pub mod umad_sm;

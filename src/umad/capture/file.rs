@@ -1,0 +1,123 @@
+//! Appending to the capture file.
+//!
+//! It is opened for each message. That keeps no descriptor for a daemon to close, no lock for
+//! `fork` to copy, and lets threads and processes share one mechanism.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{FileExt, FileTypeExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::record::{FILE_HEADER, RECORD_SIZE};
+use crate::sys::stdio::Strerror;
+use crate::sys::{Errno, file};
+
+/// How long a stopped process that holds the lock can delay a MAD, once.
+const LOCK_PAUSE: Duration = Duration::from_micros(100);
+const LOCK_TRIES: u32 = 20_000;
+
+pub(super) enum Trouble {
+    System(Errno),
+    /// Its reader's leaving would kill the program with SIGPIPE.
+    Pipe,
+    OtherContent,
+}
+
+impl From<io::Error> for Trouble {
+    fn from(error: io::Error) -> Self {
+        Self::System(file::errno_of(&error))
+    }
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::System(errno) => Strerror(*errno).fmt(out),
+            Self::Pipe => out.write_str("it is a pipe"),
+            Self::OtherContent => out.write_str("it holds something other than a capture of MADs"),
+        }
+    }
+}
+
+/// The name made absolute, since daemons change their folder. An empty one is none.
+pub(super) fn anchored(name: &[u8]) -> Option<PathBuf> {
+    let name = Path::new(OsStr::from_bytes(name));
+    (!name.as_os_str().is_empty()).then(|| std::path::absolute(name).unwrap_or(name.to_owned()))
+}
+
+pub(super) fn for_this_process(name: &Path) -> PathBuf {
+    let (mut rest, mut expanded) = (name.as_os_str().as_bytes(), Vec::new());
+    loop {
+        rest = match rest {
+            [b'%', b'p', rest @ ..] => {
+                expanded.extend(std::process::id().to_string().bytes());
+                rest
+            }
+            [byte, rest @ ..] => {
+                expanded.push(*byte);
+                rest
+            }
+            [] => return OsString::from_vec(expanded).into(),
+        };
+    }
+}
+
+pub(super) fn append(path: &Path, records: &[u8]) -> Result<(), Trouble> {
+    // MADs carry M_Keys.
+    let mut options = File::options();
+    options.read(true).append(true).create(true).mode(0o600);
+    let file = options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+    lock(&file)?;
+    let outcome = append_whole(&file, records);
+    file::unlock(&file);
+    outcome
+}
+
+fn lock(file: &File) -> Result<(), Trouble> {
+    for _ in 0..LOCK_TRIES {
+        // On a file system without locks, O_APPEND has to do.
+        if file::try_lock(file) != Err(Errno::EAGAIN) {
+            return Ok(());
+        }
+        std::thread::sleep(LOCK_PAUSE);
+    }
+    Err(Trouble::System(Errno::EAGAIN))
+}
+
+fn append_whole(mut file: &File, records: &[u8]) -> Result<(), Trouble> {
+    let metadata = file.metadata()?;
+    if metadata.file_type().is_fifo() {
+        return Err(Trouble::Pipe);
+    }
+    let size = drop_torn_record(file, metadata.len())?;
+    let header: &[u8] = if size == 0 { &FILE_HEADER } else { &[] };
+    let bytes = [header, records].concat();
+    if !file::size_is_allowed(size + bytes.len() as u64) {
+        return Err(Trouble::System(Errno::EFBIG));
+    }
+    file.write_all(&bytes).map_err(|error| {
+        // A full disk may have taken a part. Should this fail too, the next writer repairs it.
+        let _ = file.set_len(size);
+        error.into()
+    })
+}
+
+/// Cuts off what a killed writer left of its last record, and returns the size.
+fn drop_torn_record(file: &File, size: u64) -> Result<u64, Trouble> {
+    if size == 0 {
+        return Ok(0);
+    }
+    let mut header = [0; FILE_HEADER.len()];
+    if file.read_exact_at(&mut header, 0).is_err() || header != FILE_HEADER {
+        return Err(Trouble::OtherContent);
+    }
+    let torn = size.saturating_sub(header.len() as u64) % RECORD_SIZE as u64;
+    if torn != 0 {
+        file.set_len(size - torn)?;
+    }
+    Ok(size - torn)
+}

@@ -18,10 +18,7 @@ pub(crate) fn files(reference: &Reference) -> Vec<(String, String)> {
     let topics: Vec<_> = reference.topics.iter().chain(&reference.inlines).collect();
     for topic in &topics {
         let page = &topic.introduction.page;
-        // A structure is shown once, on the first page that has a use for it.
-        let (types, rest): (Vec<_>, _) =
-            unshown.iter().partition(|definition| uses(topic, definition));
-        unshown = rest;
+        let types = take_used(topic, &mut unshown);
         files.push((format!("man/man3/{page}.3"), topic_page(topic, &types)));
         links.extend(
             topic.functions.iter().map(|function| format!("{}.3 {page}.3\n", function.name)),
@@ -40,18 +37,28 @@ fn library(page: &str) -> &str {
     page.split('-').next().unwrap_or(page)
 }
 
-/// Whether `definition` is a structure that one of the topic's prototypes names.
-fn uses(topic: &Topic, definition: &Definition) -> bool {
-    let code = definition.code.as_str();
-    let name = if code.starts_with("typedef struct") {
-        code.trim_end_matches(';').rsplit(' ').next()
+/// Takes out the structures that a topic's prototypes name, and those inside them. So each is
+/// shown once, on the first page that has a use for it.
+fn take_used<'a>(topic: &Topic, unshown: &mut Vec<&'a Definition>) -> Vec<&'a Definition> {
+    let signatures = topic.functions.iter().map(|function| function.signature(CODE_WIDTH));
+    let mut code: String = signatures.collect();
+    let mut used = Vec::new();
+    while let Some(position) = unshown.iter().position(|definition| names(&code, definition)) {
+        let definition = unshown.remove(position);
+        code += &definition.code;
+        used.push(definition);
+    }
+    used
+}
+
+/// Whether `definition` is a structure, and `code` declares something of its type.
+fn names(code: &str, definition: &Definition) -> bool {
+    let name = if definition.code.starts_with("typedef struct") {
+        definition.code.trim_end_matches(';').rsplit(' ').next()
     } else {
-        code.split(" {").next().filter(|name| name.starts_with("struct "))
+        definition.code.split(" {").next().filter(|name| name.starts_with("struct "))
     };
-    name.is_some_and(|name| {
-        let mut signatures = topic.functions.iter().map(|function| function.signature(CODE_WIDTH));
-        signatures.any(|signature| signature.contains(&format!("{name} ")))
-    })
+    name.is_some_and(|name| code.contains(&format!("{name} ")))
 }
 
 fn start(page: &str, section: u8, names: &str, summary: &str) -> String {
@@ -132,10 +139,15 @@ mod tests {
 
     #[test]
     fn each_function_is_linked_and_a_structure_is_shown_once() {
-        let code = "typedef struct {\n    int member;\n} ib_rpc_t;".to_owned();
+        let definitions = [
+            "struct inner {\n    int member;\n};",
+            "typedef struct {\n    struct inner attr;\n} ib_rpc_t;",
+        ];
         let files = files(&Reference {
             overviews: vec![],
-            definitions: vec![Definition { doc: vec![], code }],
+            definitions: definitions
+                .map(|code| Definition { doc: vec![], code: code.into() })
+                .into(),
             topics: vec![
                 topic("libibcommon", "int c(void);"),
                 topic("libibmad-sa-table", "int b(ib_rpc_t *rpc);"),

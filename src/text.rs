@@ -3,6 +3,15 @@
 use std::fmt;
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
+#[allow(clippy::indexing_slicing)] // Evaluated at compile time.
+const DIGIT_PAIRS: [[u8; 2]; 100] = {
+    let (mut pairs, mut value) = ([[0; 2]; 100], 0);
+    while value < 100 {
+        pairs[value as usize] = [b'0' + value / 10, b'0' + value % 10];
+        value += 1;
+    }
+    pairs
+};
 
 /// A C string that is being written. What does not fit is dropped, as `snprintf` drops it.
 pub struct Text<'a> {
@@ -47,26 +56,32 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Appends a number of `count` digits, which `next_digit` yields from the last to the first.
+    /// Appends a number of `count` digits, at most 20, which `spell` writes.
     #[inline(always)]
-    fn push_digits(&mut self, count: usize, mut next_digit: impl FnMut() -> u8) {
-        let kept = count.min(self.room());
-        for _ in kept..count {
-            next_digit();
-        }
-        if let Some(places) = self.buffer.get_mut(self.length..self.length + kept) {
-            places.iter_mut().rev().for_each(|place| *place = next_digit());
-            self.length += kept;
+    fn push_digits(&mut self, count: usize, spell: impl Fn(&mut [u8])) {
+        let end = self.length + count;
+        if let Some([places @ .., _]) = self.buffer.get_mut(self.length..=end) {
+            spell(places);
+            self.length = end;
+        } else if let Some(places) = [0; 20].get_mut(..count) {
+            spell(places);
+            self.push_what_fits(places);
         }
     }
 
     #[inline]
-    pub fn decimal(&mut self, mut value: u64) {
+    pub fn decimal(&mut self, value: u64) {
         let count = value.checked_ilog10().map_or(1, |log| log as usize + 1);
-        self.push_digits(count, || {
-            let digit = (value % 10) as u8;
-            value /= 10;
-            b'0' + digit
+        self.push_digits(count, |places| {
+            // In pairs, because each division has to wait for the one before.
+            let (mut pairs, mut rest) = (places.rchunks_exact_mut(2), value);
+            for pair in &mut pairs {
+                pair.copy_from_slice(DIGIT_PAIRS.get((rest % 100) as usize).unwrap_or(b"00"));
+                rest /= 100;
+            }
+            if let [first] = pairs.into_remainder() {
+                *first = b'0' + rest as u8;
+            }
         });
     }
 
@@ -77,13 +92,15 @@ impl<'a> Text<'a> {
         self.decimal(value.unsigned_abs().into());
     }
 
-    /// Appends the lowest `count` hexadecimal digits.
+    /// Appends the lowest `count` hexadecimal digits, at most 16.
     #[inline]
-    pub fn hex(&mut self, mut value: u64, count: usize) {
-        self.push_digits(count, || {
-            let digit = HEX_DIGITS.get(value as usize % 16).copied().unwrap_or(b'0');
-            value >>= 4;
-            digit
+    pub fn hex(&mut self, value: u64, count: usize) {
+        self.push_digits(count, |places| {
+            let mut rest = value;
+            for place in places.iter_mut().rev() {
+                *place = HEX_DIGITS.get(rest as usize % 16).copied().unwrap_or(b'0');
+                rest >>= 4;
+            }
         });
     }
 

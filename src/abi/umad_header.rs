@@ -73,3 +73,11 @@ pub fn pkey_index(buffer: &[u8]) -> u16 {
     let bytes = buffer.get(SHORT_SIZE..).and_then(<[u8]>::first_chunk);
     bytes.map_or(0, |bytes| u16::from_ne_bytes(*bytes))
 }
+
+/// Does nothing to a short header.
+#[inline]
+pub fn set_pkey_index(header: &mut [u8], index: u16) {
+    if let Some(place) = header.get_mut(SHORT_SIZE..).and_then(<[u8]>::first_chunk_mut) {
+        *place = index.to_ne_bytes();
+    }
+}

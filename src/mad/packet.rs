@@ -9,12 +9,13 @@ use super::field::Field::*;
 use super::field::copy_prefix;
 use super::warnings::warning;
 use super::{Error, method};
+use crate::abi::umad_header::{self, Address};
 use crate::abi::{
     Attribute, DrPath, IB_MAD_SIZE, IB_SUBNET_PATH_HOPS_MAX, PortId, RmppHeader, Rpc,
 };
 use crate::class;
-use crate::sys::libibumad::{self, Route};
-use crate::sys::process;
+use crate::sys::memory::header_of_mut;
+use crate::sys::{libibumad, process};
 
 /// A transaction id of 32 bits, never 0. The kernel owns the upper half.
 #[inline]
@@ -84,7 +85,7 @@ impl<'a> Parts<'a> {
 }
 
 /// Writes the header's fields and the payload, and leaves the other bytes of `message`.
-#[inline]
+#[inline(always)]
 pub fn encode(
     message: &mut [u8],
     rpc: &mut Rpc,
@@ -131,7 +132,7 @@ fn checked(path: Option<&DrPath>) -> Result<&DrPath, Error> {
 }
 
 /// Fills a umad buffer: the driver's header of `header_size` bytes, then the MAD.
-#[inline]
+#[inline(always)]
 pub fn build(
     buffer: &mut [u8],
     header_size: usize,
@@ -140,7 +141,7 @@ pub fn build(
     parts: Parts<'_>,
 ) -> Result<(), Error> {
     encode(buffer.get_mut(header_size..).unwrap_or_default(), rpc, Some(&dest.drpath), parts)?;
-    address(buffer, rpc.class(), dest);
+    address(buffer, header_size, rpc.class(), dest);
     Ok(())
 }
 
@@ -182,20 +183,25 @@ fn encode_rmpp(mad: &mut [u8], rmpp: &RmppHeader) {
 }
 
 /// Writes the destination into the driver's header.
-#[inline]
-pub fn address(buffer: &mut [u8], class: u8, dest: &PortId) {
-    let &PortId { lid, qp, sl, qkey, .. } = dest;
-    let starts_by_lid = lid > 0 && dest.drpath.drslid != PERMISSIVE_LID;
-    let route = match class {
-        class::DIRECTED_SMP if starts_by_lid => Route { lid, ..Route::default() },
-        class::DIRECTED_SMP => Route { lid: PERMISSIVE_LID.into(), ..Route::default() },
-        class::SMP => Route { lid, qp, ..Route::default() },
-        _ => {
-            let gid = (dest.grh_present != 0).then_some(dest.gid);
-            Route { lid, qp, sl, qkey, pkey_index: dest.pkey_idx, gid }
-        }
+#[inline(always)]
+pub fn address(buffer: &mut [u8], header_size: usize, class: u8, dest: &PortId) {
+    let starts_by_lid = dest.lid > 0 && dest.drpath.drslid != PERMISSIVE_LID;
+    let (lid, qp, sl, qkey) = match class {
+        class::DIRECTED_SMP if starts_by_lid => (dest.lid, 0, 0, 0),
+        class::DIRECTED_SMP => (PERMISSIVE_LID.into(), 0, 0, 0),
+        class::SMP => (dest.lid, dest.qp, 0, 0),
+        _ => (dest.lid, dest.qp, dest.sl, dest.qkey),
     };
-    libibumad::set_route(buffer, &route);
+    // Through libibumad, which traces it.
+    libibumad::set_address(buffer, lid, qp, sl, qkey);
+
+    let is_gmp = !class::is_smp(class);
+    let header = buffer.get_mut(..header_size).unwrap_or_default();
+    umad_header::set_pkey_index(header, if is_gmp { dest.pkey_idx as u16 } else { 0 });
+    if let Some(header) = header_of_mut(header) {
+        let route = || Address { gid: dest.gid, hop_limit: u8::MAX, ..Address::default() };
+        header.address.set_global_route((is_gmp && dest.grh_present != 0).then(route));
+    }
 }
 
 #[cfg(test)]

@@ -73,9 +73,13 @@ pub fn read_line<'a>(path: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8], Errn
 
 /// The names in a folder, in the kernel's order.
 pub fn list(path: &[u8]) -> Result<Vec<Vec<u8>>, Errno> {
+    // Rust clears errno as it reads, and `ibstat` prints what a missing sysfs file left there.
+    let errno = Errno::last_raw();
     let entries = std::fs::read_dir(std::ffi::OsStr::from_bytes(path))
         .map_err(|error| super::file::errno_of(&error))?;
-    Ok(entries.map_while(Result::ok).map(|entry| entry.file_name().into_vec()).collect())
+    let names = entries.map_while(Result::ok).map(|entry| entry.file_name().into_vec()).collect();
+    Errno::set_raw(errno);
+    Ok(names)
 }
 
 /// Whether a device node is there, without opening it. The simulator's nodes never are.

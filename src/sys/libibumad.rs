@@ -7,7 +7,7 @@ use std::ptr;
 
 use super::ioctl::MethodMask;
 use super::{Errno, last_errno};
-use crate::abi::umad_header::{Address, FULL_SIZE};
+use crate::abi::umad_header::{FULL_SIZE, Header};
 use crate::abi::{CaPair, DeviceNode, UmadCa, UmadPort};
 use crate::text::until_nul;
 
@@ -47,8 +47,6 @@ unsafe extern "C" {
         methods: *const c_ulong,
     ) -> c_int;
     fn umad_set_addr(umad: *mut u8, lid: c_int, qp: u32, sl: c_int, qkey: u32) -> c_int;
-    fn umad_set_grh(umad: *mut u8, route: *const Address) -> c_int;
-    fn umad_set_pkey(umad: *mut u8, index: c_uint) -> c_int;
     fn umad_addr_dump(address: *const c_void);
     fn umad_send(
         fd: c_int,
@@ -131,32 +129,16 @@ pub fn register(fd: c_int, agent: &Agent<'_>) -> Result<c_int, Errno> {
     checked(result).map_err(|refusal| refusal.errno)
 }
 
-/// What the driver's header says of a destination.
-#[derive(Default)]
-pub struct Route {
-    pub lid: c_int,
-    pub qp: u32,
-    pub sl: u8,
-    pub qkey: u32,
-    pub pkey_index: c_uint,
-    pub gid: Option<[u8; 16]>,
-}
-
 #[inline]
-pub fn set_route(buffer: &mut [u8], route: &Route) {
-    let Some(header) = buffer.first_chunk_mut::<FULL_SIZE>() else { return };
-    let global = route.gid.map(|gid| Address { gid, hop_limit: u8::MAX, ..Address::default() });
-    let umad = header.as_mut_ptr();
-    // SAFETY: `umad` has room for the largest header, and the global route is NULL or valid.
-    unsafe {
-        umad_set_addr(umad, route.lid, route.qp, route.sl.into(), route.qkey);
-        umad_set_grh(umad, global.as_ref().map_or(ptr::null(), ptr::from_ref));
-        umad_set_pkey(umad, route.pkey_index);
+pub fn set_address(buffer: &mut [u8], lid: c_int, qp: u32, sl: u8, qkey: u32) {
+    if let Some(header) = buffer.first_chunk_mut::<FULL_SIZE>() {
+        // SAFETY: there is room for the largest header.
+        unsafe { umad_set_addr(header.as_mut_ptr(), lid, qp, sl.into(), qkey) };
     }
 }
 
 pub fn dump_address(buffer: &[u8]) {
-    let offset = std::mem::offset_of!(crate::abi::umad_header::Header, address);
+    let offset = std::mem::offset_of!(Header, address);
     if let Some(address) = buffer.get(offset..FULL_SIZE) {
         // SAFETY: these bytes are a whole `ib_mad_addr_t`, which is read without alignment.
         unsafe { umad_addr_dump(address.as_ptr().cast()) };

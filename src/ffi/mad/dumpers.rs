@@ -15,6 +15,9 @@ use super::local;
 use crate::mad::dump::Format;
 use crate::mad::field::Field::{self, *};
 
+/// `ib_mad_dump_fn`.
+pub type DumpFunction = unsafe extern "C" fn(*mut c_char, c_int, *mut c_void, c_int);
+
 enum Dumper {
     Value(Format),
     Attribute(&'static [Range<Field>]),
@@ -55,6 +58,8 @@ macro_rules! dumpers {
 
         /// Each export's name and comment, for the header generator.
         pub const DUMPERS: &[(&str, &str)] = &[$((stringify!($name), $doc)),*];
+        /// Each export, for the tests.
+        pub const FUNCTIONS: &[(&str, DumpFunction)] = &[$((stringify!($name), $name)),*];
     };
 }
 

@@ -19,7 +19,7 @@ fn locate(
     base: c_int,
     id: FieldId,
     val: *const c_void,
-) -> Option<(Place, *mut u8)> {
+) -> Option<(&'static Place, *mut u8)> {
     match Place::of(id) {
         Some(place) if !buf.is_null() && !val.is_null() => Some((
             place,
@@ -123,10 +123,25 @@ pub unsafe extern "C" fn mad_decode_field(buf: *mut u8, field: FieldId, val: *mu
     unsafe {
         let bytes = slice::from_raw_parts(start, place.size());
         match place.size() {
-            0 if field == 0 => ptr::copy(start, val.cast(), 4),
-            0..=4 => val.cast::<u32>().write_unaligned(place.get(bytes)),
+            1..=4 => val.cast::<u32>().write_unaligned(place.get(bytes)),
             8 => val.cast::<u64>().write_unaligned(place.get64(bytes)),
-            size => ptr::copy(start, val.cast(), size),
+            size => decode_other(start, field, val.cast(), size),
+        }
+    }
+}
+
+/// Arrays and markers, out of the way of the numbers.
+///
+/// # Safety
+/// The pointers are valid for `size` bytes, or for four if that is 0.
+#[cold]
+unsafe fn decode_other(start: *const u8, field: FieldId, val: *mut u8, size: usize) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match size {
+            0 if field == 0 => ptr::copy(start, val, 4),
+            0 => ptr::write_bytes(val, 0, 4),
+            _ => ptr::copy(start, val, size),
         }
     }
 }

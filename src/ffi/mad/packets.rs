@@ -4,7 +4,6 @@
 //! zeros. The buffer has `IB_MAD_SIZE` bytes for the MAD, or `dataoffs + datasz` if that is more,
 //! as for a message that the kernel is to segment. A `trid` of 0 in `rpc` is replaced by a new one.
 
-use std::borrow::Cow;
 use std::ffi::{c_int, c_void};
 use std::ptr;
 
@@ -54,17 +53,21 @@ unsafe fn fill(
     data: *const c_void,
     write: impl FnOnce(&mut [u8], &mut Rpc, Parts<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
+    let start = required(ptr::NonNull::new(start.cast::<u8>()), "for the packet")?.as_ptr();
     // SAFETY: as the caller promises; `parts` refuses NULL.
-    let (parts, rpc) = unsafe { (parts(rpc, rmpp, data, c_int::MAX as usize)?, &mut *rpc) };
-    let end =
-        if parts.payload.is_empty() { 0 } else { rpc.dataoffs as usize + parts.payload.len() };
-    let size = header_size + end.max(IB_MAD_SIZE);
+    let (mut parts, rpc) = unsafe { (parts(rpc, rmpp, data, c_int::MAX as usize)?, &mut *rpc) };
+    let (offset, length) =
+        (if data.is_null() { 0 } else { rpc.dataoffs as usize }, parts.payload.len());
+    let size = header_size + IB_MAD_SIZE.max(offset + length);
     // Servers pass data that already lies in the buffer.
-    let is_inside = pointers::overlaps(start, size, parts.payload);
-    let payload = if is_inside { Cow::Owned(parts.payload.to_vec()) } else { parts.payload.into() };
+    if pointers::overlaps(start, size, parts.payload) {
+        // SAFETY: as the caller promises; `size` covers the target.
+        unsafe { ptr::copy(data.cast(), start.add(header_size + offset), length) };
+        parts.payload = &[];
+    }
     // SAFETY: as the caller promises; nothing else that is in use lies in it.
-    let buffer = required(unsafe { pointers::bytes_mut(start, size) }, "for the packet")?;
-    write(buffer, rpc, Parts { payload: &payload, ..parts }).map_err(warn_of_bad_route)
+    let buffer = unsafe { std::slice::from_raw_parts_mut(start, size) };
+    write(buffer, rpc, parts).map_err(warn_of_bad_route)
 }
 
 /// Returns a new transaction id: 32 bits, never 0, and different in every thread and call until

@@ -9,7 +9,7 @@ use std::mem::offset_of;
 use std::ptr;
 
 use super::{code, required};
-use crate::abi::umad_header::{self, Address, FULL_SIZE, Header, SHORT_SIZE};
+use crate::abi::umad_header::{self, Address, Header};
 use crate::abi::{Be16, Be32, MadAddress};
 use crate::ffi::pointers;
 use crate::log::Pointer;
@@ -121,10 +121,7 @@ pub unsafe extern "C" fn umad_set_pkey(umad: *mut c_void, pkey_index: c_int) -> 
     code(|| {
         // SAFETY: the C contract.
         let header = required(unsafe { pointers::bytes_mut(umad, header_size()) })?;
-        if let Some(place) = header.get_mut(SHORT_SIZE..FULL_SIZE).and_then(<[u8]>::first_chunk_mut)
-        {
-            *place = (pkey_index as u16).to_ne_bytes();
-        }
+        umad_header::set_pkey_index(header, pkey_index as u16);
         Ok(0)
     })
 }

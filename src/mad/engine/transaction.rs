@@ -125,9 +125,9 @@ impl Transaction {
         request.dest.qp = IB_CPI_REDIRECT_QP_F.get(class_port_info);
         request.dest.qkey = IB_CPI_REDIRECT_QKEY_F.get(class_port_info);
         request.dest.sl = IB_CPI_REDIRECT_SL_F.get(class_port_info) as u8;
-        let class = request.message.class();
+        let (class, header_size) = (request.message.class(), request.message.header_size());
         request.message.clear_header();
-        packet::address(request.message.buffer_mut(), class, &request.dest);
+        packet::address(request.message.buffer_mut(), header_size, class, &request.dest);
         Next::Redirect
     }
 }

@@ -60,8 +60,8 @@ impl Field {
     }
 
     #[inline(always)]
-    pub fn place(self) -> Place {
-        Place::of(self as c_uint).unwrap_or(Place::MARKER)
+    pub fn place(self) -> &'static Place {
+        Place::of(self as c_uint).unwrap_or(&Place::MARKER)
     }
 
     pub fn first_bit(self) -> usize {

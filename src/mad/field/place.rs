@@ -35,43 +35,37 @@ impl Place {
     }
 
     #[inline(always)]
-    pub fn of(id: c_uint) -> Option<Self> {
-        super::table::PLACES.get(id as usize).copied()
+    pub fn of(id: c_uint) -> Option<&'static Self> {
+        super::table::PLACES.get(id as usize)
     }
 
     #[inline(always)]
-    pub fn offset(self) -> usize {
+    pub fn offset(&self) -> usize {
         self.offset.into()
     }
 
     #[inline(always)]
-    pub fn size(self) -> usize {
+    pub fn size(&self) -> usize {
         self.size.into()
     }
 
     #[inline(always)]
-    pub fn range(self) -> Range<usize> {
+    pub fn range(&self) -> Range<usize> {
         self.offset()..self.offset() + self.size()
     }
 
     #[inline]
-    pub fn bits(self) -> usize {
+    pub fn bits(&self) -> usize {
         if self.size() > 4 { self.size() * 8 } else { self.mask.trailing_ones() as usize }
     }
 
-    pub fn first_bit(self) -> usize {
+    pub fn first_bit(&self) -> usize {
         self.range().end * 8 - usize::from(self.shift) - self.bits()
-    }
-
-    /// The size of the value in C: a `uint32_t`, a `uint64_t` or an array.
-    #[inline(always)]
-    pub fn value_size(self) -> usize {
-        self.size().max(4)
     }
 
     /// Of a wider field, the first 32 bits.
     #[inline(always)]
-    pub fn get(self, bytes: &[u8]) -> u32 {
+    pub fn get(&self, bytes: &[u8]) -> u32 {
         let word = match *bytes {
             [a] => u32::from(a),
             [a, b] => u16::from_be_bytes([a, b]).into(),
@@ -84,37 +78,48 @@ impl Place {
 
     /// Drops the bits that do not fit. A wider field gets them first, and then zeros.
     #[inline(always)]
-    pub fn set(self, bytes: &mut [u8], value: u32) {
-        let mask = self.mask << self.shift;
-        let merge = |old: u32| old & !mask | value << self.shift & mask;
+    pub fn set(&self, bytes: &mut [u8], value: u32) {
         match bytes {
-            [a] => *a = merge((*a).into()) as u8,
-            [a, b] => [*a, *b] = (merge(u16::from_be_bytes([*a, *b]).into()) as u16).to_be_bytes(),
-            [a, b, c, d] => {
-                [*a, *b, *c, *d] = merge(u32::from_be_bytes([*a, *b, *c, *d])).to_be_bytes();
+            [a] => *a = self.merge((*a).into(), value) as u8,
+            [a, b] => {
+                let old = u16::from_be_bytes([*a, *b]);
+                [*a, *b] = (self.merge(old.into(), value) as u16).to_be_bytes();
             }
-            [a, b, c] => [_, *a, *b, *c] = merge(u32::from_be_bytes([0, *a, *b, *c])).to_be_bytes(),
-            _ => set_wide(bytes, value),
+            [a, b, c, d] => {
+                let old = u32::from_be_bytes([*a, *b, *c, *d]);
+                [*a, *b, *c, *d] = self.merge(old, value).to_be_bytes();
+            }
+            _ => self.set_rare_size(bytes, value),
         }
+    }
+
+    /// Kept apart, because a fourth case makes `set` jump through a table.
+    #[inline(never)]
+    fn set_rare_size(&self, bytes: &mut [u8], value: u32) {
+        if let [a, b, c] = bytes {
+            [_, *a, *b, *c] = self.merge(u32::from_be_bytes([0, *a, *b, *c]), value).to_be_bytes();
+        } else {
+            bytes.fill(0);
+            super::copy_prefix(bytes, &value.to_be_bytes());
+        }
+    }
+
+    #[inline(always)]
+    fn merge(&self, old: u32, value: u32) -> u32 {
+        old ^ ((old >> self.shift ^ value) & self.mask) << self.shift
     }
 
     /// Of a wider field, the first 64 bits.
     #[inline(always)]
-    pub fn get64(self, bytes: &[u8]) -> u64 {
+    pub fn get64(&self, bytes: &[u8]) -> u64 {
         bytes.first_chunk().map_or_else(|| self.get(bytes).into(), |word| u64::from_be_bytes(*word))
     }
 
     #[inline(always)]
-    pub fn set64(self, bytes: &mut [u8], value: u64) {
+    pub fn set64(&self, bytes: &mut [u8], value: u64) {
         match bytes.first_chunk_mut() {
             Some(word) => *word = value.to_be_bytes(),
             None => self.set(bytes, value as u32),
         }
     }
-}
-
-#[cold]
-fn set_wide(bytes: &mut [u8], value: u32) {
-    bytes.fill(0);
-    super::copy_prefix(bytes, &value.to_be_bytes());
 }

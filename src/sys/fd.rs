@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::os::fd::IntoRawFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
+use nix::NixPath;
 use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 
@@ -21,7 +22,7 @@ impl Fd {
         Self::open(path.as_bytes(), OFlag::O_RDWR | OFlag::O_NONBLOCK)
     }
 
-    fn open(path: &[u8], flags: OFlag) -> Result<Self, Errno> {
+    fn open(path: &(impl NixPath + ?Sized), flags: OFlag) -> Result<Self, Errno> {
         match nix::fcntl::open(path, flags, Mode::empty()) {
             Ok(fd) => Ok(Self(fd.into_raw_fd())),
             Err(Errno::UnknownErrno) => Err(Errno::EIO),
@@ -61,7 +62,10 @@ impl Fd {
 }
 
 /// Reads as much of a one-line file as leaves room for a terminator, up to its last newline.
-pub fn read_line<'a>(path: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8], Errno> {
+pub fn read_line<'a>(
+    path: &(impl NixPath + ?Sized),
+    buffer: &'a mut [u8],
+) -> Result<&'a [u8], Errno> {
     let fd = Fd::open(path, OFlag::O_RDONLY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
     let room = buffer.len().saturating_sub(1);
     let count = fd.read(buffer.get_mut(..room).unwrap_or_default());

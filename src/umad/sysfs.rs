@@ -37,7 +37,7 @@ impl Folder {
     }
 
     pub fn read<T>(&self, file: &str, parse: impl FnOnce(&[u8]) -> T) -> Result<T, Errno> {
-        fd::read_line(&self.join(file).0, &mut [0; LINE_SIZE]).map(parse)
+        fd::read_line(self.join(file).path(), &mut [0; LINE_SIZE]).map(parse)
     }
 
     pub fn text<const N: usize>(&self, file: &str) -> Result<[u8; N], Errno> {

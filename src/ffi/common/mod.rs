@@ -3,8 +3,11 @@
 //! The two functions of libibcommon that infiniband-diags 1.4.0 to 1.5.0 use. Both are
 //! thread-safe.
 
-use std::ffi::{c_char, c_int};
-use std::time::{SystemTime, UNIX_EPOCH};
+// Nothing here allocates or can panic: either would link 270 KB of Rust's backtrace printer.
+
+use std::ffi::{CStr, c_char, c_int};
+
+use nix::time::ClockId;
 
 use super::pointers;
 use crate::sys::{Errno, fd};
@@ -12,7 +15,8 @@ use crate::sys::{Errno, fd};
 /// Returns the microseconds since the epoch, by the wall clock.
 #[unsafe(no_mangle)]
 pub extern "C" fn getcurrenttime() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_micros() as u64)
+    let now = ClockId::CLOCK_REALTIME.now();
+    now.map_or(0, |now| now.tv_sec() as u64 * 1_000_000 + now.tv_nsec() as u64 / 1000)
 }
 
 /// Reads the file `folder/file` into `text`: at most `size - 1` bytes, terminated, and cut at
@@ -30,11 +34,13 @@ pub unsafe extern "C" fn sys_read_string(
         // SAFETY: the C contract.
         let path = unsafe { [pointers::string(folder), pointers::string(file)] };
         let [Some(folder), Some(file)] = path else { return Err(Errno::EINVAL) };
-        let path = [folder, b"/", file].concat();
+        let mut path = [0; libc::PATH_MAX as usize];
+        path.iter_mut().zip(folder.iter().chain(b"/").chain(file)).for_each(|(to, by)| *to = *by);
+        let path = CStr::from_bytes_until_nul(&path).map_err(|_| Errno::ENAMETOOLONG)?;
         // SAFETY: the C contract.
         let text = unsafe { pointers::bytes_mut(text, pointers::size(size)) };
         let text = text.ok_or(Errno::EINVAL)?;
-        let length = fd::read_line(&path, text)?.len();
+        let length = fd::read_line(path, text)?.len();
         *text.get_mut(length).ok_or(Errno::EINVAL)? = 0;
         Ok(0)
     };

@@ -4,8 +4,15 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
+
 CARGO ?= cargo
-BUILD ?= target/lib
+RUST_TARGET ?= $(CARGO_BUILD_TARGET)
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+ifeq ($(origin AR),default)
+AR = $(shell $(CC) -print-prog-name=ar)
+endif
+
+BUILD ?= target/lib$(RUST_TARGET:%=-%)
 STAGE := $(abspath target/stage)
 
 LIBRARIES := umad mad common
@@ -17,40 +24,89 @@ soname = libib$1.so.$(firstword $(subst ., ,$(VERSION_$1)))
 
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 SHARED := $(LIBRARIES:%=$(BUILD)/libib%.so)
+STATIC := $(LIBRARIES:%=$(BUILD)/libib%.a)
+HEADERS := $(wildcard include/infiniband/*.h)
+PAGES := $(wildcard man/man*/*)
 
-.PHONY: all install stage headers check-headers test-rust lint-rust
+.PHONY: all install uninstall clean stage headers check-headers test-rust lint-rust
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(SHARED)
+all: $(SHARED) $(STATIC)
+
+# The builder's folders stay out of the libraries, so that builds are reproducible.
+# Cancelling a thread in umad_recv needs unwind tables, which older Rust omits by default.
+RUSTC_FLAGS = "--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=cargo" \
+	"--remap-path-prefix=$(CURDIR)=." $(RUSTFLAGS) -Cforce-unwind-tables
 
 # A cdylib cannot carry symbol versions, so the C compiler links each library from an archive.
-# Cancelling a thread in umad_recv needs unwind tables, which older Rust omits by default.
+# Unlike RUSTFLAGS, the encoded form allows a space in a folder's name.
 $(BUILD)/%.rust.a: $(RUST_SOURCES)
+	CARGO_ENCODED_RUSTFLAGS="$$(printf '%s\037' $(RUSTC_FLAGS) | head -c -1)" \
 	$(CARGO) rustc --locked --lib --release --no-default-features --features $* \
-		--crate-type staticlib --target-dir $(BUILD)/$* -- -C force-unwind-tables
-	cp $(BUILD)/$*/release/libibmad.a $@
+		--crate-type staticlib --target-dir $(BUILD)/$* $(RUST_TARGET:%=--target %)
+	cp $(BUILD)/$*/$(RUST_TARGET)/release/libibmad.a $@
 
 $(BUILD)/libibmad.so: $(BUILD)/libibumad.so
 $(BUILD)/libib%.so: $(BUILD)/%.rust.a src/ffi/%/exports.map
 	$(CC) -shared -o $@ -Wl,-soname,$(call soname,$*) \
 		-Wl,--version-script=src/ffi/$*/exports.map,--no-undefined-version,--gc-sections \
-		-Wl,-z,defs,-z,now,-z,relro,--as-needed,--build-id $(LDFLAGS) \
+		-Wl,-z,defs,-z,now,-z,relro,-z,noexecstack,--as-needed,--build-id $(LDFLAGS) \
 		-Wl,--whole-archive $< -Wl,--no-whole-archive $(filter %.so,$^) -pthread -ldl
 
+$(BUILD)/%.symbols: src/ffi/%/exports.map | $(BUILD)/%.rust.a
+	sed -n 's/^[[:space:]]*\([[:alnum:]_]*\);$$/\1/p' $< >$@
+
+# Raw Rust archives collide with each other, so each becomes one object with only the C API global.
+# That is weak: a program may define ibdebug, or any other name, as it may with the shared library.
+$(BUILD)/libib%.a: $(BUILD)/%.rust.a $(BUILD)/%.symbols
+	$(CC) -r -nostdlib -o $(BUILD)/ib$*.o -Wl,--gc-sections,--force-group-allocation,-S \
+		$$(sed 's/^/-Wl,-u,/' $(BUILD)/$*.symbols) $<
+	$(OBJCOPY) --keep-global-symbols=$(BUILD)/$*.symbols --weaken-symbols=$(BUILD)/$*.symbols \
+		-R .llvmbc -R .llvmcmd --strip-unneeded $(BUILD)/ib$*.o
+	$(AR) rcsD $@ $(BUILD)/ib$*.o
+
+lib = "$(DESTDIR)$(LIBDIR)"
+headers = "$(DESTDIR)$(INCLUDEDIR)/infiniband"
+man = "$(DESTDIR)$(MANDIR)"
+
+require_absolute_folders = $(foreach name,LIBDIR INCLUDEDIR MANDIR,\
+	$(if $(filter /%,$(firstword $($(name)))),,\
+		$(error $(name) must be an absolute path, not "$($(name))")))
+
+# install -C leaves an unchanged file alone, so a program that starts meanwhile still finds it.
 define install_library
-install -m 755 $(BUILD)/libib$1.so $(DESTDIR)$(LIBDIR)/libib$1.so.$(VERSION_$1)
-ln -sf libib$1.so.$(VERSION_$1) $(DESTDIR)$(LIBDIR)/$(call soname,$1)
-ln -sf $(call soname,$1) $(DESTDIR)$(LIBDIR)/libib$1.so
+install -C -m 755 $(BUILD)/libib$1.so $(lib)/libib$1.so.$(VERSION_$1)
+ln -sf libib$1.so.$(VERSION_$1) $(lib)/$(call soname,$1)
+ln -sf $(call soname,$1) $(lib)/libib$1.so
 sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	-e 's|@VERSION@|$(VERSION_$1)|' pkgconfig/libib$1.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/libib$1.pc
+	-e 's|@VERSION@|$(VERSION_$1)|' -e 's|dir=$(PREFIX)/|dir=$${prefix}/|' \
+	pkgconfig/libib$1.pc.in >$(lib)/pkgconfig/libib$1.pc
+chmod 644 $(lib)/pkgconfig/libib$1.pc
 
 endef
 
 install: all
-	install -d $(DESTDIR)$(LIBDIR)/pkgconfig $(DESTDIR)$(INCLUDEDIR)/infiniband
+	$(require_absolute_folders)
+	umask 022 && mkdir -p $(lib)/pkgconfig $(headers) $(man)/man3 $(man)/man7
 	$(foreach library,$(LIBRARIES),$(call install_library,$(library)))
-	$(if $(wildcard include/infiniband/*.h),install -m 644 include/infiniband/*.h $(DESTDIR)$(INCLUDEDIR)/infiniband)
+	install -C -m 644 $(STATIC) $(lib)
+	install -C -m 644 $(HEADERS) $(headers)
+	install -C -m 644 man/man3/* $(man)/man3
+	install -C -m 644 man/man7/* $(man)/man7
+	while read -r name page; do ln -sf $$page $(man)/man3/$$name || exit; done <man/links
+
+library_files = libib$1.so.$(VERSION_$1) $(call soname,$1) libib$1.so libib$1.a pkgconfig/libib$1.pc
+
+uninstall:
+	$(require_absolute_folders)
+	rm -f $(foreach library,$(LIBRARIES),$(addprefix $(lib)/,$(call library_files,$(library))))
+	rm -f $(addprefix $(headers)/,$(notdir $(HEADERS)))
+	rm -f $(addprefix $(man)/,$(PAGES:man/%=%))
+	while read -r name page; do rm -f $(man)/man3/$$name || exit; done <man/links
+
+clean:
+	rm -rf $(BUILD)
 
 stage: all
 	$(MAKE) -s install DESTDIR= PREFIX=$(STAGE) LIBDIR=$(STAGE)/lib INCLUDEDIR=$(STAGE)/include \
@@ -72,4 +128,5 @@ lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 
--include ctests/tests.mk
+include ctests/tests.mk packaging/packaging.mk
+-include cross/cross.mk fuzz/fuzz.mk

@@ -1,0 +1,76 @@
+# rdma-core's libibmad is part of its infiniband-diags package, which cannot be replaced. These
+# libraries go to a folder of their own, which the loader searches before the system's.
+%global private_libdir %{_libdir}/%{name}
+%global loader_entry %{_sysconfdir}/ld.so.conf.d/%{name}-%{_arch}.conf
+# Undoing the Makefile's path mapping lets rpm find the sources for the debugsource package.
+%global variables PREFIX=%{_prefix} LIBDIR=%{private_libdir} INCLUDEDIR=%{_includedir}/%{name} MANDIR=%{_mandir} RUSTFLAGS="$RUSTFLAGS --remap-path-prefix=$PWD=$PWD"
+
+Name:           libibmad-rs
+Version:        1.0.0
+Release:        1%{?dist}
+Summary:        InfiniBand's management libraries, libibumad and libibmad, in Rust
+# The second term is the nix crate's.
+License:        (MIT OR Apache-2.0) AND MIT
+Source0:        %{name}-%{version}.tar.gz
+Source1:        %{name}-%{version}-vendor.tar.gz
+
+BuildRequires:  binutils
+BuildRequires:  cargo
+BuildRequires:  gcc
+BuildRequires:  make
+BuildRequires:  rust >= 1.85
+
+%description
+libibumad and libibmad send InfiniBand management datagrams and decode the
+replies. This implementation has the binary interface of rdma-core's. While it
+is installed, programs such as OpenSM and infiniband-diags use it instead.
+
+%package devel
+Summary:        Headers and manual pages for %{name}
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+
+%description devel
+The C headers, static archives and manual pages of libibumad, libibmad and
+libibcommon. To build with them, add %{private_libdir}/pkgconfig to
+PKG_CONFIG_PATH.
+
+%prep
+%setup -q -b 1
+
+%build
+%make_build %{variables} CARGO='cargo --offline'
+for crate in $(cargo --offline tree --edges normal --prefix none | sed '1d; s/ .*//' | sort -u); do
+    install -D -m 644 -t crate-licenses/$crate vendor/$crate/LICENSE*
+done
+
+%install
+%make_install %{variables}
+mkdir -p %{buildroot}%{_sysconfdir}/ld.so.conf.d
+echo %{private_libdir} >%{buildroot}%{loader_entry}
+# rdma-core-devel has pages of these names. Ours remain under libibumad-TOPIC(3).
+rm %{buildroot}%{_mandir}/man3/umad_*
+
+%check
+make check-abi
+
+%post -p /sbin/ldconfig
+
+%postun -p /sbin/ldconfig
+
+%files
+%license LICENSE-APACHE LICENSE-MIT crate-licenses
+%{loader_entry}
+%dir %{private_libdir}
+%{private_libdir}/*.so.*
+%{_mandir}/man7/*
+
+%files devel
+%{_includedir}/%{name}
+%{private_libdir}/*.a
+%{private_libdir}/*.so
+%{private_libdir}/pkgconfig
+%{_mandir}/man3/*
+
+%changelog
+* Fri Dec 25 2026 The libibmad-rs developers <packages@libibmad-rs.invalid> - 1.0.0-1
+- First release.

@@ -1,0 +1,97 @@
+"""The builds that the tests share. Each is made on first use, outside the checkout."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from ctests.harness.workspace import ROOT, SetupError, once, output
+
+# The tests choose these themselves, whatever make was started with.
+INHERITED = r"MAKE.*|MFLAGS|PREFIX|(DEST|LIB|INCLUDE|MAN)DIR|LD_LIBRARY_PATH|PKG_CONFIG.*"
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not re.fullmatch(INHERITED, k)}
+ENVIRONMENT["LC_ALL"] = "C.UTF-8"
+
+SONAMES = {"umad": "libibumad.so.3", "mad": "libibmad.so.5", "common": "libibcommon.so.1"}
+CONSUMER = Path(__file__).with_name("consumer")
+CONSUMER_OUTPUT = "LID 0x1234 is 12 34 in class Perf\nno port: explained\nclock: running\n"
+
+
+def folder() -> Path:
+    """A new folder that every user can read, removed when this process ends."""
+    path = Path(tempfile.mkdtemp(prefix="libibmad-rs-")).resolve()
+    atexit.register(shutil.rmtree, path, ignore_errors=True)
+    path.chmod(0o755)
+    return path
+
+
+def run(*command: str | Path, cwd: Path | None = None, **variables: str) -> str:
+    return output(*command, cwd=cwd, env=ENVIRONMENT | variables)
+
+
+def make(source: Path, *arguments: str, **variables: str) -> str:
+    return run("make", f"-j{os.cpu_count()}", *arguments, cwd=source, **variables)
+
+
+def require_root(reason: str) -> None:
+    if os.geteuid():
+        raise SetupError(f"this test needs root, {reason}")
+
+
+def files(root: Path) -> set[str]:
+    """Every file and link below a folder."""
+    return {str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir()}
+
+
+def pkg_config(prefix: Path, *arguments: str) -> list[str]:
+    return run("pkg-config", *arguments, PKG_CONFIG_LIBDIR=f"{prefix}/lib/pkgconfig").split()
+
+
+def release(target: str) -> Path:
+    """The folder that `make dist`, `make deb` or `make rpm` has filled."""
+    dist = folder()
+    make(ROOT, target, f"DIST={dist}", f"PACKAGE_BUILD={folder()}")
+    return dist
+
+
+@once
+def tarballs() -> tuple[Path, Path]:
+    """The source, and the vendored crates."""
+    source, vendor = sorted(release("dist").iterdir(), key=lambda path: len(path.name))
+    return source, vendor
+
+
+def unpack(source: Path, *archives: Path) -> Path:
+    source.mkdir(parents=True, exist_ok=True)
+    for archive in archives:
+        run("tar", "-C", source, "--strip-components=1", "-xf", archive)
+    return source
+
+
+def _build_offline(source: Path) -> Path:
+    make(source, CARGO_HOME=str(folder()), CARGO_NET_OFFLINE="true")
+    return source
+
+
+@once
+def built_tarball() -> Path:
+    return _build_offline(unpack(folder() / "source", *tarballs()))
+
+
+@once
+def built_clone() -> Path:
+    """It takes the vendored crates too, so that it can be compared with the tarball's build."""
+    source = folder() / "a clone with spaces"
+    run("git", "clone", "--quiet", ROOT.as_uri(), source)
+    return _build_offline(unpack(source, tarballs()[1]))
+
+
+@once
+def installed(source: Path) -> Path:
+    prefix = folder()
+    make(source, "install", f"PREFIX={prefix}")
+    return prefix

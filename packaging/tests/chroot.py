@@ -1,0 +1,88 @@
+"""A throwaway Debian 13, which has the oldest supported Rust and crates."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from ctests.harness.dumps import numbers
+from ctests.harness.fabric import Fabric
+from ctests.harness.workspace import ROOT, SetupError, once, output
+
+from . import builds
+
+ENVIRONMENT = {
+    "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
+    "HOME": "/root",
+    "LC_ALL": "C.UTF-8",
+    "DEBIAN_FRONTEND": "noninteractive",
+}
+LOADER_TRACE = "/tmp/loader-trace"
+
+
+class Chroot:
+    """It has no /sys and no InfiniBand device. Mounts and processes end with each command."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def run(self, script: str, cwd: Path | None = None) -> str:
+        """Run shell commands. `cwd` is a folder of the chroot, by its path outside."""
+        inside = Path("/", (cwd or self.root).relative_to(self.root))
+        return output(
+            *("unshare", "--mount", "--pid", "--kill-child", "--mount-proc"),
+            *(f"--root={self.root}", f"--wd={inside}", "sh", "-ec", script),
+            env=ENVIRONMENT,
+        )
+
+    def apt(self, arguments: str, cwd: Path | None = None) -> str:
+        return self.run(f"apt-get --yes --no-install-recommends {arguments}", cwd)
+
+    def folder(self, *files: Path) -> Path:
+        """A new folder in the chroot, with copies of `files`."""
+        path = Path(tempfile.mkdtemp(dir=self.root / "srv"))
+        path.chmod(0o755)
+        for file in files:
+            shutil.copy(file, path)
+        return path
+
+    def source(self, *tarballs: Path) -> Path:
+        return builds.unpack(self.folder() / "source", *tarballs)
+
+    def perfquery(self) -> list[str]:
+        """Check the chroot's perfquery on ibsim, and name the libibmad and libibumad it loaded."""
+        with Fabric(builds.installed(ROOT), relayed=False) as fabric:
+            fabric.preset_counters(['PerformanceSet "leaf2"[3] PortCounters.SymbolErrorCounter=77'])
+            text = self.run(
+                f"shim=$(ls /usr/lib/*/umad2sim/libumad2sim.so); LD_PRELOAD=$shim LD_DEBUG=libs "
+                f"IBSIM_SOCKNAME={fabric.entrance} SIM_HOST=host1 perfquery 102 3 2>{LOADER_TRACE}",
+                self.folder(),
+            )
+        if numbers(text).get("SymbolErrorCounter") != 77:
+            raise AssertionError(f"perfquery did not read the preset counter:\n{text}")
+        loaded = rf"sed -En 's/.*calling init: (.*libibu?mad\.so.*)/\1/p' {LOADER_TRACE}"
+        return sorted(self.run(f"realpath $({loaded})").split())
+
+    def owners(self, files: list[str]) -> list[str]:
+        """The packages that hold these files."""
+        lines = self.run(f"dpkg-query --search {' '.join(files)}").splitlines()
+        return sorted(line.partition(":")[0] for line in lines)
+
+
+@once
+def debian_13() -> Chroot:
+    builds.require_root("to make a chroot")
+    if not shutil.which("mmdebstrap"):
+        raise SetupError("this test needs the package mmdebstrap")
+    chroot = Chroot(builds.folder() / "root")
+    builds.run(
+        *("unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt"),
+        *("--dpkgopt=force-unsafe-io", "--aptopt=Acquire::Retries 3", "trixie", chroot.root),
+    )
+    no_services = chroot.root / "usr/sbin/policy-rc.d"
+    no_services.write_text("#!/bin/sh\nexit 101\n")
+    no_services.chmod(0o755)
+    chroot.apt("update")
+    chroot.apt("install build-essential pkgconf infiniband-diags libumad2sim0")
+    return chroot

@@ -53,10 +53,10 @@ def _listed(source: Path, prefix: Path) -> list[Scenario]:
 
 
 def judged(
-    kind: str, built_against: Path, judge: Callable[[Scenario], str], jobs: int = 3
+    kind: str, built_against: Path, judge: Callable[[Scenario], str]
 ) -> Iterator[tuple[Scenario, str]]:
     """Each selected scenario of the folder `kind`, with what `judge` finds wrong in it."""
-    pool = ThreadPoolExecutor(jobs)
+    pool = ThreadPoolExecutor(3)
     try:
         sources = sorted((FOLDER / kind).glob("*.c"))
         files = pool.map(lambda source: _listed(source, built_against), sources)
@@ -72,10 +72,11 @@ def play(
     log: bool = False,
     launcher: process.Command = (),
     timeout: float = 10,
+    **variables: str,
 ) -> Transcript:
     """Run a scenario on a prefix's libraries. With `log`, the MADs sent join the transcript."""
     env = mock.environment(scenario.host, prefix) | ({"MOCK_HCA_LOG": "-"} if log else {})
-    env["SCENARIO_LIBRARIES"] = str(prefix / "lib")
+    env |= {"SCENARIO_LIBRARIES": str(prefix / "lib"), **variables}
     command = [*launcher, scenario.client, scenario.name]
     ran = process.run(command, env, scenario.client.parent, timeout, stderr="stdout")
     text = ran.stdout

@@ -62,6 +62,15 @@ int mock_hca_inject(int fd, const uint8_t *mad, int lid, int sl, int pkey_index)
 	return is_device(fd) ? ON_DEVICE(fd, inject(d, mad, header)) : -1;
 }
 
+int clock_gettime(clockid_t clock, struct timespec *t)
+{
+	int status = REAL(clock_gettime)(clock, t);
+
+	if (!status && clock == CLOCK_MONOTONIC && script.slowdown_)
+		*t = timespec_of((t->tv_sec * 1000 * MS + t->tv_nsec) / script.slowdown_);
+	return status;
+}
+
 const uint8_t *mock_hca_last_sent(void) { return last_sent; }
 
 static int open_report(const char *variable, int standard)

@@ -49,7 +49,7 @@ static int wait_for(struct pollfd *fds, nfds_t n, int64_t timeout, const sigset_
 		return unlock(), ready;
 	for (int64_t deadline = timeout < 0 ? NEVER : now() + timeout;;) {
 		int64_t left = ready ? 0 : deadline - now();
-		struct timespec wait = timespec_of(left < 0 ? 0 : left);
+		struct timespec wait = real_time(left < 0 ? 0 : left);
 
 		count_waiter(fds, n, 1);
 		unlock();

@@ -44,7 +44,7 @@ enum { GET = 1, SET = 2, SEND = 3, TRAP = 5, REPRESS = 7, GET_TABLE = 0x12, RESP
 #define SETTINGS(X) X(latency) X(reorder) X(dead) X(dead_to) X(dead_every) X(loss) X(slack) \
 	X(status) X(short) X(records) X(flood) X(unplug) X(open_errno) X(no_pkey) X(no_register2) \
 	X(toll) X(quiet) X(show_tid) X(hide_get) X(drop) X(late) X(late_ms) X(duplicate) X(busy) \
-	X(redirect) X(redirect_gid) X(twin) X(eintr)
+	X(redirect) X(redirect_gid) X(twin) X(eintr) X(slowdown)
 #define COUNTERS(X) X(sysfs) X(open) X(close) X(ioctl) X(write) X(read) X(poll) X(sent) \
 	X(timeouts) X(peak)
 
@@ -147,6 +147,12 @@ static inline int64_t now(void)
 static inline struct timespec timespec_of(int64_t ns)
 {
 	return (struct timespec){ ns / (1000 * MS), ns % (1000 * MS) };
+}
+
+/* A time on the process's clock, as the kernel counts it. */
+static inline struct timespec real_time(int64_t ns)
+{
+	return timespec_of(ns * (script.slowdown_ ?: 1));
 }
 
 static inline uint64_t get(const uint8_t *at, int bytes)

@@ -26,6 +26,7 @@
  *   open_errno=E     opening a device fails
  *   no_pkey=1, no_register2=1    the kernel lacks this ioctl
  *   toll=1           each read, write and poll pays for one real system call
+ *   slowdown=N       the monotonic clock of the process runs N times slower; MOCK_HCA only
  *   quiet=1          log nothing
  *   show_tid=1       log the TIDs of requests, which are otherwise masked
  *   hide_get=1       mask the unused payload of an SMP Get in the log

@@ -106,5 +106,5 @@ void arm(struct device *d)
 	if (d->ready || due < 1)
 		due = 1;
 	timerfd_settime(d->fd, TFD_TIMER_ABSTIME,
-			&(struct itimerspec){ .it_value = timespec_of(due == NEVER ? 0 : due) }, NULL);
+			&(struct itimerspec){ .it_value = real_time(due == NEVER ? 0 : due) }, NULL);
 }

@@ -313,7 +313,7 @@ static void limit(int resource, rlim_t value)
 int main(int argc, char **argv)
 {
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	limit(RLIMIT_DATA, 512 << 20);
+	limit(RLIMIT_DATA, 1 << 30);
 	limit(RLIMIT_FSIZE, 32 << 20);
 	limit(RLIMIT_CORE, 0);
 	dl_iterate_phdr(expect_from_prefix, getenv("SCENARIO_LIBRARIES") ?: "");

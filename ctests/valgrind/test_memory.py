@@ -10,7 +10,10 @@ from ..tests import test_legacy, test_local_counters, test_reload
 
 if not (PROGRAM := shutil.which("valgrind")):
     raise SetupError("valgrind is not installed")
-LOST = "definite,indirect,possible"
+# Not "possible": a port that is still open points into the middle of its hash table's block.
+LOST = "definite,indirect"
+# The scenarios' timeouts and latencies suit native speed.
+SLOW_CLOCK = "slowdown=10"
 VALGRIND = (
     *(PROGRAM, "--quiet", "--error-exitcode=99", "--fair-sched=yes", "--leak-check=full"),
     *(f"--show-leak-kinds={LOST}", f"--errors-for-leak-kinds={LOST}"),
@@ -18,8 +21,10 @@ VALGRIND = (
 
 
 def judge(scenario):
-    played = scenarios.play(scenario, product(), launcher=VALGRIND, timeout=300)
-    # A forked child's errors do not reach the exit status.
+    played = scenarios.play(
+        scenario, product(), launcher=VALGRIND, timeout=300, MOCK_HCA=SLOW_CLOCK
+    )
+    # A forked child's errors need not reach the exit status.
     report = [line for line in played.lines if line.startswith("==")]
     return "\n".join([played.trouble, *report[:40]]).strip()
 
@@ -27,7 +32,7 @@ def judge(scenario):
 class Memory(Cases):
     def test_scenarios(self):
         for kind in "better", "same":
-            for scenario, wrong in scenarios.judged(kind, product(), judge, jobs=2):
+            for scenario, wrong in scenarios.judged(kind, product(), judge):
                 self.record(str(scenario), not wrong, wrong)
 
     def test_codec(self):

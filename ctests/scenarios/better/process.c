@@ -137,7 +137,10 @@ static void child_queries(bool inherited)
 	if (child == 0) {
 		EXPECT(!inherited || smp_ok(port, 6, 2));
 		EXPECT(pma_ok(open_port(1000, 3), 7, 3) && *portid2str(LID(7)));
-		_exit(0);
+		/* What the parent's other thread was holding has no owner here, and is no leak. */
+		if (!inherited)
+			execlp("true", "true", NULL);
+		_exit(!inherited);
 	}
 	EXPECT(waitpid(child, &status, 0) == child && status == 0);
 }

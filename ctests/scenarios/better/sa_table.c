@@ -76,7 +76,7 @@ BETTER(sa_table_failures, "single", "a lost request is retried; a dead SM gives 
 	EXPECT(table.status == 0x200 && !table.records && table.count == 0);
 }
 
-BETTER(sa_table_cut_short, "single", "a reply shorter than the SA's header fails with errno set")
+BETTER(sa_table_cut_short, "single", "a reply that ends within the SA's header fails; one that ends within a record gives EPROTO")
 {
 	struct sa_table table;
 
@@ -84,6 +84,21 @@ BETTER(sa_table_cut_short, "single", "a reply shorter than the SA's header fails
 	script("records=20 short=40");
 	EXPECT_ERROR(get(1, &table) == -1);
 	EXPECT(!table.records && table.count == 0);
+	script("short=1000");
+	EXPECT_ERRNO(get(1, &table) == -1, EPROTO);
+	EXPECT(!table.records && table.count == 0);
+}
+
+BETTER(sa_table_over_the_limit, "single", "one record more than MAD_SA_TABLE_MAX holds gives ENOSPC; the port works on")
+{
+	struct sa_table table;
+	char setting[32];
+
+	port = open_port(60000, 1);
+	sprintf(setting, "records=%d", MAD_SA_TABLE_MAX / RECORD + 1);
+	script(setting);
+	EXPECT_ERRNO(get(1, &table) == -1, ENOSPC);
+	EXPECT(!table.records && table.count == 0 && smp_ok(port, 5, 1));
 }
 
 BETTER(sa_table_mistakes, "single", "NULL arguments and a pattern longer than a MAD holds give EINVAL and send nothing")

@@ -64,7 +64,6 @@ FORWARD(FILE *, fopen, (const char *path, const char *mode), OPENED, mode)
 FORWARD(FILE *, fopen64, (const char *path, const char *mode), OPENED, mode)
 FORWARD(int, access, (const char *path, int mode), MOVED, mode)
 FORWARD(int, faccessat, (int at, const char *path, int mode, int flags), at, MOVED, mode, flags)
-FORWARD(ssize_t, readlink, (const char *path, char *out, size_t size), MOVED, out, size)
 FORWARD(int, stat, (const char *path, struct stat *out), MOVED, out)
 FORWARD(int, stat64, (const char *path, struct stat64 *out), MOVED, out)
 FORWARD(int, lstat, (const char *path, struct stat *out), MOVED, out)
@@ -73,3 +72,16 @@ FORWARD(int, fstatat, (int at, const char *path, struct stat *out, int flags), a
 FORWARD(int, fstatat64, (int at, const char *path, struct stat64 *out, int flags), at, MOVED, out, flags)
 FORWARD(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *out),
 	at, MOVED, flags, mask, out)
+
+/* /proc names a device by its node, and not as the timer that stands in for it. */
+ssize_t readlink(const char *path, char *out, size_t size)
+{
+	char moved[PATH_MAX];
+	int fd;
+
+	if (sscanf(path, "/proc/self/fd/%d", &fd) != 1 || !is_device(fd))
+		return REAL(readlink)(MOVED, out, size);
+	size = min(size, sprintf(moved, "/dev/infiniband/umad%d", devices[fd]->number));
+	memcpy(out, moved, size);
+	return size;
+}

@@ -20,15 +20,21 @@ pub const CLASS_COUNT: usize = 256;
 pub struct PortName {
     adapter: Option<[u8; 65]>,
     pub number: c_int,
+    /// The device that a default came to, which may no longer be the default.
+    pub device: Option<u32>,
 }
 
 impl PortName {
     pub fn new(adapter: Option<&[u8]>, number: c_int) -> Self {
-        Self { adapter: adapter.map(|name| c_array(until_nul(name))), number }
+        Self { adapter: adapter.map(|name| c_array(until_nul(name))), number, device: None }
     }
 
     pub fn adapter(&self) -> Option<&[u8]> {
         self.adapter.as_ref().map(|name| until_nul(name))
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.adapter.is_none() || self.number == 0
     }
 
     fn open(&self) -> Result<c_int, Refusal> {

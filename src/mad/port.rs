@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use parking_lot::RwLock;
 
 use super::engine::{Device, Message, Request, Switchboard, Transport};
 use super::error::Subject;
@@ -12,6 +12,7 @@ use super::open::PortName;
 use super::packet::{self, Parts};
 use super::{Error, Failure, settings};
 use crate::abi::{IB_MAD_SIZE, PortId, Rpc};
+use crate::sys::fd::Fd;
 use crate::sys::libibumad;
 use crate::sys::process::PerProcess;
 
@@ -29,7 +30,7 @@ pub struct Port {
     timeout_ms: AtomicI32,
     tries: AtomicI32,
     mkey: AtomicU64,
-    name: Mutex<Option<PortName>>,
+    name: RwLock<Option<PortName>>,
     switchboard: PerProcess<Switchboard>,
 }
 
@@ -41,7 +42,7 @@ impl Port {
             timeout_ms: AtomicI32::new(0),
             tries: AtomicI32::new(0),
             mkey: AtomicU64::new(0),
-            name: Mutex::new(None),
+            name: RwLock::new(None),
             switchboard: PerProcess::empty(),
         }
     }
@@ -51,7 +52,7 @@ impl Port {
     pub fn attach(&self, fd: c_int, name: PortName) {
         self.fd.store(fd, Relaxed);
         self.agents.iter().for_each(|agent| agent.store(NONE, Relaxed));
-        if let Some(mut place) = self.name.try_lock() {
+        if let Some(mut place) = self.name.try_write() {
             *place = Some(name);
         }
         // Made now, so that no call allocates.
@@ -159,7 +160,12 @@ impl Port {
     #[cold]
     pub fn failure(&self, error: Error) -> Failure {
         // Not waited for: a parent process may have held it at a fork.
-        Failure { error, port: self.name.try_lock().and_then(|name| *name), subject: None }
+        let mut port = self.name.try_read().and_then(|name| *name);
+        let blames_the_port = matches!(error, Error::Timeout { .. } | Error::NoSubnetManager);
+        if let Some(name) = port.as_mut().filter(|name| blames_the_port && name.is_default()) {
+            name.device = Fd(self.fd()).device_number();
+        }
+        Failure { error, port, subject: None }
     }
 
     #[cold]

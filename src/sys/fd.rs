@@ -9,7 +9,7 @@ use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 
 use super::{Errno, last_errno};
-use crate::text::until_nul;
+use crate::text::{Text, leading_number, until_nul, whole_number};
 
 /// Not an `OwnedFd`: the simulator's descriptors are unknown to the kernel, and programs pass
 /// any number.
@@ -53,6 +53,20 @@ impl Fd {
             ..0 => Err(last_errno()),
             ready => Ok(ready > 0),
         }
+    }
+
+    /// The N of the `/dev/infiniband/umadN` that this is, where `/proc` tells.
+    pub fn device_number(self) -> Option<u32> {
+        let (mut link, mut target) = ([0; 32], [0u8; 64]);
+        let mut text = Text::new(&mut link);
+        text.format(format_args!("/proc/self/fd/{}", self.0));
+        let link = text.finish().as_ptr();
+        // SAFETY: `link` is terminated, and the pointer and length are those of a live array.
+        let length =
+            unsafe { libc::readlink(link.cast(), target.as_mut_ptr().cast(), target.len()) };
+        let digits =
+            target.get(..length.try_into().ok()?)?.strip_prefix(b"/dev/infiniband/umad")?;
+        whole_number(leading_number(digits, 10))?.try_into().ok()
     }
 
     pub fn close(self) {

@@ -9,6 +9,7 @@ use crate::sys::libibumad::{self, Refusal};
 use crate::sys::stdio::Strerror;
 use crate::text::shown;
 use crate::umad::adapter::{IS_SM_DISABLED, STATE_ACTIVE, STATE_DOWN, is_infiniband};
+use crate::umad::nodes;
 
 /// How many names a sentence lists.
 const LISTED: usize = 16;
@@ -109,9 +110,22 @@ pub(super) fn why_no_smps(name: &PortName) -> Option<String> {
     Some(explain(&title(&port), 1))
 }
 
+fn opened_port(name: &PortName) -> Option<UmadPort> {
+    let Some(path) = name.device.map(nodes::device_path) else {
+        return libibumad::port(name.adapter(), name.number);
+    };
+    let has_the_device = |port: &UmadPort| {
+        libibumad::device_path(Some(&port.ca_name), port.portnum).is_some_and(|own| own == path)
+    };
+    libibumad::adapter_names()
+        .iter()
+        .flat_map(|name| libibumad::ports_of(name))
+        .find(has_the_device)
+}
+
 /// What keeps the local port from reaching any node. A directed route needs only a link.
 pub(super) fn local_trouble(name: &PortName, is_directed: bool) -> Option<String> {
-    let port = libibumad::port(name.adapter(), name.number)?;
+    let port = opened_port(name)?;
     let is_unmanaged = port.state != STATE_ACTIVE || port.sm_lid == 0;
     let trouble = match port.state {
         STATE_DOWN => "is down, so check its cable and the switch",

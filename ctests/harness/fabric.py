@@ -56,13 +56,14 @@ class Fabric:
         tree: FatTree = SMALL_TREE,
         manager_libraries: Path | None = None,
         manager_options: Sequence[str] = (),
+        manager_variables: dict[str, str] | None = None,
         relayed: bool = True,
         patience: float = 30,
     ) -> None:
         self.tree, self.relayed, self.patience = tree, relayed, patience
         self.libraries = libraries
         self.manager_libraries = manager_libraries or libraries
-        self.manager_options = manager_options
+        self.manager_options, self.manager_variables = manager_options, manager_variables or {}
         self.name = self.entrance = f"ibsim-{uuid.uuid4().hex[:16]}"
         self.shim = INFINIBAND.file("lib/*/umad2sim/libumad2sim.so", "lib*/umad2sim/libumad2sim.so")
 
@@ -138,6 +139,7 @@ class Fabric:
                 self.manager_libraries,
                 OSM_CACHE_DIR=".",
                 OSM_TMP_DIR=".",
+                **self.manager_variables,
             )
         )
         self._expect(self.manager, self.folder / "opensm.log", "SUBNET UP")

@@ -127,6 +127,7 @@ test-rust:
 lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
 
 include ctests/tests.mk packaging/packaging.mk
 -include cross/cross.mk fuzz/fuzz.mk

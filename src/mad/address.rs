@@ -91,11 +91,11 @@ impl PortId {
         }
     }
 
-    /// What `portid2portnum` has always returned: the entry before the route's last.
+    /// What `portid2portnum` has always returned: the entry before the route's last, or -1 for a LID.
     pub fn port_number(&self) -> Result<c_int, Error> {
         let count = self.drpath.cnt;
         match usize::try_from(count) {
-            _ if self.lid > 0 => Err(Error::OutOfRange("portid, which is not a directed route,")),
+            _ if self.lid > 0 => Ok(-1),
             Ok(0) => Ok(0),
             index => {
                 let port = index.ok().and_then(|index| self.drpath.p.get(index - 1));

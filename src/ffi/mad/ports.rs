@@ -120,9 +120,8 @@ pub unsafe extern "C" fn mad_register_client_via(
     srcport: *mut Port,
 ) -> c_int {
     // SAFETY: the C contract.
-    call_for_code(|| {
-        register::client(required(unsafe { srcport.as_ref() }, "srcport")?, mgmt, rmpp_version)
-    })
+    let port = unsafe { srcport.as_ref() };
+    call_for_code(|| register::client(required(port, "srcport")?, mgmt, rmpp_version))
 }
 
 /// Registers a server of the class `mgmt`, which the port must not have yet. Bit N of the 16 bytes

@@ -90,7 +90,7 @@ impl Format {
             Self::Int | Self::Uint | Self::Hex | Self::RawHex => {
                 number::write(self, text, number, size);
             }
-            Self::Array => bytes.iter().for_each(|&byte| text.hex(byte.into(), 2)),
+            Self::Array => tables::array(text, bytes),
             // The quotes and a terminator count against the value's own size.
             Self::String => text.limited(limit.saturating_sub(1), |text| {
                 text.push("'");

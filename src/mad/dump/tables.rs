@@ -3,6 +3,11 @@
 use crate::sys::stdio::Stream;
 use crate::text::Text;
 
+/// Reads no more than is shown: programs pass a size that only the text buffer bounds.
+pub(super) fn array(text: &mut Text<'_>, bytes: &[u8]) {
+    bytes.iter().take(text.room().div_ceil(2)).for_each(|&byte| text.hex(byte.into(), 2));
+}
+
 pub(super) fn sl_to_vl(text: &mut Text<'_>, table: &[u8]) {
     text.push("|");
     for pair in table.iter().take(8) {
@@ -14,7 +19,7 @@ pub(super) fn sl_to_vl(text: &mut Text<'_>, table: &[u8]) {
 pub(super) fn vl_arbitration(text: &mut Text<'_>, table: &[u8]) {
     for (title, column, mask) in [("\nVL    : |", 0, 0x0f), ("\nWEIGHT: |", 1, 0xff)] {
         text.push(title);
-        for value in table.chunks_exact(2).filter_map(|entry| entry.get(column)) {
+        for value in table.chunks_exact(2).take(text.room()).filter_map(|entry| entry.get(column)) {
             text.format(format_args!("0x{:<2X}|", value & mask));
         }
     }

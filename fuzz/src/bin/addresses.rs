@@ -1,0 +1,11 @@
+//! The parsers of LIDs, routes, GUIDs and GIDs.
+
+#![no_main]
+
+use ibmad::text::until_nul;
+use libibmad_fuzz::checks::{Source, addresses};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    addresses::check_text(until_nul(data));
+    addresses::check(&mut Source::Given(data));
+});

@@ -1,0 +1,24 @@
+//! Every formatter, with any value and any buffer size.
+
+#![no_main]
+
+use ibmad::ffi::mad::dumpers::FUNCTIONS;
+use ibmad::mad::field::Field;
+use libibmad_fuzz::checks::Source;
+use libibmad_fuzz::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let source = &mut Source::Given(data);
+    let sizes = Sizes::Only(source.within(0..=4095));
+    match source.within(0..=2) {
+        0 => {
+            let (export, valsz) = (source.pick(FUNCTIONS), any_valsz(source));
+            check_export(source, export, valsz, sizes);
+        }
+        1 => {
+            let id = source.within(0..=Field::IB_FIELD_LAST_ as usize);
+            Field::range(id, id + 1).for_each(|field| check_field(source, field, sizes));
+        }
+        _ => check_route(source, sizes),
+    }
+});

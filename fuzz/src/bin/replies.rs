@@ -1,0 +1,142 @@
+//! Arbitrary bytes from the device, through the C calls that read replies, the explanation of
+//! each failure, and the capture's records.
+
+#![no_main]
+
+use std::ptr::null_mut;
+use std::time::Duration;
+
+use ibmad::abi::{IB_MAD_SIZE, MadQuery, PortId, RmppHeader, Rpc, SaTable};
+use ibmad::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
+use ibmad::ffi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
+use ibmad::mad::port::Port;
+use ibmad::sys::memory::header_of;
+use ibmad::umad::capture::record::{Direction, RECORD_SIZE, Trip, records};
+use libibmad_fuzz::check_failure;
+use libibmad_fuzz::checks::Source;
+use libibmad_fuzz::device::{self, HEADER_SIZE, Reply};
+
+const FILL: u8 = 0xa5;
+/// Longer than a run may take, so that only the input ends a call.
+const TIMEOUT_MS: i32 = 1_000_000;
+
+fn reply(source: &mut Source<'_>) -> Reply {
+    let length = if source.chance(50) { source.within(0..=1023) } else { IB_MAD_SIZE };
+    let mut message = vec![0; HEADER_SIZE + length];
+    if let Some(method) = message.get_mut(HEADER_SIZE + 3) {
+        *method = 0x81;
+    }
+    for _ in 0..source.within(0..=15) {
+        let place = source.within(0..=255).min(message.len() - 1);
+        message[place] = source.byte();
+    }
+    Reply { message, matches: !source.chance(20) }
+}
+
+fn check_capture(source: &mut Source<'_>, message: &[u8]) {
+    let trip = Trip {
+        time: Duration::from_nanos(source.number()),
+        direction: source.pick(&[Direction::Received, Direction::Sent]),
+        local_lid: source.byte().into(),
+        remote: header_of(message).unwrap().address,
+    };
+    let size = records(&trip, &message[HEADER_SIZE..]).len();
+    assert!(size > 0 && size.is_multiple_of(RECORD_SIZE));
+}
+
+fn get_table(port: *mut Port, dest: &mut PortId, longest: usize) -> bool {
+    let mut table = SaTable { records: null_mut(), record_size: 0, count: 0, status: 0 };
+    // SAFETY: the port is open, and the records are ours to free.
+    let code = unsafe {
+        let code = sa_table::sa_get_table(port, dest, 0x11, 0, null_mut(), 0, 0, &mut table);
+        libc::free(table.records);
+        code
+    };
+    assert_eq!(table.records.is_null(), table.count == 0);
+    assert!(table.count * table.record_size <= longest, "more records than were sent");
+    code == 0
+}
+
+fn query_batch(port: *mut Port, dest: *mut PortId, window: u32) -> bool {
+    let mut data = [[FILL; 192]; 3];
+    let mut queries = data.each_mut().map(|data| {
+        let data = data.as_mut_ptr().cast();
+        MadQuery { dest, data, attr: 0x12, modifier: 1, error: -1, status: 0 }
+    });
+    // SAFETY: the port is open, and each query has its buffer.
+    let failed = unsafe { batch::pma_query_batch(port, queries.as_mut_ptr(), 3, window, 0) };
+    assert_eq!(queries.iter().filter(|query| query.error != 0).count(), failed as usize);
+    for (query, data) in queries.iter().zip(data) {
+        assert!(query.error == 0 || (query.error > 0 && data == [FILL; 192]));
+    }
+    // A batch that ran leaves `errno` 0.
+    true
+}
+
+/// Makes one call, and tells whether it succeeded.
+fn call(source: &mut Source<'_>, port: *mut Port, longest: usize) -> bool {
+    let mut dest = PortId { lid: source.pick(&[9, 0]), ..PortId::LOCAL };
+    let mut memory = [FILL; 2 * IB_MAD_SIZE];
+    let buffer = memory.as_mut_ptr().cast();
+    let mut request = Rpc {
+        mgtclass: source.pick(&[SA, SMP, DIRECTED_SMP, PERFORMANCE, 0x30]).into(),
+        method: source.pick(&[1, 2, 3, 0x12]),
+        dataoffs: source.byte().into(),
+        datasz: source.byte().into(),
+        ..Rpc::default()
+    };
+    let span = request.datasz as usize;
+    // SAFETY: the port is open, and the buffer holds a header and a MAD.
+    let (succeeded, size) = unsafe {
+        match source.within(0..=7) {
+            0 => (!smp::smp_query_via(buffer, &mut dest, 0x15, 1, 0, port).is_null(), 64),
+            1 => (!pma::pma_query_via(buffer, &mut dest, 1, 0, 0x12, port).is_null(), 192),
+            2 => (!rpc::mad_rpc(port, &mut request, &mut dest, buffer, buffer).is_null(), span),
+            3 => {
+                let rmpp = &mut RmppHeader::default();
+                (!rpc::mad_rpc_rmpp(port, &mut request, &mut dest, rmpp, buffer).is_null(), span)
+            }
+            4 => (get_table(port, &mut dest, longest), 0),
+            5 => (query_batch(port, &mut dest, source.pick(&[1, 2])), 0),
+            6 => {
+                let (kind, text) = source.pick(&[(2, c"0x77"), (3, c"6,0,3"), (4, c"fe80::77")]);
+                let text = text.as_ptr().cast_mut();
+                (
+                    resolve::ib_resolve_portid_str_via(&mut dest, text, kind, null_mut(), port)
+                        == 0,
+                    0,
+                )
+            }
+            _ => {
+                let succeeded = !server::mad_receive_via(buffer, 0, port).is_null()
+                    && server::mad_respond_via(buffer, null_mut(), 0, port) == 0;
+                (succeeded, HEADER_SIZE + IB_MAD_SIZE)
+            }
+        }
+    };
+    assert!(memory[size..].iter().all(|&byte| byte == FILL), "wrote past {size} bytes");
+    succeeded
+}
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let source = &mut Source::Given(data);
+    let replies: Vec<_> = (0..source.within(1..=6)).map(|_| reply(source)).collect();
+    replies.iter().for_each(|reply| check_capture(source, &reply.message));
+    let longest = replies.iter().map(|reply| reply.message.len()).max().unwrap();
+    device::queue(replies);
+
+    let mut classes = [SMP, DIRECTED_SMP, SA, PERFORMANCE, 0x30].map(i32::from);
+    // SAFETY: the name is only read, and the port is not used after it is closed.
+    unsafe {
+        let port =
+            ports::mad_rpc_open_port(c"mlx5_0".as_ptr().cast_mut(), 1, classes.as_mut_ptr(), 5);
+        assert!(!port.is_null());
+        ports::mad_rpc_set_timeout(port, TIMEOUT_MS);
+        for _ in 0..source.within(1..=3) {
+            if !call(source, port, longest) {
+                check_failure();
+            }
+        }
+        ports::mad_rpc_close_port(port);
+    }
+});

@@ -1,0 +1,101 @@
+//! A driver that answers with whatever the fuzzer gives, and at once. The `ioctl`, `write` and
+//! `read` here replace the C library's, and pass on what is not for the host's devices. Those are
+//! plain files, so `poll` finds them ready.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::ffi::{c_int, c_ulong};
+use std::slice;
+
+use ibmad::sys::Errno;
+
+pub const HEADER_SIZE: usize = 64;
+const MAD_SIZE: usize = 256;
+
+pub struct Reply {
+    /// The driver's header and a MAD of any length.
+    pub message: Vec<u8>,
+    /// Whether it gets the class and the TID of the last request.
+    pub matches: bool,
+}
+
+thread_local! {
+    /// A bit for each descriptor that is a device.
+    static DEVICES: Cell<u128> = const { Cell::new(0) };
+    static LAST_REQUEST: Cell<[u8; 16]> = const { Cell::new([0; 16]) };
+    static REPLIES: RefCell<VecDeque<Reply>> = const { RefCell::new(VecDeque::new()) };
+}
+
+/// Sets what is read from now on. After the last reply, the device counts as removed.
+pub fn queue(replies: Vec<Reply>) {
+    REPLIES.set(replies.into());
+}
+
+fn bit(fd: c_int) -> u128 {
+    1_u128.checked_shl(fd as u32).unwrap_or(0)
+}
+
+pub(crate) fn opened(fd: c_int, is_device: bool) {
+    DEVICES.set(DEVICES.get() & !bit(fd) | if is_device { bit(fd) } else { 0 });
+}
+
+fn is_device(fd: c_int) -> bool {
+    DEVICES.get() & bit(fd) != 0
+}
+
+fn fail(errno: Errno) -> isize {
+    errno.set();
+    -1
+}
+
+fn receive(replies: &mut VecDeque<Reply>, buffer: &mut [u8]) -> isize {
+    let Some(Reply { message, matches }) = replies.front_mut() else { return fail(Errno::EIO) };
+    let length = message.len();
+    message[16..20].copy_from_slice(&(length as u32).to_ne_bytes());
+    if let (true, Some(mad)) = (*matches, message[HEADER_SIZE..].first_chunk_mut::<16>()) {
+        let request = LAST_REQUEST.get();
+        mad[1] = request[1];
+        mad[8..].copy_from_slice(&request[8..]);
+    }
+    if length > buffer.len() {
+        buffer[..HEADER_SIZE + MAD_SIZE].copy_from_slice(&message[..HEADER_SIZE + MAD_SIZE]);
+        return fail(Errno::ENOSPC);
+    }
+    buffer[..length].copy_from_slice(message);
+    replies.pop_front();
+    length as isize
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn read(fd: c_int, buffer: *mut u8, size: usize) -> isize {
+    // SAFETY: callers pass a buffer of that size.
+    unsafe {
+        if !is_device(fd) {
+            return libc::syscall(libc::SYS_read, fd, buffer, size) as isize;
+        }
+        REPLIES.with_borrow_mut(|replies| receive(replies, slice::from_raw_parts_mut(buffer, size)))
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn write(fd: c_int, buffer: *const u8, size: usize) -> isize {
+    // SAFETY: callers pass a buffer of that size.
+    unsafe {
+        if !is_device(fd) {
+            return libc::syscall(libc::SYS_write, fd, buffer, size) as isize;
+        }
+        LAST_REQUEST
+            .set(*slice::from_raw_parts(buffer, size)[HEADER_SIZE..].first_chunk().unwrap());
+    }
+    size as isize
+}
+
+/// Every registration succeeds, as agent 0.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ioctl(fd: c_int, request: c_ulong, argument: usize) -> c_int {
+    if is_device(fd) {
+        return 0;
+    }
+    // SAFETY: the caller's own arguments.
+    unsafe { libc::syscall(libc::SYS_ioctl, fd, request, argument) as c_int }
+}

@@ -19,6 +19,7 @@ from ctests.harness.stock import INFINIBAND
 from ctests.harness.topology import FatTree
 from ctests.harness.workspace import SetupError
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 TREE = FatTree(spines=2, leaves=2, hosts=3)
 LAYOUT = "spine1-2 have LIDs 1-2, leaf1-2 LIDs 101-102, and host1-6 LIDs 201-206"
 FAULTS = {
@@ -101,14 +102,28 @@ def shell(fabric: Fabric, sweep: Path) -> None:
     subprocess.run([bash, "--norc"] if bash else ["sh"], env=env, cwd=fabric.folder, check=False)
 
 
+def stop(*_: object) -> None:
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)  # A second Ctrl-C must not cut the clean-up short.
+    raise KeyboardInterrupt
+
+
+def end_children() -> None:
+    """A signal can land between the start of a program and the note of it for the clean-up."""
+    for listing in Path("/proc/self/task").glob("*/children"):
+        for pid in map(int, listing.read_text().split()):
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m demo", description=__doc__)
     parser.add_argument("--prefix", type=Path, default=OPTIONS.prefix, help="our libraries")
     parser.add_argument("--shell", action="store_true", help="open a shell in place of the tour")
     options = parser.parse_args()
     OPTIONS.prefix = options.prefix
-    for number in signal.SIGTERM, signal.SIGHUP:
-        signal.signal(number, signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
 
     sweep = compiler.example("sweep", product())
     with Fabric(product(), TREE) as fabric:
@@ -125,4 +140,5 @@ try:
 except SetupError as error:
     sys.exit(f"demo: {error}")
 except KeyboardInterrupt:
+    end_children()
     sys.exit(130)

@@ -14,13 +14,12 @@ fuzz-build:
 	RUSTFLAGS='-Cpasses=sancov-module $(FUZZ_COVERAGE:%=-Cllvm-args=-sanitizer-coverage-%)' \
 		$(CARGO) build --release --target $(FUZZ_HOST) $(FUZZ_CARGO)
 
-# The library's warnings on stderr are dropped, and libFuzzer's report is not. The sysfs target
-# rewrites files for each input, which is slow on a disk.
+# The sysfs target rewrites files for each input, which is slow on a disk.
 fuzz: fuzz-build
 	@cd $(FUZZ_HOME) && failed=0 && for name in $(FUZZ_TARGETS); do \
 		mkdir -p corpus/$$name; \
 		TMPDIR=$(firstword $(wildcard /dev/shm) .) $(FUZZ_HOST)/release/$$name corpus/$$name \
-			-max_total_time=$(FUZZ_SECONDS) -timeout=30 -len_control=0 -close_fd_mask=2 \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=30 -len_control=0 -entropic_scale_per_exec_time=1 \
 			-artifact_prefix=$(FUZZ_HOME)/$$name- >$$name.log 2>&1 \
 			|| { tail -n 30 $$name.log; failed=1; continue; }; \
 		echo "$$name: $$(tail -n 1 $$name.log)"; \

@@ -1,6 +1,6 @@
-//! A driver that answers with whatever the fuzzer gives, and at once. The `ioctl`, `write` and
-//! `read` here replace the C library's, and pass on what is not for the host's devices. Those are
-//! plain files, so `poll` finds them ready.
+//! A driver that answers with whatever the fuzzer gives, and at once. The system calls here
+//! replace the C library's, and pass on what is not for the host's devices. Those are plain files,
+//! so `poll` finds them ready.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -35,8 +35,8 @@ fn bit(fd: c_int) -> u128 {
     1_u128.checked_shl(fd as u32).unwrap_or(0)
 }
 
-pub(crate) fn opened(fd: c_int, is_device: bool) {
-    DEVICES.set(DEVICES.get() & !bit(fd) | if is_device { bit(fd) } else { 0 });
+pub(crate) fn opened(fd: c_int) {
+    DEVICES.set(DEVICES.get() | bit(fd));
 }
 
 fn is_device(fd: c_int) -> bool {
@@ -88,6 +88,13 @@ unsafe extern "C" fn write(fd: c_int, buffer: *const u8, size: usize) -> isize {
             .set(*slice::from_raw_parts(buffer, size)[HEADER_SIZE..].first_chunk().unwrap());
     }
     size as isize
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn close(fd: c_int) -> c_int {
+    DEVICES.set(DEVICES.get() & !bit(fd));
+    // SAFETY: the descriptor is the caller's.
+    unsafe { libc::syscall(libc::SYS_close, fd) as c_int }
 }
 
 /// Every registration succeeds, as agent 0.

@@ -79,7 +79,9 @@ unsafe extern "C" fn open(path: *const c_char, flags: c_int, mode: libc::mode_t)
     let path = CString::new(path).unwrap();
     // SAFETY: the path is terminated.
     let fd = unsafe { libc::openat(libc::AT_FDCWD, path.as_ptr(), flags, mode) };
-    crate::device::opened(fd, is_device);
+    if is_device {
+        crate::device::opened(fd);
+    }
     fd
 }
 

@@ -8,7 +8,7 @@ mod formatters;
 mod parsers;
 mod switchboard;
 
-use checks::Source;
+use checks::{Source, discard_warnings};
 
 fn setting(name: &str) -> Option<u64> {
     Some(std::env::var(name).ok()?.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
@@ -29,14 +29,4 @@ fn for_seeds(cases: u64, mut property: impl FnMut(&mut Source<'_>)) {
         let running = Running(first.wrapping_add(case));
         property(&mut Source::Seeded(running.0));
     }
-}
-
-/// Odd values make the formatters warn on C's stderr, which the test runner does not capture.
-fn discard_warnings() {
-    unsafe extern "C" {
-        static mut stderr: *mut libc::FILE;
-    }
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: glibc lets a program assign `stderr`, and each test that prints there calls this first.
-    ONCE.call_once(|| unsafe { stderr = libc::fopen(c"/dev/null".as_ptr(), c"w".as_ptr()) });
 }

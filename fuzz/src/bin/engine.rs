@@ -5,5 +5,5 @@
 use libibmad_fuzz::checks::{Source, engine};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    engine::check(&mut Source::Given(data));
+    engine::check(&mut Source::Given(data), &[1, 2, 3, 4]);
 });

@@ -8,6 +8,7 @@ use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    libibmad_fuzz::checks::discard_warnings();
     let source = &mut Source::Given(data);
     let sizes = Sizes::Only(source.within(0..=4095));
     match source.within(0..=2) {

@@ -119,6 +119,7 @@ fn call(source: &mut Source<'_>, port: *mut Port, longest: usize) -> bool {
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    libibmad_fuzz::checks::discard_warnings();
     let source = &mut Source::Given(data);
     let replies: Vec<_> = (0..source.within(1..=6)).map(|_| reply(source)).collect();
     replies.iter().for_each(|reply| check_capture(source, &reply.message));

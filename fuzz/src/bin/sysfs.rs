@@ -105,6 +105,7 @@ fn ask(source: &mut Source<'_>) {
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    libibmad_fuzz::checks::discard_warnings();
     let source = &mut Source::Given(data);
     let undoings: Vec<_> = (0..source.within(0..=7)).filter_map(|_| damage(source)).collect();
     ask(source);

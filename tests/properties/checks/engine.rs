@@ -154,8 +154,8 @@ fn has_cause(
 
 /// Runs two batches on one port, so that the second meets what the first left behind. Returns
 /// how each request ended.
-pub fn check(source: &mut Source<'_>) -> Vec<Result<(), Error>> {
-    let window = source.pick(&[1, 1, 1, 2, 4, 4, 16, 100]);
+pub fn check(source: &mut Source<'_>, windows: &[usize]) -> Vec<Result<(), Error>> {
+    let window = source.pick(windows);
     let counts = [(); 2].map(|()| source.within(0..=2 * window + 1));
     let total = counts.iter().sum();
     let (kernel, board) = (Kernel::new(source, total, window), Switchboard::default());

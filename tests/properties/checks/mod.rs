@@ -12,3 +12,14 @@ mod source;
 pub mod sysfs;
 
 pub use source::Source;
+
+/// Odd input makes the library warn on C's `stderr`. A failure is still reported: Rust writes to
+/// the descriptor.
+pub fn discard_warnings() {
+    unsafe extern "C" {
+        static mut stderr: *mut libc::FILE;
+    }
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: glibc lets a program assign `stderr`, and whatever prints there calls this first.
+    ONCE.call_once(|| unsafe { stderr = libc::fopen(c"/dev/null".as_ptr(), c"w".as_ptr()) });
+}

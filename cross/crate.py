@@ -39,6 +39,6 @@ class Crate:
 
     def build_rust(self, source: Path, *options: str) -> Path:
         program = scratch() / source.stem
-        command = (*self.machine.rustc(), *self._options, *options, "-o", program, source)
-        output(*command, env=self.machine.environment())
+        command = (*self.machine.rustc(), *self._options, *options, "-o")
+        output(*command, program, source, env=self.machine.environment())
         return program

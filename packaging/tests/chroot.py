@@ -30,8 +30,11 @@ class Chroot:
     def run(self, script: str, cwd: Path | None = None) -> str:
         """Run shell commands. `cwd` is a folder of the chroot, by its path outside."""
         inside = Path("/", (cwd or self.root).relative_to(self.root))
+        # rpm runs scriptlets only where the root is a mount point.
+        mount_root = 'mount --bind "$0" "$0" && exec "$@"'
         return output(
-            *("unshare", "--mount", "--pid", "--kill-child", "--mount-proc"),
+            *("unshare", "--mount", "sh", "-c", mount_root, self.root),
+            *("unshare", "--pid", "--kill-child", "--mount-proc"),
             *(f"--root={self.root}", f"--wd={inside}", "sh", "-ec", script),
             env=ENVIRONMENT,
         )

@@ -13,6 +13,7 @@ class Oldest(unittest.TestCase):
         cls.chroot = debian_13()
         cls.source = cls.chroot.source(builds.tarballs()[0])
         shutil.copytree(cls.source / "packaging/debian", cls.source / "debian")
+        cls.chroot.apt("install cargo rustc")  # Otherwise apt may pick the newer rustc-web.
         cls.chroot.apt("build-dep ./", cls.source)
         cls.chroot.run("unshare --net dpkg-buildpackage --build=binary --no-sign", cls.source)
         cls.packages = [p for p in cls.source.parent.glob("*.deb") if "-dbgsym" not in p.name]

@@ -27,7 +27,7 @@ class Packages(unittest.TestCase):
         chroot.apt("install rpm")
         stock = chroot.perfquery()
         work = chroot.folder(self.runtime, self.devel, builds.CONSUMER / "consumer.c")
-        chroot.run("rpm --install --force-debian --nodeps *.rpm", work)
+        chroot.run("rpm --install --nodeps *.rpm", work)
         try:
             ours = chroot.perfquery()
             said = chroot.run(
@@ -36,7 +36,7 @@ class Packages(unittest.TestCase):
                 work,
             )
         finally:
-            chroot.run("rpm --erase --force-debian libibmad-rs libibmad-rs-devel")
+            chroot.run("rpm --erase libibmad-rs libibmad-rs-devel")
         self.assertRegex(" ".join(ours), r"/libibmad-rs/libibmad\.\S+ \S+/libibmad-rs/libibumad\.")
         self.assertEqual(said, builds.CONSUMER_OUTPUT)
         self.assertEqual(chroot.perfquery(), stock)

@@ -132,5 +132,4 @@ lint-rust:
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
 
-include ctests/tests.mk packaging/packaging.mk
--include cross/cross.mk fuzz/fuzz.mk
+include ctests/tests.mk cross/cross.mk fuzz/fuzz.mk packaging/packaging.mk

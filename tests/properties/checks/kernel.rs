@@ -249,8 +249,11 @@ impl World<'_, '_> {
             match (arrival, place) {
                 (Arrival::Reply(reply), Some(place)) => {
                     let is_in_time = at + MILLISECOND <= self.in_flight.remove(place).due;
-                    self.histories[index].is_answered_in_time |=
-                        is_in_time && redirection(&reply).is_none();
+                    let history = &mut self.histories[index];
+                    // A repeated redirect may have sent the request on, under another TID.
+                    let is_current = history.tries.last().is_some_and(|last| last.1 == tid);
+                    history.is_answered_in_time |=
+                        is_in_time && is_current && redirection(&reply).is_none();
                     self.queue.push_back((0, reply));
                 }
                 (Arrival::Reply(reply), None) if self.faults.passes_everything => {

@@ -10,8 +10,7 @@ from ..tests import test_legacy, test_local_counters, test_reload
 
 if not (PROGRAM := shutil.which("valgrind")):
     raise SetupError("valgrind is not installed")
-# Not "possible": a port that is still open points into the middle of its hash table's block.
-LOST = "definite,indirect"
+LOST = "definite,indirect,possible"
 # The scenarios' timeouts and latencies suit native speed.
 SLOW_CLOCK = "slowdown=10"
 VALGRIND = (

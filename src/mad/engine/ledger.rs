@@ -1,7 +1,7 @@
 //! Who awaits which reply on a port, and the messages that were read for someone else.
 
-use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::message::{Key, Message};
 use crate::abi::IB_MAD_SIZE;
@@ -11,37 +11,17 @@ use crate::mad::method;
 pub const INBOX_LIMIT: usize = 256;
 /// How many abandoned transactions are remembered.
 const ABANDONED_LIMIT: usize = 64;
-/// Enough that a few threads' single calls never allocate.
-const INITIAL_CLAIMS: usize = 16;
 
 /// One call into the library that uses the port.
 pub(super) type Caller = u32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Claim {
     pub(super) caller: Caller,
     /// The place in the caller's window.
     pub(super) slot: usize,
     /// A Send is answered by a Send, which otherwise counts as a request.
     pub(super) takes_send: bool,
-}
-
-/// TIDs mostly count up, so one multiplication spreads them.
-#[derive(Default)]
-struct KeyHasher(u64);
-
-impl Hasher for KeyHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u64(&mut self, word: u64) {
-        self.0 = (self.0 ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0 ^ self.0 >> 32
-    }
 }
 
 /// Whose a message is.
@@ -53,7 +33,8 @@ pub(super) enum Owner {
 }
 
 pub(super) struct Ledger {
-    claims: HashMap<Key, Claim, BuildHasherDefault<KeyHasher>>,
+    /// Not a `HashMap`, which valgrind reports as possibly lost in every port that stays open.
+    claims: BTreeMap<Key, Claim>,
     /// Given up while the kernel may still answer, and so unfit for reuse.
     abandoned: VecDeque<Key>,
     /// Answers that wait for their claimants. The claims bound it.
@@ -65,8 +46,11 @@ pub(super) struct Ledger {
 
 impl Default for Ledger {
     fn default() -> Self {
+        // An emptied map keeps its first node, so that not even the first call allocates.
+        let mut claims = BTreeMap::from([Default::default()]);
+        claims.pop_first();
         Self {
-            claims: HashMap::with_capacity_and_hasher(INITIAL_CLAIMS, Default::default()),
+            claims,
             abandoned: VecDeque::with_capacity(ABANDONED_LIMIT),
             mail: VecDeque::new(),
             inbox: VecDeque::new(),
@@ -78,11 +62,13 @@ impl Default for Ledger {
 impl Ledger {
     /// Fails if an answer with this key could be another transaction's.
     pub(super) fn claim(&mut self, key: Key, claim: Claim) -> bool {
-        let is_free = !self.claims.contains_key(&key) && !self.abandoned.contains(&key);
-        if is_free {
-            self.claims.insert(key, claim);
+        match self.claims.entry(key) {
+            Entry::Vacant(place) if !self.abandoned.contains(&key) => {
+                place.insert(claim);
+                true
+            }
+            _ => false,
         }
-        is_free
     }
 
     /// Fails if the answer has come meanwhile, and is in the mail.

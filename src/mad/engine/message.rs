@@ -11,7 +11,7 @@ use crate::mad::method;
 use crate::sys::memory::header_of;
 
 /// What pairs a reply with its request: the class, and the half of the TID that the kernel keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(u64);
 
 #[derive(Clone)]

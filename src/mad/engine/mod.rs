@@ -99,11 +99,15 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
     fn drive(&mut self) {
         (0..self.window.len()).for_each(|slot| self.fill(slot));
         let mut message = Message::new(self.seat.transport.header_size());
-        let mut overdue_reads = 0;
+        let (mut overdue_reads, mut is_draining) = (0, false);
         while self.in_flight > 0 {
             let now = self.seat.transport.now();
             let patience = self.next_deadline.map_or(Duration::ZERO, |at| at.duration_since(now));
-            let event = self.seat.wait(Some(patience), &mut message);
+            let wait = if is_draining { Duration::ZERO } else { patience };
+            let event = self.seat.wait(Some(wait), &mut message);
+            // In a busy window the next reply is usually there, and reading it saves a poll. If
+            // it is not, the wasted read takes time that would have been spent waiting.
+            is_draining = self.in_flight > 1 && matches!(event, Event::Answer { .. });
             match event {
                 Event::Answer { slot } => self.take_answer(slot, &mut message),
                 Event::Failed(errno) => self.fail_all(errno),

@@ -59,6 +59,15 @@ pub unsafe fn text<'a>(start: *mut c_char, size: usize) -> Option<Text<'a>> {
     unsafe { bytes_mut(start, size.min(c_int::MAX as usize)) }.map(Text::new)
 }
 
+/// Copies `data` to `target`, unless that is NULL.
+#[inline]
+pub unsafe fn store<T>(target: *mut T, data: &[u8]) {
+    // SAFETY: as the caller promises.
+    if let Some(target) = unsafe { bytes_mut(target, data.len()) } {
+        target.copy_from_slice(data);
+    }
+}
+
 /// A size from C, where a negative one means no room.
 #[inline]
 pub fn size(size: c_int) -> usize {

@@ -49,6 +49,7 @@ pub enum Error {
     Timeout {
         tries: c_int,
         elapsed_ms: u64,
+        notice_was_late: bool,
     },
     Status(u16),
     ShortReply {

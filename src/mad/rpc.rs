@@ -114,7 +114,8 @@ pub fn exchange_silently<T>(
 fn warn_of_no_reply(function: &str, request: &Request, error: &Error) {
     let why = Strerror(error.errno());
     match *error {
-        Error::Timeout { tries, .. } => {
+        // A late notice has always shown as `recv failed`, and on real kernels most are late.
+        Error::Timeout { tries, notice_was_late: false, .. } => {
             let total = request.timeout_ms.wrapping_mul(tries);
             shown_error!(EXCHANGE, "timeout after {tries} retries, {total} ms");
         }

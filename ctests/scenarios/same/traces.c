@@ -1,4 +1,4 @@
-/* What umad_debug and ibdebug print, beyond the choice of a port. */
+/* What the libraries print on stderr, beyond the choice of a port. */
 #include "scenario.h"
 
 static uint8_t data[1024];
@@ -51,4 +51,15 @@ SAME(server_traces, "single")
 	SHOW_PTR(mad_receive_via(data, 0, port), data);
 	SHOW(mad_respond_via(data, NULL, 0, port));
 	show_umad(data, IB_MAD_SIZE);
+}
+
+SAME(warnings_when_the_notice_is_late, "single")
+{
+	struct ibmad_port *port = open_port(20, 1);
+
+	madrpc_show_errors(1);
+	script("dead=9 slack=-1");
+	SHOW_PTR_ERRNO(smp_query_via(data, LID(9), IB_ATTR_NODE_INFO, 0, 0, port), data);
+	script("slack=2000");
+	SHOW_PTR_ERRNO(smp_query_via(data, LID(9), IB_ATTR_NODE_INFO, 0, 0, port), data);
 }

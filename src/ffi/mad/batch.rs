@@ -19,7 +19,6 @@ use crate::class;
 use crate::ffi::pointers;
 use crate::mad::batch::{self, Job, Query};
 use crate::mad::engine::Request;
-use crate::mad::field::copy_prefix;
 use crate::mad::port::Port;
 use crate::mad::{Error, pma, smp};
 
@@ -42,10 +41,7 @@ impl<const IS_PMA: bool> Job for Get<IS_PMA> {
     fn store(&mut self, mad: &[u8]) {
         let data = mad.get(if IS_PMA { pma::DATA } else { smp::DATA }).unwrap_or_default();
         // SAFETY: the C contract.
-        copy_prefix(
-            unsafe { pointers::bytes_mut(self.0.data, data.len()) }.unwrap_or_default(),
-            data,
-        );
+        unsafe { pointers::store(self.0.data, data) };
     }
 
     fn redirect(&mut self, dest: &PortId) {
@@ -86,10 +82,7 @@ impl Job for AnyCall {
     fn store(&mut self, mad: &[u8]) {
         let data = self.rpc().map(|rpc| rpc.data(mad)).unwrap_or_default();
         // SAFETY: the C contract.
-        copy_prefix(
-            unsafe { pointers::bytes_mut(self.0.data, data.len()) }.unwrap_or_default(),
-            data,
-        );
+        unsafe { pointers::store(self.0.data, data) };
     }
 
     fn redirect(&mut self, dest: &PortId) {

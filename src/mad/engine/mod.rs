@@ -133,7 +133,7 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
             let transaction = place.insert(Transaction::new(index, request, now));
             self.calls.observe(Step::First, &transaction.request);
             self.in_flight += 1;
-            match self.send(slot, now) {
+            match self.send(slot) {
                 Ok(()) => return,
                 Err(error) => self.end(slot, Err(error)),
             }
@@ -149,7 +149,7 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
         *place = None;
     }
 
-    fn send(&mut self, slot: usize, now: Instant) -> Result<(), Error> {
+    fn send(&mut self, slot: usize) -> Result<(), Error> {
         let Some(Some(transaction)) = self.window.get_mut(slot) else { return Ok(()) };
         if transaction.request.tries <= 0 {
             return Err(Error::OutOfRange("the number of tries"));
@@ -169,7 +169,8 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
             sent => sent,
         }
         .map_err(Error::Send)?;
-        transaction.note_sent(now);
+        // After the send, so that our timer never ends before the kernel's.
+        transaction.note_sent(self.seat.transport.now());
         let deadline = transaction.deadline();
         self.watch(deadline);
         Ok(())
@@ -200,7 +201,7 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
             }
         };
         self.calls.observe(step, &transaction.request);
-        if let Err(error) = self.send(slot, self.seat.transport.now()) {
+        if let Err(error) = self.send(slot) {
             self.proceed(slot, Next::End(Err(error)), None);
         }
     }
@@ -210,11 +211,11 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
         self.next_deadline = None;
         for slot in 0..self.window.len() {
             let Some(Some(transaction)) = self.window.get_mut(slot) else { continue };
-            let deadline = transaction.deadline();
-            if deadline <= now && self.seat.abandon(&transaction.request.message) {
+            if transaction.has_expired(now) && self.seat.abandon(&transaction.request.message) {
                 let next = transaction.lost(now);
                 self.proceed(slot, next, None);
             } else {
+                let deadline = transaction.deadline();
                 self.watch(deadline);
             }
         }

@@ -54,21 +54,39 @@ pub struct Transaction {
     /// How much longer, over all tries, the kernel's timeout notices are waited for. While its
     /// notice is due, the kernel may still deliver a reply, and refuses the TID.
     grace: Duration,
+    /// Whether this try has outlived its timeout without a notice.
+    is_overdue: bool,
 }
 
 impl Transaction {
     pub(super) fn new(index: usize, request: Request, now: Instant) -> Self {
         let grace = timeout(&request) / LATENESS_DIVISOR + LATENESS_TICKS;
-        Self { index, request, tries_made: 0, redirects: 0, started: now, sent: now, grace }
+        Self {
+            index,
+            request,
+            tries_made: 0,
+            redirects: 0,
+            started: now,
+            sent: now,
+            grace,
+            is_overdue: false,
+        }
     }
 
     pub(super) fn note_sent(&mut self, now: Instant) {
         self.tries_made += 1;
-        self.sent = now;
+        (self.sent, self.is_overdue) = (now, false);
     }
 
     pub(super) fn deadline(&self) -> Instant {
-        self.sent + (timeout(&self.request) + self.grace)
+        let grace = if self.is_overdue { self.grace } else { Duration::ZERO };
+        self.sent + (timeout(&self.request) + grace)
+    }
+
+    /// Whether the try's time is up, grace included. Its timeout alone only starts the grace.
+    pub(super) fn has_expired(&mut self, now: Instant) -> bool {
+        self.is_overdue |= self.deadline() <= now;
+        self.deadline() <= now
     }
 
     pub(super) fn renew_tid(&mut self) {
@@ -83,7 +101,8 @@ impl Transaction {
             return Next::Retry;
         }
         let elapsed_ms = now.duration_since(self.started).as_millis() as u64;
-        Next::End(Err(Error::Timeout { tries: self.tries_made, elapsed_ms }))
+        let (tries, notice_was_late) = (self.tries_made, self.is_overdue);
+        Next::End(Err(Error::Timeout { tries, elapsed_ms, notice_was_late }))
     }
 
     pub(super) fn answered(&mut self, answer: &Message, now: impl FnOnce() -> Instant) -> Next {

@@ -57,7 +57,7 @@ pub(super) fn explain(failure: &Failure) -> Explanation {
             format!("Cannot receive the reply to {request}: {}", device_trouble(errno))
         }
         Error::Receive(errno) => format!("No MAD was received: {}", device_trouble(errno)),
-        Error::Timeout { tries, elapsed_ms } => {
+        Error::Timeout { tries, elapsed_ms, .. } => {
             let is_directed = failure.subject.is_some_and(|s| s.class == class::DIRECTED_SMP);
             let trouble = local_trouble(failure, is_directed);
             let dest = failure.subject.map(|subject| subject.dest.to_string());

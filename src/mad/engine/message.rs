@@ -7,7 +7,7 @@ use crate::abi::umad_header::{FULL_SIZE, Header};
 use crate::class;
 use crate::mad::field::Field::*;
 use crate::mad::field::copy_prefix;
-use crate::mad::method;
+use crate::mad::{method, packet};
 use crate::sys::memory::header_of;
 
 /// What pairs a reply with its request: the class, and the half of the TID that the kernel keeps.
@@ -89,6 +89,10 @@ impl Message {
         copy_prefix(self.buffer_mut(), &buffer);
         self.set_length(length);
         self.long = buffer;
+    }
+
+    pub(super) fn renew_tid(&mut self) {
+        IB_MAD_TRID_F.set64(self.mad_mut(), packet::new_tid().into());
     }
 
     pub(super) fn clear_header(&mut self) {

@@ -53,7 +53,7 @@ pub fn run<T: Transport>(
     calls: &mut impl Calls,
 ) {
     board.seat(transport, Role::Requester, |seat| {
-        Run { seat, window, calls, in_flight: 0, next_deadline: None }.drive();
+        Run { seat, window, calls, in_flight: 0, next_deadline: None, just_sent: None }.drive();
     });
 }
 
@@ -93,6 +93,8 @@ struct Run<'a, T, C> {
     in_flight: usize,
     /// No deadline in the window is earlier. Only `expire` moves it on, which spares a heap.
     next_deadline: Option<Instant>,
+    /// When a request was started since the last wait, which spares a look at the clock.
+    just_sent: Option<Instant>,
 }
 
 impl<T: Transport, C: Calls> Run<'_, T, C> {
@@ -101,7 +103,7 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
         let mut message = Message::new(self.seat.transport.header_size());
         let (mut overdue_reads, mut is_draining) = (0, false);
         while self.in_flight > 0 {
-            let now = self.seat.transport.now();
+            let now = self.just_sent.take().unwrap_or_else(|| self.seat.transport.now());
             let patience = self.next_deadline.map_or(Duration::ZERO, |at| at.duration_since(now));
             let wait = if is_draining { Duration::ZERO } else { patience };
             let event = self.seat.wait(Some(wait), &mut message);
@@ -127,15 +129,16 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
 
     /// Starts requests in an empty place until one is in flight or none is left.
     fn fill(&mut self, slot: usize) {
-        while let Some((index, request)) = self.calls.next() {
-            let Some(place) = self.window.get_mut(slot) else { return };
-            let now = self.seat.transport.now();
-            let transaction = place.insert(Transaction::new(index, request, now));
-            self.calls.observe(Step::First, &transaction.request);
-            self.in_flight += 1;
-            match self.send(slot) {
-                Ok(()) => return,
-                Err(error) => self.end(slot, Err(error)),
+        while let Some((index, mut request)) = self.calls.next() {
+            self.calls.observe(Step::First, &request);
+            match (send(self.seat, slot, &mut request), self.window.get_mut(slot)) {
+                (Ok(now), Some(place)) => {
+                    let deadline = place.insert(Transaction::new(index, request, now)).deadline();
+                    (self.in_flight, self.just_sent) = (self.in_flight + 1, Some(now));
+                    return self.watch(deadline);
+                }
+                (Ok(_), None) => return,
+                (Err(error), _) => self.calls.finish(index, &request, Err(error)),
             }
         }
     }
@@ -147,33 +150,6 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
             self.in_flight -= 1;
         }
         *place = None;
-    }
-
-    fn send(&mut self, slot: usize) -> Result<(), Error> {
-        let Some(Some(transaction)) = self.window.get_mut(slot) else { return Ok(()) };
-        if transaction.request.tries <= 0 {
-            return Err(Error::OutOfRange("the number of tries"));
-        }
-        let agent = transaction.request.agent?;
-        let mut send = || {
-            while !self.seat.claim(&transaction.request.message, slot) {
-                transaction.renew_tid();
-            }
-            let Request { message, timeout_ms, .. } = &mut transaction.request;
-            let sent = self.seat.transport.send(agent, message.buffer_mut(), *timeout_ms);
-            sent.inspect_err(|_| _ = self.seat.abandon(message))
-        };
-        match send() {
-            // The kernel may hold an earlier request with this TID. The next claim takes another.
-            Err(Errno::EINVAL) => send(),
-            sent => sent,
-        }
-        .map_err(Error::Send)?;
-        // After the send, so that our timer never ends before the kernel's.
-        transaction.note_sent(self.seat.transport.now());
-        let deadline = transaction.deadline();
-        self.watch(deadline);
-        Ok(())
     }
 
     fn watch(&mut self, deadline: Instant) {
@@ -191,7 +167,7 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
     }
 
     fn proceed(&mut self, slot: usize, next: Next, answer: Option<&mut Message>) {
-        let Some(Some(transaction)) = self.window.get(slot) else { return };
+        let Some(Some(transaction)) = self.window.get_mut(slot) else { return };
         let step = match next {
             Next::Retry => Step::Retry { tries_made: transaction.tries_made },
             Next::Redirect => Step::Redirected,
@@ -201,8 +177,13 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
             }
         };
         self.calls.observe(step, &transaction.request);
-        if let Err(error) = self.send(slot) {
-            self.proceed(slot, Next::End(Err(error)), None);
+        match send(self.seat, slot, &mut transaction.request) {
+            Ok(now) => {
+                transaction.note_sent(now);
+                let deadline = transaction.deadline();
+                self.watch(deadline);
+            }
+            Err(error) => self.proceed(slot, Next::End(Err(error)), None),
         }
     }
 
@@ -229,4 +210,30 @@ impl<T: Transport, C: Calls> Run<'_, T, C> {
             }
         }
     }
+}
+
+/// Sends one try, and returns the time after it, so that our timer never ends before the kernel's.
+#[inline]
+fn send<T: Transport>(
+    seat: &Seat<'_, T>,
+    slot: usize,
+    request: &mut Request,
+) -> Result<Instant, Error> {
+    if request.tries <= 0 {
+        return Err(Error::OutOfRange("the number of tries"));
+    }
+    let (agent, Request { message, timeout_ms, .. }) = (request.agent?, request);
+    let mut attempt = || {
+        while !seat.claim(message, slot) {
+            message.renew_tid();
+        }
+        let sent = seat.transport.send(agent, message.buffer_mut(), *timeout_ms);
+        sent.inspect_err(|_| _ = seat.abandon(message))
+    };
+    let sent = match attempt() {
+        // The kernel may hold an earlier request with this TID. The next claim takes another.
+        Err(Errno::EINVAL) => attempt(),
+        sent => sent,
+    };
+    sent.map(|()| seat.transport.now()).map_err(Error::Send)
 }

@@ -59,12 +59,13 @@ pub struct Transaction {
 }
 
 impl Transaction {
+    /// For a request whose first try has just been sent.
     pub(super) fn new(index: usize, request: Request, now: Instant) -> Self {
         let grace = timeout(&request) / LATENESS_DIVISOR + LATENESS_TICKS;
         Self {
             index,
             request,
-            tries_made: 0,
+            tries_made: 1,
             redirects: 0,
             started: now,
             sent: now,
@@ -87,10 +88,6 @@ impl Transaction {
     pub(super) fn has_expired(&mut self, now: Instant) -> bool {
         self.is_overdue |= self.deadline() <= now;
         self.deadline() <= now
-    }
-
-    pub(super) fn renew_tid(&mut self) {
-        IB_MAD_TRID_F.set64(self.request.message.mad_mut(), packet::new_tid().into());
     }
 
     /// The try got a timeout notice, or met its deadline.

@@ -51,13 +51,13 @@ $(BUILD)/%.rust.a: $(RUST_SOURCES)
 	cp $(BUILD)/$*/$(RUST_TARGET)/release/libibmad.a $@
 
 $(BUILD)/libibmad.so: $(BUILD)/libibumad.so
-$(BUILD)/libib%.so: $(BUILD)/%.rust.a src/ffi/%/exports.map
+$(BUILD)/libib%.so: $(BUILD)/%.rust.a src/capi/%/exports.map
 	$(CC) -shared -o $@ -Wl,-soname,$(call soname,$*) \
-		-Wl,--version-script=src/ffi/$*/exports.map,--no-undefined-version,--gc-sections \
+		-Wl,--version-script=src/capi/$*/exports.map,--no-undefined-version,--gc-sections \
 		-Wl,-z,defs,-z,now,-z,relro,-z,noexecstack,--as-needed,--build-id $(LDFLAGS) \
 		-Wl,--whole-archive $< -Wl,--no-whole-archive $(filter %.so,$^) -pthread -ldl
 
-$(BUILD)/%.symbols: src/ffi/%/exports.map | $(BUILD)/%.rust.a
+$(BUILD)/%.symbols: src/capi/%/exports.map | $(BUILD)/%.rust.a
 	sed -n 's/^[[:space:]]*\([[:alnum:]_]*\);$$/\1/p' $< >$@
 
 # Raw Rust archives collide with each other, so each becomes one object with only the C API global.

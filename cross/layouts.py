@@ -33,15 +33,15 @@ def _headers(prefix: Path, pattern: str) -> list[str]:
 def _rust_structs() -> dict[str, list[str]]:
     """The path and the members of each struct that the headers are generated from."""
     return {
-        f"ibmad::abi::{file.stem}::{name}": re.findall(r"pub (\S+):", body)
-        for file in sorted((ROOT / "src/abi").glob("*.rs"))
+        f"ibmad::capi::abi::{file.stem}::{name}": re.findall(r"pub (\S+):", body)
+        for file in sorted((ROOT / "src/capi/abi").glob("*.rs"))
         for name, body in re.findall(r"^pub struct (\w+) {(.*?)^}", file.read_text(), re.M | re.S)
         if file.stem != "umad_header"  # driver.c checks this one by its bytes.
     }
 
 
 def rust_and_headers(crate: Crate) -> tuple[Facts, Facts]:
-    """Every struct of src/abi, and each member."""
+    """Every struct of src/capi/abi, and each member."""
     spelling = tomllib.loads((ROOT / "cbindgen.toml").read_text())["export"]["rename"]
     rust, c = [], []
 

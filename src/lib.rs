@@ -1,9 +1,9 @@
 //! InfiniBand's management libraries, libibumad and libibmad, with their C interface.
 //!
-//! The product is the C interface in [`ffi`]. The Rust modules are public for the header
+//! The product is the C interface in [`capi`]. The Rust modules are public for the header
 //! generator and the fuzz targets, and are not a stable API.
 //!
-//! Calls flow one way: [`ffi`] checks pointers, [`mad`] or [`umad`] does the work in safe Rust,
+//! Calls flow one way: [`capi`] checks pointers, [`mad`] or [`host`] does the work in safe Rust,
 //! and [`sys`] calls the C library.
 
 #![deny(unsafe_code)]
@@ -18,13 +18,10 @@
 // Rust's own streams are buffered apart from the program's.
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
-pub mod abi;
-pub mod class;
 #[allow(unsafe_code)]
-pub mod ffi;
-pub mod log;
+pub mod capi;
+pub mod host;
 pub mod mad;
 #[allow(unsafe_code)]
 pub mod sys;
-pub mod text;
-pub mod umad;
+pub mod wire;

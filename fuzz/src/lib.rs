@@ -7,7 +7,7 @@ pub mod host;
 
 use std::ffi::CStr;
 
-use ibmad::ffi::mad::last_error::mad_last_error;
+use ibmad::capi::mad::last_error::mad_last_error;
 
 /// Checks that the call that has just failed set `errno`, and is explained in a sentence.
 pub fn check_failure() {

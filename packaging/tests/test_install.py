@@ -105,7 +105,7 @@ class SharedLibraries(unittest.TestCase):
             self.assertEqual(exports(work / "bare"), exports(library))
             self.assertNotIn(".debug_info", run("readelf", "--sections", work / "bare"))
             addresses = re.findall(r"^(\w+) T ", run("nm", "--dynamic", library), re.M)
-            self.assertIn("src/ffi/", run("addr2line", "-i", "-e", "bare", *addresses, cwd=work))
+            self.assertIn("src/capi/", run("addr2line", "-i", "-e", "bare", *addresses, cwd=work))
 
         self.each(check)
 

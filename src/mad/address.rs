@@ -8,12 +8,13 @@ use std::net::Ipv6Addr;
 
 use super::Error;
 use super::warnings::debug;
-use crate::abi::{
+use crate::capi::abi::{
     DrPath, Gid, IB_DEFAULT_QP1_QKEY, IB_MAX_UCAST_LID, IB_MIN_UCAST_LID, IB_SUBNET_PATH_HOPS_MAX,
     PortId,
 };
+use crate::capi::text::{Text, shown};
 use crate::sys::stdio::gid_text;
-use crate::text::{Text, leading_c_number, leading_number, shown, until_nul, whole_number};
+use crate::wire::text::{leading_c_number, leading_number, until_nul, whole_number};
 
 pub const PERMISSIVE_LID: u16 = 0xffff;
 /// Room for the text of any destination.

@@ -6,12 +6,12 @@ use super::packet::Parts;
 use super::port::Port;
 use super::warnings::{debug, warning};
 use super::{Error, Failure, method, rpc, server};
-use crate::abi::{
+use crate::capi::abi::{
     Attribute, BmCall, IB_BM_BKEY_AND_DATA_SZ, IB_BM_BKEY_OFFS, IB_BM_DATA_OFFS, IB_BM_DATA_SZ,
     IB_MAD_SIZE, PortId, Rpc,
 };
-use crate::class;
-use crate::log::Pointer;
+use crate::capi::log::Pointer;
+use crate::wire::class;
 
 /// Where the data starts in a payload that starts with the B_Key.
 const DATA_START: usize = IB_BM_DATA_OFFS - IB_BM_BKEY_OFFS;

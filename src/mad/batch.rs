@@ -6,7 +6,7 @@ use super::engine::{self, Calls, Message, Request};
 use super::packet::Parts;
 use super::port::Port;
 use super::{Error, Failure, explain, method, pma, smp};
-use crate::abi::{Attribute, IB_PC_DATA_SZ, PortId};
+use crate::capi::abi::{Attribute, IB_PC_DATA_SZ, PortId};
 
 /// An entry of the program's array.
 pub trait Job {

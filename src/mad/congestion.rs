@@ -4,9 +4,9 @@ use std::ffi::{c_int, c_uint};
 
 use super::method;
 use super::warnings::debug;
-use crate::abi::CC_ATTRI_ID::IB_CC_ATTR_CONGESTION_LOG;
-use crate::abi::{Attribute, IB_CC_DATA_OFFS, IB_CC_LOG_DATA_OFFS, IB_MAD_SIZE, PortId, Rpc};
-use crate::class;
+use crate::capi::abi::CC_ATTRI_ID::IB_CC_ATTR_CONGESTION_LOG;
+use crate::capi::abi::{Attribute, IB_CC_DATA_OFFS, IB_CC_LOG_DATA_OFFS, IB_MAD_SIZE, PortId, Rpc};
+use crate::wire::class;
 
 /// Aims the destination. The log has a larger data area than the other attributes.
 pub fn prepare(dest: &mut PortId, method: c_int, attr: Attribute, timeout: c_uint) -> Rpc {

@@ -3,10 +3,10 @@
 use std::ffi::{c_int, c_uint};
 
 use super::open::PortName;
-use crate::abi::PortId;
+use crate::capi::abi::PortId;
+use crate::capi::text::c_array;
 use crate::sys::Errno;
 use crate::sys::libibumad::Refusal;
-use crate::text::c_array;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Error {

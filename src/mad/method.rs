@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use crate::abi::MAD_METHODS::*;
+use crate::capi::abi::MAD_METHODS::*;
 
 pub const GET: c_int = IB_MAD_METHOD_GET as c_int;
 pub const SET: c_int = IB_MAD_METHOD_SET as c_int;

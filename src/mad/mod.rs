@@ -8,7 +8,6 @@ pub mod dump;
 pub mod engine;
 pub mod error;
 pub mod explain;
-pub mod field;
 pub mod method;
 pub mod open;
 pub mod packet;

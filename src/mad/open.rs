@@ -5,12 +5,14 @@ use std::ffi::c_int;
 use super::port::{GLOBAL, Port};
 use super::warnings::warning;
 use super::{Error, Failure, explain, register, settings};
-use crate::abi::CaPair;
+use crate::capi::abi::CaPair;
+use crate::capi::log;
+use crate::capi::text::{Shown, c_array};
 use crate::sys::Errno;
 use crate::sys::libibumad::{self, Refusal};
 use crate::sys::stdio::Strerror;
-use crate::text::{Shown, c_array, until_nul};
-use crate::{class, log};
+use crate::wire::class;
+use crate::wire::text::until_nul;
 
 /// A port has an agent for each class at most.
 pub const CLASS_COUNT: usize = 256;

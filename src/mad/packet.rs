@@ -5,17 +5,17 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::address::{PERMISSIVE_LID, or_permissive};
-use super::field::Field::*;
-use super::field::copy_prefix;
 use super::warnings::warning;
 use super::{Error, method};
-use crate::abi::umad_header::{self, Address};
-use crate::abi::{
+use crate::capi::abi::umad_header::{self, Address};
+use crate::capi::abi::{
     Attribute, DrPath, IB_MAD_SIZE, IB_SUBNET_PATH_HOPS_MAX, PortId, RmppHeader, Rpc,
 };
-use crate::class;
 use crate::sys::memory::header_of_mut;
 use crate::sys::{libibumad, process};
+use crate::wire::class;
+use crate::wire::field::Field::*;
+use crate::wire::field::copy_prefix;
 
 /// A transaction id of 32 bits, never 0. The kernel owns the upper half.
 #[inline]

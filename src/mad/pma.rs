@@ -3,13 +3,13 @@
 use std::ffi::{c_int, c_uint};
 use std::ops::Range;
 
-use super::field::Field::*;
 use super::port::Port;
 use super::warnings::{debug, warning};
 use super::{Error, Failure, method, rpc};
-use crate::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
-use crate::abi::{Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, PortId, Rpc};
-use crate::class;
+use crate::capi::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
+use crate::capi::abi::{Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, PortId, Rpc};
+use crate::wire::class;
+use crate::wire::field::Field::*;
 
 pub const DATA: Range<usize> = IB_PC_DATA_OFFS..IB_MAD_SIZE;
 

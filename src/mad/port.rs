@@ -7,14 +7,14 @@ use parking_lot::RwLock;
 
 use super::engine::{Device, Message, Request, Switchboard, Transport};
 use super::error::Subject;
-use super::field::Field::IB_MAD_ATTRID_F;
 use super::open::PortName;
 use super::packet::{self, Parts};
 use super::{Error, Failure, settings};
-use crate::abi::{IB_MAD_SIZE, PortId, Rpc};
+use crate::capi::abi::{IB_MAD_SIZE, PortId, Rpc};
 use crate::sys::fd::Fd;
 use crate::sys::libibumad;
 use crate::sys::process::PerProcess;
+use crate::wire::field::Field::IB_MAD_ATTRID_F;
 
 const NONE: c_int = -1;
 

@@ -6,9 +6,9 @@ use super::packet::class_version;
 use super::port::Port;
 use super::warnings::debug;
 use super::{Error, Failure};
-use crate::class;
 use crate::sys::ioctl::MethodMask;
 use crate::sys::libibumad::{self, Agent};
+use crate::wire::class;
 
 /// A class whose version libibmad knows.
 fn known(class: c_int) -> Option<u8> {

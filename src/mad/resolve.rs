@@ -3,15 +3,15 @@
 use std::ffi::{c_int, c_uint};
 
 use super::address::{self, is_unicast};
-use super::field::Field::*;
 use super::port::Port;
 use super::warnings::warning;
 use super::{Error, Failure, method, sa, smp};
-use crate::abi::MAD_DEST::*;
-use crate::abi::SMI_ATTR_ID::{self, IB_ATTR_NODE_INFO, IB_ATTR_PORT_INFO};
-use crate::abi::{
+use crate::capi::abi::MAD_DEST::*;
+use crate::capi::abi::SMI_ATTR_ID::{self, IB_ATTR_NODE_INFO, IB_ATTR_PORT_INFO};
+use crate::capi::abi::{
     Attribute, DestKind, Gid, IB_DEFAULT_SUBN_PREFIX, IB_SA_DATA_SIZE, IB_SMP_DATA_SIZE, PortId,
 };
+use crate::wire::field::Field::*;
 
 fn gid(prefix: u64, guid: u64) -> Gid {
     (u128::from(prefix) << 64 | u128::from(guid)).to_be_bytes()

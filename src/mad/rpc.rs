@@ -5,16 +5,16 @@ use std::ffi::c_int;
 use super::dump::xdump;
 use super::engine::transaction::REDIRECT;
 use super::engine::{self, Calls, Message, Request, Step};
-use super::field::Field::*;
-use super::field::copy_prefix;
 use super::packet::{Parts, warn_of_bad_route};
 use super::port::Port;
 use super::warnings::{debug, shown_error, warning};
 use super::{Error, Failure, settings};
-use crate::abi::{IB_MAD_SIZE, PortId, RmppHeader, Rpc};
-use crate::log::{Pointer, ibwarn};
+use crate::capi::abi::{IB_MAD_SIZE, PortId, RmppHeader, Rpc};
+use crate::capi::log::{Pointer, ibwarn};
 use crate::sys::libibumad;
 use crate::sys::stdio::{Stream, Strerror};
+use crate::wire::field::Field::*;
+use crate::wire::field::copy_prefix;
 
 const EXCHANGE: &str = "_do_madrpc";
 

@@ -6,17 +6,17 @@ use std::ops::Range;
 
 use super::engine::transaction::{ends_with_a_record, record_size};
 use super::engine::{Message, Request};
-use super::field::Field::*;
 use super::packet::Parts;
 use super::port::Port;
 use super::warnings::{debug, warning};
 use super::{Error, Failure, method, rpc};
-use crate::abi::SA_ATTR_ID::{self, IB_SA_ATTR_NODERECORD, IB_SA_ATTR_PATHRECORD};
-use crate::abi::{
+use crate::capi::abi::SA_ATTR_ID::{self, IB_SA_ATTR_NODERECORD, IB_SA_ATTR_PATHRECORD};
+use crate::capi::abi::{
     Attribute, Gid, IB_MAD_SIZE, IB_SA_DATA_OFFS, IB_SA_DATA_SIZE, IB_SA_NR_RECSZ, IB_SA_PR_RECSZ,
     MAD_SA_TABLE_MAX, PortId, Rpc, SaCall,
 };
-use crate::class;
+use crate::wire::class;
+use crate::wire::field::Field::*;
 
 pub type Record = [u8; IB_SA_DATA_SIZE];
 

@@ -4,17 +4,17 @@ use std::ffi::c_int;
 
 use super::dump::xdump;
 use super::engine::{self, Message, Request, Transport};
-use super::field::Field::*;
 use super::packet::{self, Parts, warn_of_bad_route};
 use super::port::Port;
 use super::warnings::{debug, warning};
 use super::{Error, Failure, method, settings};
-use crate::abi::umad_header::{self, FULL_SIZE};
-use crate::abi::{Attribute, PortId, Rpc};
-use crate::class;
-use crate::log::{Pointer, ibwarn};
+use crate::capi::abi::umad_header::{self, FULL_SIZE};
+use crate::capi::abi::{Attribute, PortId, Rpc};
+use crate::capi::log::{Pointer, ibwarn};
 use crate::sys::memory::header_of;
 use crate::sys::stdio::{Stream, Strerror};
+use crate::wire::class;
+use crate::wire::field::Field::*;
 
 fn transmit(port: &Port, class: u8, buffer: &mut [u8], timeout_ms: c_int) -> Result<(), Error> {
     port.device().send(port.agent(class)?, buffer, timeout_ms).map_err(Error::Send)

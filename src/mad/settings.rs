@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 use once_cell::race::{OnceBool, OnceNonZeroUsize};
 
-use crate::abi::{MAD_DEF_RETRIES, MAD_DEF_TIMEOUT_MS};
+use crate::capi::abi::{MAD_DEF_RETRIES, MAD_DEF_TIMEOUT_MS};
 use crate::sys::env;
 use crate::sys::ibdebug::ibdebug;
 use crate::sys::memory::LentBuffer;
-use crate::text::{leading_number, whole_number};
+use crate::wire::text::{leading_number, whole_number};
 
 pub static TIMEOUT_MS: AtomicI32 = AtomicI32::new(MAD_DEF_TIMEOUT_MS);
 pub static SHOW_ERRORS: AtomicBool = AtomicBool::new(false);

@@ -7,8 +7,8 @@ use super::address::PERMISSIVE_LID;
 use super::port::Port;
 use super::warnings::debug;
 use super::{Failure, method, rpc};
-use crate::abi::{Attribute, IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE, PortId, Rpc};
-use crate::class;
+use crate::capi::abi::{Attribute, IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE, PortId, Rpc};
+use crate::wire::class;
 
 pub const DATA: Range<usize> = IB_SMP_DATA_OFFS..IB_SMP_DATA_OFFS + IB_SMP_DATA_SIZE;
 

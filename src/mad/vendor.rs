@@ -7,12 +7,12 @@ use super::packet::Parts;
 use super::port::Port;
 use super::warnings::debug;
 use super::{Error, Failure, method, rpc, server};
-use crate::abi::{
+use crate::capi::abi::{
     Attribute, IB_MAD_RPC_VERSION1, IB_MAD_SIZE, IB_VENDOR_RANGE1_DATA_OFFS,
     IB_VENDOR_RANGE2_DATA_OFFS, PortId, Rpc, VendorCall,
 };
-use crate::class;
-use crate::log::Pointer;
+use crate::capi::log::Pointer;
+use crate::wire::class;
 
 /// Where a vendor class has its data.
 pub fn data_span(call: &VendorCall) -> Result<Range<usize>, Error> {

@@ -8,7 +8,7 @@ use super::settings;
 macro_rules! warning {
     ($($arguments:tt)+) => {{
         $crate::mad::explain::note_warning();
-        $crate::log::ibwarn!($($arguments)+)
+        $crate::capi::log::ibwarn!($($arguments)+)
     }};
 }
 
@@ -25,7 +25,7 @@ macro_rules! shown_error {
 macro_rules! debug {
     ($($arguments:tt)+) => {
         if $crate::mad::settings::debug_level() != 0 {
-            $crate::log::ibwarn!($($arguments)+)
+            $crate::capi::log::ibwarn!($($arguments)+)
         }
     };
 }

@@ -9,7 +9,8 @@ use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 
 use super::{Errno, last_errno};
-use crate::text::{Text, leading_number, until_nul, whole_number};
+use crate::capi::text::Text;
+use crate::wire::text::{leading_number, until_nul, whole_number};
 
 /// Not an `OwnedFd`: the simulator's descriptors are unknown to the kernel, and programs pass
 /// any number.

@@ -7,9 +7,9 @@ use std::ptr;
 
 use super::ioctl::MethodMask;
 use super::{Errno, last_errno};
-use crate::abi::umad_header::{FULL_SIZE, Header};
-use crate::abi::{CaPair, DeviceNode, UmadCa, UmadPort};
-use crate::text::until_nul;
+use crate::capi::abi::umad_header::{FULL_SIZE, Header};
+use crate::capi::abi::{CaPair, DeviceNode, UmadCa, UmadPort};
+use crate::wire::text::until_nul;
 
 unsafe extern "C" {
     safe fn umad_init() -> c_int;

@@ -4,7 +4,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use super::Errno;
-use crate::abi::umad_header::Header;
+use crate::capi::abi::umad_header::Header;
 
 /// Zeroed memory that the program may pass to `free`.
 pub fn allocate<T>(size: usize) -> Result<NonNull<T>, Errno> {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ptr::NonNull;
 
 use super::Errno;
-use crate::text::shown;
+use crate::capi::text::shown;
 
 unsafe extern "C" {
     static mut stdout: *mut libc::FILE;

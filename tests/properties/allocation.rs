@@ -7,14 +7,14 @@ use std::os::unix::net::UnixDatagram;
 use std::ptr::null_mut;
 use std::thread;
 
-use ibmad::abi::{Attribute, PortId, RmppHeader, Rpc};
-use ibmad::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
-use ibmad::ffi::mad::{addresses, dump, dumpers, fields, packets, pma, sa, smp};
-use ibmad::ffi::umad::buffers::umad_size;
-use ibmad::mad::field::Field;
+use ibmad::capi::abi::{Attribute, PortId, RmppHeader, Rpc};
+use ibmad::capi::mad::{addresses, dump, dumpers, fields, packets, pma, sa, smp};
+use ibmad::capi::umad::buffers::umad_size;
 use ibmad::mad::open::PortName;
 use ibmad::mad::port::Port;
 use ibmad::sys::Errno;
+use ibmad::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
+use ibmad::wire::field::Field;
 
 use crate::discard_warnings;
 

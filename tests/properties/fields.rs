@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use ibmad::ffi::mad::fields::*;
-use ibmad::mad::field::{ENUMERATORS, Field};
+use ibmad::capi::mad::fields::*;
+use ibmad::wire::field::{ENUMERATORS, Field};
 
 use crate::checks::Source;
 use crate::for_seeds;
@@ -18,7 +18,7 @@ fn table() -> Vec<(&'static str, u32, Range<usize>)> {
         Some((name, id, first..first + count))
     };
     let rows: Vec<_> =
-        include_str!("../../src/mad/field/table.rs").lines().filter_map(row).collect();
+        include_str!("../../src/wire/field/table.rs").lines().filter_map(row).collect();
     assert_eq!(rows.len(), Field::range(0, usize::MAX).count());
     rows
 }

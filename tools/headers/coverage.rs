@@ -7,7 +7,7 @@ use crate::template::Reference;
 use crate::{Result, read};
 
 const VERSION_SCRIPTS: [&str; 3] =
-    ["src/ffi/umad/exports.map", "src/ffi/mad/exports.map", "src/ffi/common/exports.map"];
+    ["src/capi/umad/exports.map", "src/capi/mad/exports.map", "src/capi/common/exports.map"];
 
 /// Declared by hand in `mad.h`.
 const VARIABLE: &str = "ibdebug";

@@ -1,7 +1,7 @@
 //! The declarations that macros make. cbindgen cannot see them, so the crate lists them.
 
-use ibmad::ffi::mad::dumpers::DUMPERS;
-use ibmad::mad::field::{ENUMERATORS, Field};
+use ibmad::capi::mad::dumpers::DUMPERS;
+use ibmad::wire::field::{ENUMERATORS, Field};
 
 use crate::Result;
 use crate::prototype::Prototype;

@@ -96,10 +96,10 @@ impl Translator {
     }
 }
 
-/// `libibmad-smp` for `src/ffi/mad/smp.rs`. The hyphen keeps it apart from any function's name.
+/// `libibmad-smp` for `src/capi/mad/smp.rs`. The hyphen keeps it apart from any function's name.
 fn page_name(source: &str) -> String {
     let path =
-        source.trim_start_matches("src/ffi/").trim_end_matches("/mod.rs").trim_end_matches(".rs");
+        source.trim_start_matches("src/capi/").trim_end_matches("/mod.rs").trim_end_matches(".rs");
     format!("libib{}", path.replace(['/', '_'], "-"))
 }
 
@@ -148,8 +148,8 @@ mod tests {
 
     #[test]
     fn pages_are_named_after_their_files() {
-        assert_eq!(page_name("src/ffi/mad/sa_table.rs"), "libibmad-sa-table");
-        assert_eq!(page_name("src/ffi/umad/mod.rs"), "libibumad");
+        assert_eq!(page_name("src/capi/mad/sa_table.rs"), "libibmad-sa-table");
+        assert_eq!(page_name("src/capi/umad/mod.rs"), "libibumad");
     }
 
     #[test]

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use ibmad::ffi::mad::dumpers::FUNCTIONS;
-use ibmad::mad::field::Field;
+use ibmad::capi::mad::dumpers::FUNCTIONS;
+use ibmad::wire::field::Field;
 use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
 

@@ -6,12 +6,12 @@
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use ibmad::abi::{IB_MAD_SIZE, MadQuery, PortId, RmppHeader, Rpc, SaTable};
-use ibmad::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
-use ibmad::ffi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
+use ibmad::capi::abi::{IB_MAD_SIZE, MadQuery, PortId, RmppHeader, Rpc, SaTable};
+use ibmad::capi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
+use ibmad::host::capture::record::{Direction, RECORD_SIZE, Trip, records};
 use ibmad::mad::port::Port;
 use ibmad::sys::memory::header_of;
-use ibmad::umad::capture::record::{Direction, RECORD_SIZE, Trip, records};
+use ibmad::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 use libibmad_fuzz::check_failure;
 use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::device::{self, HEADER_SIZE, Reply};

@@ -6,12 +6,12 @@ use std::ffi::{OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::{fs, mem, ptr};
 
-use ibmad::abi::{CaPair, UmadCa, UmadPort};
-use ibmad::class;
-use ibmad::ffi::mad::ports::{mad_rpc_close_port2, mad_rpc_open_port2};
-use ibmad::ffi::umad::adapters::*;
-use ibmad::ffi::umad::device_list::*;
-use ibmad::ffi::umad::ports::umad_get_issm_path;
+use ibmad::capi::abi::{CaPair, UmadCa, UmadPort};
+use ibmad::capi::mad::ports::{mad_rpc_close_port2, mad_rpc_open_port2};
+use ibmad::capi::umad::adapters::*;
+use ibmad::capi::umad::device_list::*;
+use ibmad::capi::umad::ports::umad_get_issm_path;
+use ibmad::wire::class;
 use libibmad_fuzz::checks::{Source, sysfs};
 use libibmad_fuzz::{check_failure, host};
 

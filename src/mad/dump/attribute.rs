@@ -1,8 +1,8 @@
 //! Whole attributes, a line for each field.
 
 use super::wire_size;
-use crate::mad::field::{Field, HEADING_SIZE};
-use crate::text::Text;
+use crate::capi::text::Text;
+use crate::wire::field::{Field, HEADING_SIZE};
 
 /// How many bytes of an attribute these fields span.
 pub fn extent(fields: impl Iterator<Item = Field>) -> usize {

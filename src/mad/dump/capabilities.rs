@@ -1,6 +1,6 @@
 //! PortInfo's capability masks. The names are by bit number, and a reserved bit has none.
 
-use crate::text::Text;
+use crate::capi::text::Text;
 
 pub(super) const FIRST: [&str; 32] = [
     "",

@@ -1,7 +1,7 @@
 //! A port's states, widths and speeds in words.
 
-use crate::log::ibwarn;
-use crate::text::Text;
+use crate::capi::log::ibwarn;
+use crate::capi::text::Text;
 
 pub(super) const PORT_STATES: [&str; 5] = ["NoChange", "Down", "Initialize", "Armed", "Active"];
 pub(super) const PHYSICAL_STATES: [&str; 8] = [

@@ -10,8 +10,9 @@ use std::ffi::c_int;
 
 pub use tables::xdump;
 
-use super::field::{Field, HEADING_SIZE};
-use crate::text::{Text, until_nul};
+use crate::capi::text::Text;
+use crate::wire::field::{Field, HEADING_SIZE};
+use crate::wire::text::until_nul;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {

@@ -3,8 +3,8 @@
 use std::ffi::c_int;
 
 use super::Format;
-use crate::log::ibwarn;
-use crate::text::Text;
+use crate::capi::log::ibwarn;
+use crate::capi::text::Text;
 
 #[inline]
 pub(super) fn write(format: Format, text: &mut Text<'_>, number: u64, size: c_int) {

@@ -1,7 +1,7 @@
 //! Tables and raw bytes.
 
+use crate::capi::text::Text;
 use crate::sys::stdio::Stream;
-use crate::text::Text;
 
 /// Reads no more than is shown: programs pass a size that only the text buffer bounds.
 pub(super) fn array(text: &mut Text<'_>, bytes: &[u8]) {

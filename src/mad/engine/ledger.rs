@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
 use super::message::{Key, Message};
-use crate::abi::IB_MAD_SIZE;
+use crate::capi::abi::IB_MAD_SIZE;
 use crate::mad::method;
 
 /// How many unclaimed messages wait for `mad_receive_via`.

@@ -2,13 +2,13 @@
 
 use std::ffi::c_int;
 
-use crate::abi::IB_MAD_SIZE;
-use crate::abi::umad_header::{FULL_SIZE, Header};
-use crate::class;
-use crate::mad::field::Field::*;
-use crate::mad::field::copy_prefix;
+use crate::capi::abi::IB_MAD_SIZE;
+use crate::capi::abi::umad_header::{FULL_SIZE, Header};
 use crate::mad::{method, packet};
 use crate::sys::memory::header_of;
+use crate::wire::class;
+use crate::wire::field::Field::*;
+use crate::wire::field::copy_prefix;
 
 /// What pairs a reply with its request: the class, and the half of the TID that the kernel keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

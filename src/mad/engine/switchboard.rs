@@ -15,7 +15,7 @@ use parking_lot::{Condvar, Mutex};
 use super::ledger::{Caller, Claim, Ledger, Owner};
 use super::message::{Key, Message};
 use super::transport::Transport;
-use crate::abi::IB_MAD_SIZE;
+use crate::capi::abi::IB_MAD_SIZE;
 use crate::mad::method;
 use crate::sys::Errno;
 use crate::sys::process::with_cleanup;

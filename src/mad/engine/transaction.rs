@@ -5,12 +5,12 @@ use std::ffi::c_int;
 use std::time::{Duration, Instant};
 
 use super::message::Message;
-use crate::abi::MAD_STATUS::IB_MAD_STS_REDIRECT;
-use crate::abi::RMPP_FLAGS_ENUM::IB_RMPP_FLAG_ACTIVE;
-use crate::abi::{IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_SA_DATA_OFFS, PortId};
-use crate::class;
-use crate::mad::field::Field::*;
+use crate::capi::abi::MAD_STATUS::IB_MAD_STS_REDIRECT;
+use crate::capi::abi::RMPP_FLAGS_ENUM::IB_RMPP_FLAG_ACTIVE;
+use crate::capi::abi::{IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_SA_DATA_OFFS, PortId};
 use crate::mad::{Error, method, packet};
+use crate::wire::class;
+use crate::wire::field::Field::*;
 
 pub const REDIRECT: u16 = IB_MAD_STS_REDIRECT as u16;
 pub const REDIRECT_LIMIT: u32 = 32;

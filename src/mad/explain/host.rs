@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-use crate::abi::{IB_UMAD_ABI_VERSION, UmadPort};
+use crate::capi::abi::{IB_UMAD_ABI_VERSION, UmadPort};
+use crate::capi::text::shown;
+use crate::host::adapter::{IS_SM_DISABLED, STATE_ACTIVE, STATE_DOWN, is_infiniband};
+use crate::host::nodes;
 use crate::mad::open::PortName;
 use crate::sys::Errno;
 use crate::sys::libibumad::{self, Refusal};
 use crate::sys::stdio::Strerror;
-use crate::text::shown;
-use crate::umad::adapter::{IS_SM_DISABLED, STATE_ACTIVE, STATE_DOWN, is_infiniband};
-use crate::umad::nodes;
 
 /// How many names a sentence lists.
 const LISTED: usize = 16;

@@ -1,13 +1,13 @@
 //! One sentence for each failure: the cause and, where there is one, the remedy.
 
 use super::{Explanation, host};
-use crate::class;
+use crate::capi::text::shown;
 use crate::mad::engine::transaction::{REDIRECT, REDIRECT_LIMIT};
 use crate::mad::error::Subject;
 use crate::mad::{Error, Failure};
 use crate::sys::stdio::Strerror;
 use crate::sys::{Errno, libibumad};
-use crate::text::shown;
+use crate::wire::class;
 
 pub(super) fn explain(failure: &Failure) -> Explanation {
     let request = failure.subject.as_ref().map_or_else(|| "the request".into(), describe);

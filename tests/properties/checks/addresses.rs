@@ -3,8 +3,8 @@
 use std::ffi::{CStr, CString};
 use std::net::Ipv6Addr;
 
-use ibmad::abi::{DrPath, PortId};
-use ibmad::ffi::mad::addresses::{portid2str, str2drpath};
+use ibmad::capi::abi::{DrPath, PortId};
+use ibmad::capi::mad::addresses::{portid2str, str2drpath};
 use ibmad::mad::address::{parse_gid, parse_guid, parse_lid, parse_lid_and_route};
 
 use super::Source;

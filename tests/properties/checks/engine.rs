@@ -4,13 +4,13 @@
 use std::ffi::c_int;
 use std::time::{Duration, Instant};
 
-use ibmad::abi::{Attribute, PortId, Rpc};
-use ibmad::class;
+use ibmad::capi::abi::{Attribute, PortId, Rpc};
 use ibmad::mad::engine::transaction::REDIRECT_LIMIT;
 use ibmad::mad::engine::{self, Calls, INBOX_LIMIT, Message, Request, Switchboard, Transport};
 use ibmad::mad::packet::{self, Parts};
 use ibmad::mad::{Error, method};
 use ibmad::sys::Errno;
+use ibmad::wire::class;
 
 use super::Source;
 pub use super::kernel::index_of;

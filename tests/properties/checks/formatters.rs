@@ -2,11 +2,11 @@
 
 use std::ffi::{c_char, c_int};
 
-use ibmad::abi::DrPath;
-use ibmad::ffi::mad::addresses::drpath2str;
-use ibmad::ffi::mad::dump::{mad_dump_field, mad_dump_fields, mad_dump_val};
-use ibmad::ffi::mad::dumpers::DumpFunction;
-use ibmad::mad::field::{Field, HEADING_SIZE};
+use ibmad::capi::abi::DrPath;
+use ibmad::capi::mad::addresses::drpath2str;
+use ibmad::capi::mad::dump::{mad_dump_field, mad_dump_fields, mad_dump_val};
+use ibmad::capi::mad::dumpers::DumpFunction;
+use ibmad::wire::field::{Field, HEADING_SIZE};
 
 use super::Source;
 

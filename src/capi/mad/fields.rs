@@ -1,0 +1,172 @@
+//! Reading and writing fields
+//!
+//! `buf` holds a MAD or an attribute in wire format, and values are in host byte order. Only the
+//! field's own bytes are touched. With an unknown field or NULL, a function reads 0, writes
+//! nothing, and sets errno to EINVAL.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::{ptr, slice};
+
+use super::{local, refuse};
+use crate::capi::abi::FieldId;
+use crate::mad::Error;
+use crate::wire::field::{Field, Place};
+
+/// The place of a field and its first byte, if nothing is wrong with the arguments.
+#[inline(always)]
+fn locate(
+    buf: *mut c_void,
+    base: c_int,
+    id: FieldId,
+    val: *const c_void,
+) -> Option<(&'static Place, *mut u8)> {
+    match Place::of(id) {
+        Some(place) if !buf.is_null() && !val.is_null() => Some((
+            place,
+            buf.cast::<u8>().wrapping_offset(base as isize).wrapping_add(place.offset()),
+        )),
+        _ => {
+            refuse_arguments(buf, id);
+            None
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refuse_arguments(buf: *mut c_void, id: FieldId) {
+    refuse(match Place::of(id) {
+        None => Error::UnknownField(id),
+        Some(_) => Error::Null(if buf.is_null() { "buf" } else { "val" }),
+    });
+}
+
+/// Returns a field of at most 32 bits, of the structure at `buf + base_offs`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_get_field(buf: *mut c_void, base_offs: c_int, field: FieldId) -> u32 {
+    let Some((place, start)) = locate(buf, base_offs, field, buf) else { return 0 };
+    // SAFETY: the C contract.
+    place.get(unsafe { slice::from_raw_parts(start, place.size()) })
+}
+
+/// Sets a field of at most 32 bits, of the structure at `buf + base_offs`. The bits of `val` that
+/// do not fit are dropped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_set_field(
+    buf: *mut c_void,
+    base_offs: c_int,
+    field: FieldId,
+    val: u32,
+) {
+    let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
+    // SAFETY: the C contract.
+    place.set(unsafe { slice::from_raw_parts_mut(start, place.size()) }, val);
+}
+
+/// As `mad_get_field`, for a field of at most 64 bits.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_get_field64(
+    buf: *mut c_void,
+    base_offs: c_int,
+    field: FieldId,
+) -> u64 {
+    let Some((place, start)) = locate(buf, base_offs, field, buf) else { return 0 };
+    // SAFETY: the C contract.
+    place.get64(unsafe { slice::from_raw_parts(start, place.size()) })
+}
+
+/// As `mad_set_field`, for a field of at most 64 bits.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_set_field64(
+    buf: *mut c_void,
+    base_offs: c_int,
+    field: FieldId,
+    val: u64,
+) {
+    let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
+    // SAFETY: the C contract.
+    place.set64(unsafe { slice::from_raw_parts_mut(start, place.size()) }, val);
+}
+
+/// Copies a field of whole bytes to `val`, in wire order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_get_array(
+    buf: *mut c_void,
+    base_offs: c_int,
+    field: FieldId,
+    val: *mut c_void,
+) {
+    let Some((place, start)) = locate(buf, base_offs, field, val) else { return };
+    // SAFETY: the C contract.
+    unsafe { ptr::copy(start, val.cast(), place.bits() / 8) };
+}
+
+/// Copies `val` to a field of whole bytes, in wire order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_set_array(
+    buf: *mut c_void,
+    base_offs: c_int,
+    field: FieldId,
+    val: *mut c_void,
+) {
+    let Some((place, start)) = locate(buf, base_offs, field, val) else { return };
+    // SAFETY: the C contract.
+    unsafe { ptr::copy(val.cast(), start, place.bits() / 8) };
+}
+
+/// Reads any field into `val`: a `uint32_t` for a field of at most 32 bits, a `uint64_t` for one
+/// of 64, and otherwise an array of the field's size. `IB_NO_FIELD` copies four bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_decode_field(buf: *mut u8, field: FieldId, val: *mut c_void) {
+    let Some((place, start)) = locate(buf.cast(), 0, field, val) else { return };
+    // SAFETY: the C contract; the field is read before `val` is written.
+    unsafe {
+        let bytes = slice::from_raw_parts(start, place.size());
+        match place.size() {
+            1..=4 => val.cast::<u32>().write_unaligned(place.get(bytes)),
+            8 => val.cast::<u64>().write_unaligned(place.get64(bytes)),
+            size => decode_other(start, field, val.cast(), size),
+        }
+    }
+}
+
+/// Arrays and markers, out of the way of the numbers.
+///
+/// # Safety
+/// The pointers are valid for `size` bytes, or for four if that is 0.
+#[cold]
+unsafe fn decode_other(start: *const u8, field: FieldId, val: *mut u8, size: usize) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match size {
+            0 if field == 0 => ptr::copy(start, val, 4),
+            0 => ptr::write_bytes(val, 0, 4),
+            _ => ptr::copy(start, val, size),
+        }
+    }
+}
+
+/// Writes any field from `val`, which is as `mad_decode_field` gives it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_encode_field(buf: *mut u8, field: FieldId, val: *mut c_void) {
+    let Some((place, start)) = locate(buf.cast(), 0, field, val) else { return };
+    // SAFETY: the C contract; `val` is read before the field is borrowed.
+    unsafe {
+        let value = match place.size() {
+            0 if field == 0 => return ptr::copy(val.cast(), start, 4),
+            0..=4 => val.cast::<u32>().read_unaligned().into(),
+            8 => val.cast::<u64>().read_unaligned(),
+            size => return ptr::copy(val.cast(), start, size),
+        };
+        place.set64(slice::from_raw_parts_mut(start, place.size()), value);
+    }
+}
+
+/// Returns a field's label, a constant string. It is empty for a range's end and an unknown field.
+#[unsafe(no_mangle)]
+pub extern "C" fn mad_field_name(field: FieldId) -> *const c_char {
+    local(c"".as_ptr(), || {
+        let known = Field::from_id(field).ok_or(Error::UnknownField(field))?;
+        Ok(known.shown_label().as_c_str().as_ptr())
+    })
+}

@@ -1,0 +1,207 @@
+//! The performance calls of 2008
+//!
+//! Each is `pma_query_via` or `performance_reset_via` for one attribute, with their buffer sizes
+//! and results. It uses the global port, and its `_via` form uses `srcport` or, for NULL, the
+//! global port.
+
+use std::ffi::{c_int, c_uint, c_void};
+use std::ptr;
+
+use super::global_port::global;
+use super::pma::{performance_reset_via, pma_query_via};
+use crate::capi::abi::GSI_ATTR_ID::*;
+use crate::capi::abi::{MAD_ATTR_ID, PortId};
+use crate::mad::port::Port;
+
+const CLASS_PORT_INFO: c_uint = MAD_ATTR_ID::CLASS_PORT_INFO as c_uint;
+const SAMPLES_CONTROL: c_uint = IB_GSI_PORT_SAMPLES_CONTROL as c_uint;
+const SAMPLES_RESULT: c_uint = IB_GSI_PORT_SAMPLES_RESULT as c_uint;
+const COUNTERS: c_uint = IB_GSI_PORT_COUNTERS as c_uint;
+const EXTENDED: c_uint = IB_GSI_PORT_COUNTERS_EXT as c_uint;
+
+fn or_global(port: *const Port) -> *const Port {
+    if port.is_null() { global() } else { port }
+}
+
+/// Reads ClassPortInfo through the global port.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn perf_classportinfo_query(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { perf_classportinfo_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
+}
+
+/// Reads ClassPortInfo.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn perf_classportinfo_query_via(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+    srcport: *const Port,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { pma_query_via(rcvbuf, dest, port, timeout, CLASS_PORT_INFO, or_global(srcport)) }
+}
+
+/// Reads PortSamplesControl through the global port.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_samples_control_query(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { port_samples_control_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
+}
+
+/// Reads PortSamplesControl.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_samples_control_query_via(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+    srcport: *const Port,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { pma_query_via(rcvbuf, dest, port, timeout, SAMPLES_CONTROL, or_global(srcport)) }
+}
+
+/// Reads PortSamplesResult through the global port.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_samples_result_query(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { port_samples_result_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
+}
+
+/// Reads PortSamplesResult.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_samples_result_query_via(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+    srcport: *const Port,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { pma_query_via(rcvbuf, dest, port, timeout, SAMPLES_RESULT, or_global(srcport)) }
+}
+
+/// Reads PortCounters through the global port.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_query(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { port_performance_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
+}
+
+/// Reads PortCounters.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_query_via(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+    srcport: *const Port,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { pma_query_via(rcvbuf, dest, port, timeout, COUNTERS, or_global(srcport)) }
+}
+
+/// Reads PortCountersExtended through the global port.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_ext_query(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { port_performance_ext_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
+}
+
+/// Reads PortCountersExtended.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_ext_query_via(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    timeout: c_uint,
+    srcport: *const Port,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { pma_query_via(rcvbuf, dest, port, timeout, EXTENDED, or_global(srcport)) }
+}
+
+/// Resets PortCounters through the global port.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_reset(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    mask: c_uint,
+    timeout: c_uint,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { port_performance_reset_via(rcvbuf, dest, port, mask, timeout, ptr::null()) }
+}
+
+/// Resets PortCounters.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_reset_via(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    mask: c_uint,
+    timeout: c_uint,
+    srcport: *const Port,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe {
+        performance_reset_via(rcvbuf, dest, port, mask, timeout, COUNTERS, or_global(srcport))
+    }
+}
+
+/// Resets PortCountersExtended through the global port.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_ext_reset(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    mask: c_uint,
+    timeout: c_uint,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe { port_performance_ext_reset_via(rcvbuf, dest, port, mask, timeout, ptr::null()) }
+}
+
+/// Resets PortCountersExtended.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn port_performance_ext_reset_via(
+    rcvbuf: *mut c_void,
+    dest: *mut PortId,
+    port: c_int,
+    mask: c_uint,
+    timeout: c_uint,
+    srcport: *const Port,
+) -> *mut u8 {
+    // SAFETY: the C contract.
+    unsafe {
+        performance_reset_via(rcvbuf, dest, port, mask, timeout, EXTENDED, or_global(srcport))
+    }
+}

@@ -1,0 +1,82 @@
+//! C's pointers as references. Each function gives `None` for NULL.
+//!
+//! # Safety
+//! A pointer that is not NULL must be valid for the size given, for as long as the result lives.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::slice;
+
+use crate::capi::text::Text;
+
+#[inline]
+pub unsafe fn bytes<'a, T>(start: *const T, size: usize) -> Option<&'a [u8]> {
+    // SAFETY: as the caller promises.
+    (!start.is_null()).then(|| unsafe { slice::from_raw_parts(start.cast(), size) })
+}
+
+#[inline]
+pub unsafe fn bytes_mut<'a, T>(start: *mut T, size: usize) -> Option<&'a mut [u8]> {
+    // SAFETY: as the caller promises.
+    unsafe { items_mut(start.cast(), size) }
+}
+
+#[inline]
+pub unsafe fn array<'a, T, const N: usize>(start: *const T) -> Option<&'a [u8; N]> {
+    // SAFETY: as the caller promises.
+    unsafe { start.cast::<[u8; N]>().as_ref() }
+}
+
+#[inline]
+pub unsafe fn array_mut<'a, T, const N: usize>(start: *mut T) -> Option<&'a mut [u8; N]> {
+    // SAFETY: as the caller promises.
+    unsafe { start.cast::<[u8; N]>().as_mut() }
+}
+
+/// An empty array may be NULL. One larger than any memory is refused.
+#[inline]
+pub unsafe fn items_mut<'a, T>(start: *mut T, count: usize) -> Option<&'a mut [T]> {
+    if start.is_null() || count > isize::MAX as usize / size_of::<T>() {
+        return (count == 0).then_some(&mut []);
+    }
+    // SAFETY: as the caller promises.
+    Some(unsafe { slice::from_raw_parts_mut(start, count) })
+}
+
+pub unsafe fn string<'a>(start: *const c_char) -> Option<&'a [u8]> {
+    // SAFETY: as the caller promises.
+    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_bytes())
+}
+
+/// A string that ends at a NUL or after `limit` bytes.
+pub unsafe fn bounded_string<'a, T>(start: *const T, limit: usize) -> Option<&'a [u8]> {
+    // SAFETY: as the caller promises; strnlen reads no further.
+    unsafe { bytes(start, if start.is_null() { 0 } else { libc::strnlen(start.cast(), limit) }) }
+}
+
+#[inline]
+pub unsafe fn text<'a>(start: *mut c_char, size: usize) -> Option<Text<'a>> {
+    // SAFETY: as the caller promises. No buffer is as large as the `SIZE_MAX` that some pass.
+    unsafe { bytes_mut(start, size.min(c_int::MAX as usize)) }.map(Text::new)
+}
+
+/// Copies `data` to `target`, unless that is NULL.
+#[inline]
+pub unsafe fn store<T>(target: *mut T, data: &[u8]) {
+    // SAFETY: as the caller promises.
+    if let Some(target) = unsafe { bytes_mut(target, data.len()) } {
+        target.copy_from_slice(data);
+    }
+}
+
+/// A size from C, where a negative one means no room.
+#[inline]
+pub fn size(size: c_int) -> usize {
+    size.try_into().unwrap_or(0)
+}
+
+/// Whether `other` shares memory with the `size` bytes at `start`.
+#[inline]
+pub fn overlaps<T>(start: *const T, size: usize, other: &[u8]) -> bool {
+    let other = other.as_ptr_range();
+    other.start.addr() < start.addr().saturating_add(size) && start.addr() < other.end.addr()
+}

@@ -1,0 +1,109 @@
+//! Reading sysfs. Nothing is cached, and no content is trusted.
+
+use std::fmt::Display;
+
+use crate::capi::text::c_array;
+use crate::sys::{Errno, fd};
+use crate::wire::text::{leading_c_number, leading_number};
+
+/// Longer than any value that is parsed.
+const LINE_SIZE: usize = 128;
+
+#[derive(Clone)]
+pub struct Folder(Vec<u8>);
+
+impl Folder {
+    pub fn adapters() -> Self {
+        Self(b"/sys/class/infiniband".to_vec())
+    }
+
+    pub fn devices() -> Self {
+        Self(b"/sys/class/infiniband_mad".to_vec())
+    }
+
+    pub fn join(&self, name: impl AsRef<[u8]>) -> Self {
+        Self([&self.0, b"/".as_slice(), name.as_ref()].concat())
+    }
+
+    pub fn numbered(&self, prefix: &str, number: impl Display) -> Self {
+        self.join(format!("{prefix}{number}"))
+    }
+
+    pub fn path(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn list(&self) -> Result<Vec<Vec<u8>>, Errno> {
+        fd::list(&self.0)
+    }
+
+    pub fn read<T>(&self, file: &str, parse: impl FnOnce(&[u8]) -> T) -> Result<T, Errno> {
+        fd::read_line(self.join(file).path(), &mut [0; LINE_SIZE]).map(parse)
+    }
+
+    pub fn text<const N: usize>(&self, file: &str) -> Result<[u8; N], Errno> {
+        self.read(file, c_array)
+    }
+
+    pub fn number(&self, file: &str) -> Result<u32, Errno> {
+        self.read(file, parse_number)
+    }
+
+    pub fn guid(&self, file: &str) -> Result<u64, Errno> {
+        Ok(self.read(file, |text| parse_groups(text, 4))?.ok_or(Errno::EINVAL)? as u64)
+    }
+
+    pub fn gid(&self, file: &str) -> Result<u128, Errno> {
+        self.read(file, |text| parse_groups(text, 8))?.ok_or(Errno::EINVAL)
+    }
+}
+
+/// The number that starts a line such as `4: ACTIVE` or `2.5 Gb/sec`, or 0.
+pub fn parse_number(text: &[u8]) -> u32 {
+    leading_c_number(text).map_or(0, |(value, _)| value as u32)
+}
+
+/// `count` groups of 16 bits, as in `0002:c903:00f1:0001`.
+pub fn parse_groups(text: &[u8], count: usize) -> Option<u128> {
+    let mut groups = text.split(|byte| b": \t\n".contains(byte));
+    (0..count).try_fold(0, |value: u128, _| {
+        let group = leading_number(groups.next()?, 16).map_or(0, |(group, _)| group as u16);
+        Some(value << 16 | u128::from(group))
+    })
+}
+
+/// The number in a file name such as `umad12`.
+pub fn parse_index(name: &[u8], prefix: &str) -> Option<u32> {
+    let digits = name.strip_prefix(prefix.as_bytes())?;
+    if !digits.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    leading_number(digits, 10)?.0.try_into().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_stop_at_the_first_word() {
+        assert_eq!(parse_number(b"4: ACTIVE"), 4);
+        assert_eq!(parse_number(b"2.5 Gb/sec (1X SDR)"), 2);
+        assert_eq!(parse_number(b"0xa751e848"), 0xa751_e848);
+        assert_eq!(parse_number(b"\xff"), 0);
+    }
+
+    #[test]
+    fn a_guid_needs_all_its_groups() {
+        assert_eq!(parse_groups(b"0002:c903:00F1:0001", 4), Some(0x0002_c903_00f1_0001));
+        assert_eq!(parse_groups(b"0002:c903:00f1", 4), None);
+    }
+
+    #[test]
+    fn an_index_is_digits_alone() {
+        assert_eq!(parse_index(b"umad300", "umad"), Some(300));
+        for name in ["umad", "umad+1", "umad1x", "issm1", "umad99999999999"] {
+            assert_eq!(parse_index(name.as_bytes(), "umad"), None, "{name}");
+        }
+    }
+}

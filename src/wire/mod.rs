@@ -1,0 +1,5 @@
+//! What travels on the fabric: fields, attributes, packets and addresses.
+
+pub mod class;
+pub mod field;
+pub mod text;

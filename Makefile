@@ -46,7 +46,7 @@ TUNING = $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),\
 # Unlike RUSTFLAGS, the encoded form allows a space in a folder's name.
 $(BUILD)/%.rust.a: $(RUST_SOURCES)
 	CARGO_ENCODED_RUSTFLAGS="$$(printf '%s\037' $(RUSTC_FLAGS) | head -c -1)" \
-	$(CARGO) rustc --locked --lib --release --no-default-features --features $* \
+	$(CARGO) rustc --locked --lib --release --features $* \
 		--crate-type staticlib --target-dir $(BUILD)/$* $(RUST_TARGET:%=--target %)
 	cp $(BUILD)/$*/$(RUST_TARGET)/release/libibmad.a $@
 
@@ -116,20 +116,24 @@ stage: all
 		MANDIR=$(STAGE)/share/man
 
 headers:
-	$(CARGO) run --locked --quiet --example headers -- .
+	$(CARGO) run --locked --quiet --package headers -- .
 
 check-headers:
 	rm -rf target/generated
-	$(CARGO) run --locked --quiet --example headers -- target/generated
+	$(CARGO) run --locked --quiet --package headers -- target/generated
 	diff -ru include target/generated/include
 	diff -ru man target/generated/man
 
 test-rust:
-	$(CARGO) test --locked
+	$(CARGO) test --locked --workspace --all-features
 
 lint-rust:
-	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-features --all-targets -- -D warnings
+	for feature in '' $(LIBRARIES); do \
+		$(CARGO) clippy --locked --features "$$feature" -- -D warnings || exit; \
+	done
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --all-features
 
-include ctests/tests.mk cross/cross.mk fuzz/fuzz.mk packaging/packaging.mk
+include ctests/tests.mk ctests/cross/cross.mk tests/fuzz/fuzz.mk packaging/packaging.mk

@@ -19,10 +19,10 @@ conformance bench: stage
 	$(CTESTS) $@ $(ARGS)
 
 demo: stage
-	@$(PYTHON) -B -m demo --prefix $(STAGE)
+	@$(PYTHON) -B -m examples.demo --prefix $(STAGE)
 
 shell: stage
-	@$(PYTHON) -B -m demo --prefix $(STAGE) --shell
+	@$(PYTHON) -B -m examples.demo --prefix $(STAGE) --shell
 
 lint: lint-rust lint-c lint-shell lint-python
 

@@ -4,7 +4,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 RELEASE := libibmad-rs-$(VERSION)
 DIST ?= target/dist
 PACKAGE_BUILD ?= target/package
-PACKAGING_TESTS := $(patsubst packaging/tests/test_%.py,%,$(wildcard packaging/tests/test_*.py))
+PACKAGING_TESTS := $(patsubst ctests/packaging/test_%.py,%,$(wildcard ctests/packaging/test_*.py))
 
 .PHONY: dist deb rpm check-abi update-abi test-packaging $(PACKAGING_TESTS:%=test-packaging-%)
 
@@ -37,7 +37,7 @@ rpm: dist
 check-abi update-abi: $(SHARED)
 	packaging/abi.sh $(@:-abi=) packaging/abi.txt $(SHARED)
 
-run_packaging_tests = PYTHONPATH=packaging $(PYTHON) -B -m unittest --verbose $(1:%=tests.test_%)
+run_packaging_tests = $(PYTHON) -B -m unittest --verbose $(1:%=ctests.packaging.test_%)
 
 # One process, so that the parts share their builds and their chroot.
 test-packaging: check-abi

@@ -15,7 +15,7 @@ from ..harness.workspace import ROOT, SetupError, scratch
 
 
 def start(*arguments):
-    command = [sys.executable, "-B", "-m", "demo", "--prefix", product(), *arguments]
+    command = [sys.executable, "-B", "-m", "examples.demo", "--prefix", product(), *arguments]
     pipe = subprocess.PIPE
     return subprocess.Popen(
         command,

@@ -1,6 +1,6 @@
 //! Generates the C headers and the manual pages from the crate's definitions and doc comments.
 //!
-//! `cargo run --example headers -- DIR` writes `DIR/include/infiniband` and `DIR/man`.
+//! `cargo run --package headers -- DIR` writes `DIR/include/infiniband` and `DIR/man`.
 
 // The ban on std's file calls is for code that runs under ibsim.
 #![allow(clippy::disallowed_methods)]
@@ -41,13 +41,13 @@ const HEADERS: [&str; 11] = [
     "common.h",
 ];
 
-const CRATE_ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const CRATE_ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     let outcome = match arguments.as_slice() {
         [folder] => generate(Path::new(folder)),
-        _ => Err("usage: cargo run --example headers -- DIR".into()),
+        _ => Err("usage: cargo run --package headers -- DIR".into()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

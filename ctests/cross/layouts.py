@@ -6,9 +6,8 @@ import re
 import tomllib
 from pathlib import Path
 
-from ctests.conformance.header_facts import PROBE_START, probes
-from ctests.harness.workspace import ROOT, scratch
-
+from ..conformance.header_facts import PROBE_START, probes
+from ..harness.workspace import ROOT, scratch
 from .crate import Crate
 from .toolchain import Architecture
 

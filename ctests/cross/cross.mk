@@ -5,4 +5,4 @@ CROSS_ARCHITECTURES ?= s390x i686
 .PHONY: test-cross
 
 test-cross:
-	CARGO=$(CARGO) $(PYTHON) -B -m cross $(CROSS_ARCHITECTURES)
+	CARGO=$(CARGO) $(PYTHON) -B -m ctests.cross $(CROSS_ARCHITECTURES)

@@ -3,11 +3,10 @@
 import re
 import unittest
 
-from ctests.harness import debian
-from ctests.harness.stock import INFINIBAND
-from ctests.harness.symbols import exports
-from ctests.harness.workspace import ROOT
-
+from ..harness import debian
+from ..harness.stock import INFINIBAND
+from ..harness.symbols import exports
+from ..harness.workspace import ROOT
 from . import builds, swap
 from .builds import run
 

@@ -2,10 +2,9 @@
 
 import unittest
 
-from ctests.harness.fabric import Fabric
-from ctests.harness.symbols import exports
-from ctests.harness.workspace import ROOT
-
+from ..harness.fabric import Fabric
+from ..harness.symbols import exports
+from ..harness.workspace import ROOT
 from . import builds
 from .builds import CONSUMER, CONSUMER_OUTPUT, pkg_config, run
 

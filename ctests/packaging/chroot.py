@@ -6,10 +6,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ctests.harness.dumps import numbers
-from ctests.harness.fabric import Fabric
-from ctests.harness.workspace import ROOT, SetupError, once, output
-
+from ..harness.dumps import numbers
+from ..harness.fabric import Fabric
+from ..harness.workspace import ROOT, SetupError, once, output
 from . import builds
 
 ENVIRONMENT = {

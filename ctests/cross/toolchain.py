@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctests.harness import debian
-from ctests.harness.workspace import output, scratch
+from ..harness import debian
+from ..harness.workspace import output, scratch
 
 # The oldest supported Rust, and the only one that Debian 12 builds for every architecture.
 RUST = "1.85"

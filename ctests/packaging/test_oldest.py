@@ -29,7 +29,8 @@ class Oldest(unittest.TestCase):
 
     def test_rust_tests(self):
         said = self.chroot.run(
-            "CARGO_HOME=$PWD/debian/cargo-home cargo test --offline --lib", self.source
+            "CARGO_HOME=$PWD/debian/cargo-home cargo test --offline --all-features --lib",
+            self.source,
         )
         self.assertRegex(said, r"test result: ok\. [1-9]")
 

@@ -1,6 +1,6 @@
 //! What the fuzz targets share.
 
-#[path = "../../tests/properties/checks/mod.rs"]
+#[path = "../../properties/checks/mod.rs"]
 pub mod checks;
 pub mod device;
 pub mod host;

@@ -1,9 +1,9 @@
 # Coverage-guided fuzzing with libFuzzer, on stable Rust. docs/testing.md describes it.
 
 FUZZ_SECONDS ?= 300
-FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/src/bin/*.rs)))
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/src/bin/*.rs)))
 FUZZ_HOME := $(abspath target/fuzz)
-FUZZ_CARGO = --locked --manifest-path fuzz/Cargo.toml --target-dir $(FUZZ_HOME)
+FUZZ_CARGO = --locked --manifest-path tests/fuzz/Cargo.toml --target-dir $(FUZZ_HOME)
 FUZZ_COVERAGE := level=4 inline-8bit-counters pc-table trace-compares
 # Naming the target keeps the instrumentation out of build scripts.
 FUZZ_HOST = $(shell $(CARGO) -vV | sed -n 's/^host: //p')
@@ -27,5 +27,5 @@ fuzz: fuzz-build
 
 lint: lint-fuzz
 lint-fuzz:
-	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
+	$(CARGO) fmt --check --manifest-path tests/fuzz/Cargo.toml
 	$(CARGO) clippy $(FUZZ_CARGO) -- -D warnings

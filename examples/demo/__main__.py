@@ -117,7 +117,7 @@ def end_children() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python3 -m demo", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python3 -m examples.demo", description=__doc__)
     parser.add_argument("--prefix", type=Path, default=OPTIONS.prefix, help="our libraries")
     parser.add_argument("--shell", action="store_true", help="open a shell in place of the tour")
     options = parser.parse_args()

@@ -5,9 +5,8 @@ import shutil
 import subprocess
 import unittest
 
-from ctests.harness.symbols import exports
-from ctests.harness.workspace import ROOT
-
+from ..harness.symbols import exports
+from ..harness.workspace import ROOT
 from . import builds
 from .builds import SONAMES, files, make, run
 

@@ -7,9 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ctests.harness.compiler import WARNINGS
-from ctests.harness.workspace import ROOT, SetupError
-
+from ..harness.compiler import WARNINGS
+from ..harness.workspace import ROOT, SetupError
 from . import layouts
 from .crate import Crate
 from .toolchain import ARCHITECTURES, Architecture
@@ -36,7 +35,9 @@ def passes(machine: Architecture) -> bool:
         agree("Rust and our headers", *layouts.rust_and_headers(crate)),
         agree("Our headers and Debian's", *layouts.headers_and_debian(machine)),
     ]
-    driver = machine.build_c(ROOT / "cross/driver.c", *WARNINGS, f"-I{ROOT}/include", crate.archive)
+    driver = machine.build_c(
+        ROOT / "ctests/cross/driver.c", *WARNINGS, f"-I{ROOT}/include", crate.archive
+    )
     print(machine.run(driver), end="", flush=True)
     return all(verdicts)
 

@@ -6,8 +6,7 @@ import json
 import os
 from pathlib import Path
 
-from ctests.harness.workspace import ROOT, TARGET, output, scratch
-
+from ..harness.workspace import ROOT, TARGET, output, scratch
 from .toolchain import Architecture
 
 HOME = TARGET / "cross"
@@ -20,7 +19,12 @@ class Crate:
         self.machine = machine
         log = output(
             *(os.environ.get("CARGO", "cargo"), "rustc", "--locked", f"--target-dir={HOME}"),
-            *("--lib", "--crate-type=rlib,staticlib", "--message-format=json-render-diagnostics"),
+            *(
+                "--all-features",
+                "--lib",
+                "--crate-type=rlib,staticlib",
+                "--message-format=json-render-diagnostics",
+            ),
             cwd=ROOT,
             env=machine.environment(),
         )

@@ -2,8 +2,7 @@
 
 import unittest
 
-from ctests.harness.workspace import ROOT, SetupError
-
+from ..harness.workspace import ROOT, SetupError
 from . import builds
 
 SOURCE = "int level; void first(void) {} void second(void) {} void third(void) {}"

@@ -4,8 +4,7 @@ import filecmp
 import re
 import unittest
 
-from ctests.harness.workspace import ROOT
-
+from ..harness.workspace import ROOT
 from . import builds
 from .builds import files, run
 

@@ -43,7 +43,7 @@ class Cross(unittest.TestCase):
             with self.subTest(link):
                 said = self.chroot.run(
                     "export PKG_CONFIG_LIBDIR=prefix/lib/pkgconfig LD_LIBRARY_PATH=prefix/lib\n"
-                    f"{CC} {link} packaging/tests/consumer/consumer.c "
+                    f"{CC} {link} ctests/packaging/consumer/consumer.c "
                     f"$(pkg-config {option} --cflags --libs libibcommon)\n"
                     "qemu-aarch64 ./a.out",
                     self.source,

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ctests.harness.workspace import ROOT, SetupError, once, output
+from ..harness.workspace import ROOT, SetupError, once, output
 
 # The tests choose these themselves, whatever make was started with.
 INHERITED = r"MAKE.*|MFLAGS|PREFIX|(DEST|LIB|INCLUDE|MAN)DIR|LD_LIBRARY_PATH|PKG_CONFIG.*"

@@ -1,0 +1,1 @@
+"""Releases, installs and packages, as a packager makes and inspects them."""

@@ -21,7 +21,10 @@
 #[allow(unsafe_code)]
 pub mod capi;
 pub mod host;
+#[cfg(feature = "mad")]
 pub mod mad;
 #[allow(unsafe_code)]
 pub mod sys;
 pub mod wire;
+
+pub use wire::{Destination, Gid, Guid, ParseAddressError, Route};

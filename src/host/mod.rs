@@ -7,7 +7,6 @@ pub mod choice;
 pub mod debug;
 pub mod device;
 pub mod error;
-pub mod names;
 pub mod nodes;
 pub mod pairs;
 pub mod sysfs;

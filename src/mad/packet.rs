@@ -15,7 +15,7 @@ use crate::sys::memory::header_of_mut;
 use crate::sys::{libibumad, process};
 use crate::wire::class;
 use crate::wire::field::Field::*;
-use crate::wire::field::copy_prefix;
+use crate::wire::place::copy_prefix;
 
 /// A transaction id of 32 bits, never 0. The kernel owns the upper half.
 #[inline]

@@ -14,7 +14,7 @@ use crate::capi::log::{Pointer, ibwarn};
 use crate::sys::libibumad;
 use crate::sys::stdio::{Stream, Strerror};
 use crate::wire::field::Field::*;
-use crate::wire::field::copy_prefix;
+use crate::wire::place::copy_prefix;
 
 const EXCHANGE: &str = "_do_madrpc";
 

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use ibmad::capi::mad::field_table::enumerators;
 use ibmad::capi::mad::fields::*;
-use ibmad::wire::field::{ENUMERATORS, Field};
+use ibmad::wire::field::Field;
 
 use crate::checks::Source;
 use crate::for_seeds;
@@ -12,7 +13,7 @@ use crate::for_seeds;
 fn table() -> Vec<(&'static str, u32, Range<usize>)> {
     let row = |line: &'static str| {
         let name = line.split([':', '|']).next()?.trim();
-        let &(_, id) = ENUMERATORS.iter().find(|(known, _)| *known == name)?;
+        let (_, id) = enumerators().find(|(known, _)| *known == name)?;
         let mut numbers = line.split(',').filter_map(|word| word.trim().parse::<usize>().ok());
         let (first, count) = (numbers.next()?, numbers.next()?);
         Some((name, id, first..first + count))

@@ -1,7 +1,8 @@
 //! The declarations that macros make. cbindgen cannot see them, so the crate lists them.
 
 use ibmad::capi::mad::dumpers::DUMPERS;
-use ibmad::wire::field::{ENUMERATORS, Field};
+use ibmad::capi::mad::field_table::enumerators;
+use ibmad::wire::field::Field;
 
 use crate::Result;
 use crate::prototype::Prototype;
@@ -10,17 +11,17 @@ use crate::translate::Translator;
 /// `enum MAD_FIELDS`, with each field's place beside the last of its names.
 pub(crate) fn fields() -> String {
     let mut code = String::from("enum MAD_FIELDS {\n");
-    let mut enumerators = ENUMERATORS.iter().peekable();
-    while let Some(&(name, id)) = enumerators.next() {
+    let mut enumerators = enumerators().peekable();
+    while let Some((name, id)) = enumerators.next() {
         let is_last_name = enumerators.peek().is_none_or(|next| next.1 != id);
         let gap = if name.ends_with("_FIRST_F") { "\n" } else { "" };
         let enumerator = format!("{name} = {id},");
-        code += &match Field::from_id(id).filter(|field| is_last_name && field.bits() > 0) {
+        code += &match Field::from_id(id).filter(|field| is_last_name && field.place().bits() > 0) {
             Some(field) => format!(
                 "{gap}    {enumerator:<47} /* {}: {} at {} */\n",
                 field.label().to_string_lossy(),
-                field.bits(),
-                field.first_bit(),
+                field.place().bits(),
+                field.place().first_bit(),
             ),
             None => format!("{gap}    {enumerator}\n"),
         };

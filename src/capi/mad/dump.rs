@@ -7,12 +7,14 @@ use std::ptr;
 
 use super::{local, required};
 use crate::capi::abi::{FieldId, IB_MAD_SIZE};
+use crate::capi::mad::label::HEADING_SIZE;
 use crate::capi::pointers;
 use crate::capi::text::Text;
 use crate::mad::Error;
 use crate::mad::dump::{self, Format, Input, attribute, wire_size};
 use crate::sys::stdio::Stream;
-use crate::wire::field::{Field, HEADING_SIZE, copy_prefix};
+use crate::wire::field::Field;
+use crate::wire::place::copy_prefix;
 
 /// Holds the longest value, a capability mask with every bit set.
 const PRINTED_SIZE: usize = 2048;

@@ -7,10 +7,12 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::{ptr, slice};
 
+use super::field_table::place_of;
 use super::{local, refuse};
 use crate::capi::abi::FieldId;
 use crate::mad::Error;
-use crate::wire::field::{Field, Place};
+use crate::wire::field::Field;
+use crate::wire::place::Place;
 
 /// The place of a field and its first byte, if nothing is wrong with the arguments.
 #[inline(always)]
@@ -20,7 +22,7 @@ fn locate(
     id: FieldId,
     val: *const c_void,
 ) -> Option<(&'static Place, *mut u8)> {
-    match Place::of(id) {
+    match place_of(id) {
         Some(place) if !buf.is_null() && !val.is_null() => Some((
             place,
             buf.cast::<u8>().wrapping_offset(base as isize).wrapping_add(place.offset()),
@@ -35,7 +37,7 @@ fn locate(
 #[cold]
 #[inline(never)]
 fn refuse_arguments(buf: *mut c_void, id: FieldId) {
-    refuse(match Place::of(id) {
+    refuse(match place_of(id) {
         None => Error::UnknownField(id),
         Some(_) => Error::Null(if buf.is_null() { "buf" } else { "val" }),
     });

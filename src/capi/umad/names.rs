@@ -5,7 +5,7 @@
 use std::ffi::c_char;
 
 use crate::capi::abi::Be16;
-use crate::host::names;
+use crate::wire::names;
 
 /// Returns the name of a management class, such as "Perf".
 #[unsafe(no_mangle)]

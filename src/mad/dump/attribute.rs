@@ -1,8 +1,9 @@
 //! Whole attributes, a line for each field.
 
 use super::wire_size;
+use crate::capi::mad::label::HEADING_SIZE;
 use crate::capi::text::Text;
-use crate::wire::field::{Field, HEADING_SIZE};
+use crate::wire::field::Field;
 
 /// How many bytes of an attribute these fields span.
 pub fn extent(fields: impl Iterator<Item = Field>) -> usize {

@@ -10,8 +10,9 @@ use std::ffi::c_int;
 
 pub use tables::xdump;
 
+use crate::capi::mad::label::HEADING_SIZE;
 use crate::capi::text::Text;
-use crate::wire::field::{Field, HEADING_SIZE};
+use crate::wire::field::Field;
 use crate::wire::text::until_nul;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -128,7 +129,7 @@ impl Format {
 /// The size that a field's format is told.
 #[inline]
 pub fn wire_size(field: Field) -> c_int {
-    field.bits().div_ceil(8) as c_int
+    field.place().bits().div_ceil(8) as c_int
 }
 
 /// Starts a line with a label that the program chose.

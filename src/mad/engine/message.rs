@@ -8,7 +8,7 @@ use crate::mad::{method, packet};
 use crate::sys::memory::header_of;
 use crate::wire::class;
 use crate::wire::field::Field::*;
-use crate::wire::field::copy_prefix;
+use crate::wire::place::copy_prefix;
 
 /// What pairs a reply with its request: the class, and the half of the TID that the kernel keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,7 +6,8 @@ use ibmad::capi::abi::DrPath;
 use ibmad::capi::mad::addresses::drpath2str;
 use ibmad::capi::mad::dump::{mad_dump_field, mad_dump_fields, mad_dump_val};
 use ibmad::capi::mad::dumpers::DumpFunction;
-use ibmad::wire::field::{Field, HEADING_SIZE};
+use ibmad::capi::mad::label::HEADING_SIZE;
+use ibmad::wire::field::Field;
 
 use super::Source;
 

@@ -2,13 +2,14 @@
 
 use std::ffi::CStr;
 
-use super::Field::{self, *};
 use crate::capi::abi::IB_FIELD_NAME_LEN;
+use crate::wire::field::Field::{self, *};
 
 /// The width of a label with its colon and dots.
 pub const HEADING_SIZE: usize = IB_FIELD_NAME_LEN + 1;
 
 /// A label, padded with zeros.
+#[derive(Clone, Copy)]
 pub struct Label {
     text: [u8; IB_FIELD_NAME_LEN],
     length: u8,

@@ -1,10 +1,7 @@
 //! Reading and writing a field's bits. Only the field's own bytes are touched, because
 //! programs pass buffers that end with it.
 
-use std::ffi::c_uint;
 use std::ops::Range;
-
-use crate::capi::abi::IB_MAD_SIZE;
 
 /// Where a field lies. The methods take just the bytes of its [`range`](Self::range).
 #[derive(Clone, Copy, Debug)]
@@ -22,21 +19,16 @@ impl Place {
     /// The table calls this at compile time, so a bad row fails the build.
     pub(super) const fn new(first_bit: usize, bits: usize) -> Self {
         let end = first_bit + bits;
-        assert!(bits > 0 && end <= IB_MAD_SIZE * 8, "the field lies outside a MAD");
+        assert!(bits > 0 && end <= 256 * 8, "the field lies outside a MAD");
         let is_in_one_word = first_bit / 32 == (end - 1) / 32;
         let is_whole_bytes = first_bit % 8 == 0 && bits % 8 == 0 && bits >= 64;
-        assert!(is_in_one_word || is_whole_bytes, "the field has no C representation");
+        assert!(is_in_one_word || is_whole_bytes, "the field is neither a number nor whole bytes");
         Self {
             mask: if bits < 32 { (1 << bits) - 1 } else { u32::MAX },
             offset: (first_bit / 8) as u16,
             size: (end.div_ceil(8) - first_bit / 8) as u8,
             shift: (end.next_multiple_of(8) - end) as u8,
         }
-    }
-
-    #[inline(always)]
-    pub fn of(id: c_uint) -> Option<&'static Self> {
-        super::table::PLACES.get(id as usize)
     }
 
     #[inline(always)]
@@ -89,18 +81,11 @@ impl Place {
                 let old = u32::from_be_bytes([*a, *b, *c, *d]);
                 [*a, *b, *c, *d] = self.merge(old, value).to_be_bytes();
             }
-            _ => self.set_rare_size(bytes, value),
-        }
-    }
-
-    /// Kept apart, because a fourth case makes `set` jump through a table.
-    #[inline(never)]
-    fn set_rare_size(&self, bytes: &mut [u8], value: u32) {
-        if let [a, b, c] = bytes {
-            [_, *a, *b, *c] = self.merge(u32::from_be_bytes([0, *a, *b, *c]), value).to_be_bytes();
-        } else {
-            bytes.fill(0);
-            super::copy_prefix(bytes, &value.to_be_bytes());
+            [a, b, c] => {
+                let old = u32::from_be_bytes([0, *a, *b, *c]);
+                [_, *a, *b, *c] = self.merge(old, value).to_be_bytes();
+            }
+            _ => set_wide(bytes, value),
         }
     }
 
@@ -121,5 +106,20 @@ impl Place {
             Some(word) => *word = value.to_be_bytes(),
             None => self.set(bytes, value as u32),
         }
+    }
+}
+
+#[cold]
+fn set_wide(bytes: &mut [u8], value: u32) {
+    bytes.fill(0);
+    copy_prefix(bytes, &value.to_be_bytes());
+}
+
+/// Copies as much as both have.
+#[inline(always)]
+pub fn copy_prefix(target: &mut [u8], source: &[u8]) {
+    let count = target.len().min(source.len());
+    if let (Some(target), Some(source)) = (target.get_mut(..count), source.get(..count)) {
+        target.copy_from_slice(source);
     }
 }

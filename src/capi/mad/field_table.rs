@@ -1,0 +1,87 @@
+//! What C knows of each field: its id, names, label and format.
+
+use std::ffi::{CStr, c_uint};
+
+use super::label::{self, Label};
+use crate::mad::dump::Format;
+use crate::wire::field::{FIELDS, Field, PLACES};
+use crate::wire::place::Place;
+use crate::wire::table::with_field_table;
+
+/// How many values `enum MAD_FIELDS` has.
+const COUNT: usize = Field::IB_FIELD_LAST_ as usize + 1;
+
+macro_rules! define_texts {
+    ($($attribute:ident { $(
+        $name:ident $(| $alias:ident)?
+        $(: $label:literal, $first:literal, $bits:literal, $format:ident $(=> $($method:ident),+: $type:ty)?)?;
+    )* })*) => {
+        const NAMES: &[(&str, Field)] = &[$($(
+            $((stringify!($alias), Field::$name),)?
+            (stringify!($name), Field::$name),
+        )*)*];
+
+        /// Each block's attribute, terminated, and its first field.
+        static BLOCKS: &[(&str, Field)] =
+            &[$((concat!(stringify!($attribute), "\0"), [$(Field::$name),*][0]),)*];
+
+        // It holds no pointer, so the loader has nothing to relocate.
+        static TEXTS: [(Label, Option<Format>); [$($(Field::$name,)*)*].len()] =
+            [$($([$((Label::new($label), Some(Format::$format)),)? (Label::NONE, None)][0],)*)*];
+    };
+}
+
+with_field_table!(define_texts);
+
+/// Every enumerator of `enum MAD_FIELDS` with its value, for the header generator.
+pub fn enumerators() -> impl Iterator<Item = (&'static str, u32)> {
+    NAMES.iter().map(|&(name, field)| (name, field as u32)).filter(|&(_, id)| id < COUNT as u32)
+}
+
+#[inline(always)]
+pub fn place_of(id: c_uint) -> Option<&'static Place> {
+    PLACES[..COUNT].get(id as usize)
+}
+
+impl Field {
+    pub fn from_id(id: c_uint) -> Option<Self> {
+        FIELDS[..COUNT].get(id as usize).copied()
+    }
+
+    /// The fields with these ids. Markers and unknown ids are left out.
+    pub fn range(start: usize, end: usize) -> impl Iterator<Item = Self> + Clone {
+        let fields = FIELDS.get(start..end.min(COUNT)).unwrap_or_default();
+        fields.iter().copied().filter(|field| field.place().size() > 0)
+    }
+
+    #[inline]
+    #[allow(clippy::indexing_slicing)] // The table has a row for each field.
+    fn texts(self) -> &'static (Label, Option<Format>) {
+        &TEXTS[self as usize]
+    }
+
+    /// `None` for a marker.
+    #[inline]
+    pub fn format(self) -> Option<Format> {
+        self.texts().1
+    }
+
+    /// The standard label, whatever the environment says.
+    pub fn label(self) -> &'static CStr {
+        self.texts().0.as_c_str()
+    }
+
+    /// The label that programs see.
+    #[inline]
+    pub fn shown_label(self) -> &'static Label {
+        let legacy = crate::mad::settings::wants_legacy_names().then(|| label::legacy(self));
+        legacy.flatten().unwrap_or(&self.texts().0)
+    }
+
+    /// The name of the attribute that the field belongs to. `None` for a marker.
+    pub fn attribute(self) -> Option<&'static CStr> {
+        self.format()?;
+        let (name, _) = BLOCKS.iter().rfind(|&&(_, first)| first as u16 <= self as u16)?;
+        CStr::from_bytes_with_nul(name.as_bytes()).ok()
+    }
+}

@@ -1,0 +1,292 @@
+//! Where a request goes: a LID, a directed route, or both.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::address_text::{self, AddressKind, ParseAddressError};
+use super::class;
+use super::id::{Gid, Guid, PERMISSIVE_LID};
+use super::packet::{Header, Mad, PATH_SIZE, Path};
+use super::umad::{Address, DEFAULT_QKEY, GlobalRoute};
+
+/// A directed route: the port by which to leave each node on the way.
+///
+/// As text it starts with a 0, so `0,1,5` leaves the local adapter by port 1 and the next node by
+/// port 5. It works before a subnet manager has given out LIDs, but carries SMPs alone.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Route {
+    hops: u8,
+    /// As on the wire: the first entry is reserved, and those after the last hop are zero.
+    entries: [u8; PATH_SIZE],
+}
+
+impl Route {
+    /// The route without hops, which ends at the local port.
+    pub const LOCAL: Self = Self { hops: 0, entries: [0; PATH_SIZE] };
+    /// The most hops that a route can have.
+    pub const MAX_HOPS: usize = PATH_SIZE - 1;
+
+    /// The route through these ports, or `None` if they are more than [`Self::MAX_HOPS`].
+    pub fn new(ports: &[u8]) -> Option<Self> {
+        let mut entries = [0; PATH_SIZE];
+        entries.get_mut(1..=ports.len())?.copy_from_slice(ports);
+        Some(Self { hops: ports.len() as u8, entries })
+    }
+
+    /// The exit port of each hop.
+    pub fn ports(&self) -> &[u8] {
+        self.entries.get(1..=self.hops.into()).unwrap_or_default()
+    }
+
+    /// This route and one more hop through `port`, or `None` if that is too long.
+    pub fn then(mut self, port: u8) -> Option<Self> {
+        self.hops += 1;
+        *self.entries.get_mut(usize::from(self.hops))? = port;
+        Some(self)
+    }
+
+    fn parse(text: &[u8]) -> Result<Self, ParseAddressError> {
+        // With another first entry, the writer probably took it for the first hop.
+        let route = address_text::route(text)?.strip_prefix(&[0]).and_then(Self::new);
+        route.ok_or(ParseAddressError::new(text, AddressKind::Route))
+    }
+}
+
+impl Default for Route {
+    fn default() -> Self {
+        Self::LOCAL
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("0")?;
+        self.ports().iter().try_for_each(|port| write!(out, ",{port}"))
+    }
+}
+
+impl fmt::Debug for Route {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Route({self})")
+    }
+}
+
+impl FromStr for Route {
+    type Err = ParseAddressError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::parse(text.as_bytes())
+    }
+}
+
+/// Where a request goes: to a LID, along a directed route, or to a LID and on from there.
+///
+/// It parses what people type and what tools print, and displays in a form that it parses.
+///
+/// ```
+/// use ibmad::Destination;
+///
+/// assert_eq!("0x65".parse(), Ok(Destination::from_lid(101)));
+/// let route: Destination = "DR path slid 0; dlid 0; 0,1,3".parse()?;
+/// assert_eq!(route.to_string(), "DR path 0,1,3");
+/// let both: Destination = "6,0,3".parse()?;
+/// assert_eq!(both.to_string(), "Lid 6 DR path 0,3");
+/// assert!("0,257".parse::<Destination>().is_err());
+/// # Ok::<(), ibmad::ParseAddressError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Destination {
+    lid: Option<u16>,
+    route: Option<Route>,
+    gid: Option<Gid>,
+    sl: u8,
+    pkey_index: u16,
+}
+
+impl Destination {
+    /// The local port itself.
+    pub const LOCAL: Self =
+        Self { lid: None, route: Some(Route::LOCAL), gid: None, sl: 0, pkey_index: 0 };
+
+    /// The port that has this LID.
+    pub const fn from_lid(lid: u16) -> Self {
+        Self { lid: Some(lid), route: None, ..Self::LOCAL }
+    }
+
+    /// Follows `route`: from the LID if there is one, and else from the local port.
+    #[must_use]
+    pub const fn with_route(self, route: Route) -> Self {
+        Self { route: Some(route), ..self }
+    }
+
+    /// Adds a global route header for `gid`, as RoCE and some virtual functions need.
+    #[must_use]
+    pub const fn with_gid(self, gid: Gid) -> Self {
+        Self { gid: Some(gid), ..self }
+    }
+
+    /// Uses this service level in place of 0. SMPs have none.
+    #[must_use]
+    pub const fn with_sl(self, sl: u8) -> Self {
+        Self { sl, ..self }
+    }
+
+    /// Uses this entry of the local port's P_Key table in place of the first. SMPs use none.
+    #[must_use]
+    pub const fn with_pkey_index(self, pkey_index: u16) -> Self {
+        Self { pkey_index, ..self }
+    }
+
+    /// The LID, if the destination has one.
+    pub fn lid(&self) -> Option<u16> {
+        self.lid
+    }
+
+    /// The directed route, if the destination has one.
+    pub fn route(&self) -> Option<&Route> {
+        self.route.as_ref()
+    }
+
+    /// Where `mad` goes when it is sent to `address`.
+    pub(crate) fn of(mad: &Mad, address: &Address) -> Self {
+        let route = mad.route().and_then(Route::new);
+        Self {
+            lid: Some(address.lid).filter(|&lid| route.is_none() || lid != PERMISSIVE_LID),
+            route,
+            gid: address.global_route.map(|route| route.gid),
+            sl: address.sl,
+            pkey_index: address.pkey_index,
+        }
+    }
+
+    /// An SMP in the class that reaches this destination. A route that starts at another node
+    /// needs `local_lid` for the way back.
+    pub(crate) fn smp(&self, header: Header, local_lid: u16) -> (Mad, Address) {
+        let class = if self.route.is_some() { class::DIRECTED_SMP } else { class::SMP };
+        let mut mad = Mad::new(&Header { class, ..header });
+        if let Some(Route { hops, entries: ports }) = &self.route {
+            let source_lid = if self.lid.is_some() { local_lid } else { PERMISSIVE_LID };
+            Path { ports, hops: *hops, source_lid, destination_lid: PERMISSIVE_LID }
+                .write(&mut mad.0);
+        }
+        (mad, Address { lid: self.lid.unwrap_or(PERMISSIVE_LID), ..Address::default() })
+    }
+
+    /// The address of the node's general services, which no directed route reaches.
+    pub(crate) fn general_services(&self) -> Option<Address> {
+        let has_hops = self.route.is_some_and(|route| route.hops > 0);
+        // RoCE has no LIDs.
+        let lid = self.lid.or(self.gid.map(|_| 0)).filter(|_| !has_hops)?;
+        let (sl, pkey_index, global_route) =
+            (self.sl, self.pkey_index, self.gid.map(GlobalRoute::to));
+        Some(Address { lid, qp: 1, qkey: DEFAULT_QKEY, sl, pkey_index, global_route })
+    }
+
+    fn parse(text: &[u8]) -> Result<Self, ParseAddressError> {
+        let text = text.trim_ascii();
+        let unlabelled = match text.split_at_checked(3) {
+            Some((label, rest)) if label.eq_ignore_ascii_case(b"lid") => rest,
+            _ => text,
+        };
+        let find = |word: &[u8]| unlabelled.windows(word.len()).position(|at| at == word);
+        if let Some((before, rest)) = find(b"Gid ").map(|at| unlabelled.split_at(at)) {
+            let mut words = rest.splitn(3, |&byte| byte == b' ').skip(1);
+            let gid = address_text::gid(words.next().unwrap_or_default())?;
+            let others = [before, words.next().unwrap_or_default()].concat();
+            let plain = match others.trim_ascii() {
+                [] => Self::LOCAL,
+                others => Self::parse_plain(others)?,
+            };
+            return Ok(plain.with_gid(gid));
+        }
+        Self::parse_plain(unlabelled)
+    }
+
+    fn parse_plain(text: &[u8]) -> Result<Self, ParseAddressError> {
+        let both = address_text::lid_and_route(text)
+            .and_then(|(lid, route)| Ok(Self::from_lid(lid).with_route(Route::parse(route)?)));
+        // A route that cannot be read must not pass for a remark on the LID before it.
+        let has_route = text.windows(4).any(|word| word.eq_ignore_ascii_case(b"path"))
+            || text.windows(2).any(|pair| matches!(pair, [b',', b'0'..=b'9']));
+        both.or_else(|error| {
+            if has_route { Err(error) } else { address_text::lid(text).map(Self::from_lid) }
+        })
+        .or_else(|_| Route::parse(text).map(Self::from))
+    }
+}
+
+impl From<Route> for Destination {
+    fn from(route: Route) -> Self {
+        Self::LOCAL.with_route(route)
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut gap = "";
+        if let Some(lid) = self.lid {
+            write!(out, "Lid {lid}")?;
+            gap = " ";
+        }
+        if let Some(gid) = self.gid {
+            write!(out, "{gap}Gid {gid}")?;
+            gap = " ";
+        }
+        self.route.map_or(Ok(()), |route| write!(out, "{gap}DR path {route}"))
+    }
+}
+
+impl FromStr for Destination {
+    type Err = ParseAddressError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::parse(text.as_bytes())
+            .map_err(|_| ParseAddressError::new(text.as_bytes(), AddressKind::Destination))
+    }
+}
+
+impl FromStr for Guid {
+    type Err = ParseAddressError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        address_text::guid(text.as_bytes())
+    }
+}
+
+impl FromStr for Gid {
+    type Err = ParseAddressError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        address_text::gid(text.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_destination_parses_what_it_displays() {
+        let (route, gid) = (Route::new(&[1, 255]).unwrap(), "fe80::2:c903:0:77".parse().unwrap());
+        let lid = Destination::from_lid(6);
+        for plain in [Destination::LOCAL, route.into(), lid, lid.with_route(route)] {
+            for destination in [plain, plain.with_gid(gid)] {
+                assert_eq!(destination.to_string().parse(), Ok(destination));
+            }
+        }
+    }
+
+    #[test]
+    fn a_lid_with_a_bad_route_is_not_the_lid() {
+        for text in ["6,0,257", "Lid 6 DR path 0,zz", "1,2", "6,1,3", "Lid 0x", ""] {
+            assert!(text.parse::<Destination>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_route_ends_at_63_hops() {
+        let longest = Route::new(&[1; 63]).unwrap();
+        assert_eq!((longest.then(1), Route::new(&[1; 64])), (None, None));
+        assert_eq!(Route::new(&[1; 62]).unwrap().then(1), Some(longest));
+    }
+}

@@ -1,0 +1,162 @@
+//! The header that the `ib_umad` driver puts before every MAD.
+
+use super::id::Gid;
+
+/// The header's size on a descriptor without a P_Key index.
+pub const SHORT_SIZE: usize = 56;
+/// Its size with the index.
+pub const FULL_SIZE: usize = 64;
+/// Where the address starts.
+pub const ADDRESS_OFFSET: usize = QP;
+/// The Q_Key of the general services' queue pair.
+pub const DEFAULT_QKEY: u32 = 0x8001_0000;
+
+// The first five and the P_Key index are in the host's byte order.
+const AGENT: usize = 0;
+const STATUS: usize = 4;
+const TIMEOUT_MS: usize = 8;
+const RETRIES: usize = 12;
+const LENGTH: usize = 16;
+const QP: usize = 20;
+const QKEY: usize = 24;
+const LID: usize = 28;
+const SL: usize = 30;
+const PATH_BITS: usize = 31;
+const GRH_PRESENT: usize = 32;
+const HOP_LIMIT: usize = 34;
+const TRAFFIC_CLASS: usize = 35;
+const GID: usize = 36;
+const FLOW_LABEL: usize = 52;
+const PKEY_INDEX: usize = 56;
+
+/// The remote end of a MAD.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Address {
+    pub lid: u16,
+    pub qp: u32,
+    pub qkey: u32,
+    pub sl: u8,
+    pub pkey_index: u16,
+    pub global_route: Option<GlobalRoute>,
+}
+
+/// What a global route header (GRH) says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GlobalRoute {
+    pub gid: Gid,
+    pub flow_label: u32,
+    pub hop_limit: u8,
+    pub traffic_class: u8,
+}
+
+impl GlobalRoute {
+    pub fn to(gid: Gid) -> Self {
+        Self { gid, hop_limit: u8::MAX, ..Self::default() }
+    }
+}
+
+/// A header in a buffer. A setter changes only its own bytes, since programs fill the rest.
+pub struct Header<B>(B);
+
+impl<B: AsRef<[u8]>> Header<B> {
+    /// `bytes` is the header alone. It has a P_Key index if it is of [`FULL_SIZE`].
+    #[inline]
+    pub fn new(bytes: B) -> Option<Self> {
+        (bytes.as_ref().len() >= SHORT_SIZE).then_some(Self(bytes))
+    }
+
+    /// Zeros for the one field that a short header lacks.
+    #[inline]
+    fn get<const N: usize>(&self, offset: usize) -> [u8; N] {
+        self.0.as_ref().get(offset..).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; N])
+    }
+
+    pub fn agent(&self) -> u32 {
+        u32::from_ne_bytes(self.get(AGENT))
+    }
+
+    /// 0, or the `errno` of a send that went unanswered.
+    pub fn status(&self) -> u32 {
+        u32::from_ne_bytes(self.get(STATUS))
+    }
+
+    pub fn timeout_ms(&self) -> u32 {
+        u32::from_ne_bytes(self.get(TIMEOUT_MS))
+    }
+
+    /// Of the whole message, this header included.
+    pub fn length(&self) -> u32 {
+        u32::from_ne_bytes(self.get(LENGTH))
+    }
+
+    /// The low bits of the local port's LID.
+    pub fn path_bits(&self) -> u8 {
+        u8::from_be_bytes(self.get(PATH_BITS))
+    }
+
+    pub fn address(&self) -> Address {
+        let global_route = || GlobalRoute {
+            gid: Gid(self.get(GID)),
+            flow_label: u32::from_be_bytes(self.get(FLOW_LABEL)),
+            hop_limit: u8::from_be_bytes(self.get(HOP_LIMIT)),
+            traffic_class: u8::from_be_bytes(self.get(TRAFFIC_CLASS)),
+        };
+        Address {
+            lid: u16::from_be_bytes(self.get(LID)),
+            qp: u32::from_be_bytes(self.get(QP)),
+            qkey: u32::from_be_bytes(self.get(QKEY)),
+            sl: u8::from_be_bytes(self.get(SL)),
+            pkey_index: u16::from_ne_bytes(self.get(PKEY_INDEX)),
+            global_route: (self.get(GRH_PRESENT) != [0]).then(global_route),
+        }
+    }
+}
+
+impl<B: AsMut<[u8]>> Header<B> {
+    /// Does nothing for the one field that a short header lacks.
+    #[inline]
+    fn set<const N: usize>(&mut self, offset: usize, bytes: [u8; N]) {
+        if let Some(place) = self.0.as_mut().get_mut(offset..).and_then(<[u8]>::first_chunk_mut) {
+            *place = bytes;
+        }
+    }
+
+    /// Says which agent sends the MAD, and how the kernel awaits its reply.
+    #[inline]
+    pub fn set_sender(&mut self, agent: u32, timeout_ms: u32, retries: u32) {
+        self.set(AGENT, agent.to_ne_bytes());
+        self.set(TIMEOUT_MS, timeout_ms.to_ne_bytes());
+        self.set(RETRIES, retries.to_ne_bytes());
+    }
+
+    #[inline]
+    pub fn set_address(&mut self, address: &Address) {
+        self.set_local_route(address.lid, address.qp, address.sl, address.qkey);
+        self.set_global_route(address.global_route);
+        self.set_pkey_index(address.pkey_index);
+    }
+
+    #[inline]
+    pub fn set_local_route(&mut self, lid: u16, qp: u32, sl: u8, qkey: u32) {
+        self.set(LID, lid.to_be_bytes());
+        self.set(QP, qp.to_be_bytes());
+        self.set(SL, [sl]);
+        self.set(QKEY, qkey.to_be_bytes());
+    }
+
+    #[inline]
+    pub fn set_global_route(&mut self, route: Option<GlobalRoute>) {
+        self.set(GRH_PRESENT, [route.is_some().into()]);
+        if let Some(route) = route {
+            self.set(GID, route.gid.0);
+            self.set(FLOW_LABEL, route.flow_label.to_be_bytes());
+            self.set(HOP_LIMIT, [route.hop_limit]);
+            self.set(TRAFFIC_CLASS, [route.traffic_class]);
+        }
+    }
+
+    #[inline]
+    pub fn set_pkey_index(&mut self, index: u16) {
+        self.set(PKEY_INDEX, index.to_ne_bytes());
+    }
+}

@@ -136,4 +136,4 @@ lint-rust:
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --locked --no-deps --all-features
 
-include ctests/tests.mk ctests/cross/cross.mk tests/fuzz/fuzz.mk packaging/packaging.mk
+include ctests/tests.mk tests/fuzz/fuzz.mk packaging/packaging.mk

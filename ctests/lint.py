@@ -9,9 +9,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .harness import stock
+from .harness import stock, venv
 from .harness.compiler import WARNINGS
-from .harness.workspace import CTESTS, ROOT, TARGET, SetupError, locked, output
+from .harness.workspace import ROOT, SetupError, output
 
 SHELLCHECK = stock.Packages(("shellcheck",), ("ShellCheck",))
 
@@ -46,19 +46,9 @@ def lint_shell() -> bool:
     return passes("env", search, program, "--external-sources", *tracked(".sh", "(ba|da)?sh"))
 
 
-def python_tools() -> Path:
-    home, wanted = TARGET / "python-lint", CTESTS / "lint-requirements.txt"
-    installed = home / wanted.name
-    with locked(home):
-        if not installed.exists() or installed.read_text() != wanted.read_text():
-            output(sys.executable, "-m", "venv", home)
-            output(home / "bin/pip", "install", "--requirement", wanted)
-            installed.write_text(wanted.read_text())
-    return home / "bin"
-
-
 def lint_python() -> bool:
-    tools, files = python_tools(), tracked(".py", "python3")
+    tools = venv.programs("python-lint", "requirements.txt", "lint-requirements.txt")
+    files = tracked(".py", "python3")
     typed = [file for file in files if not Path(file).name.startswith("test_")]
     verdicts = [
         passes(tools / "ruff", "check", *files),

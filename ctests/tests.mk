@@ -3,20 +3,24 @@
 
 PYTHON ?= python3
 # ARGS narrows a run, as in: make test-c ARGS='scenarios --match batch --show'
-CTESTS = $(PYTHON) -B -m ctests --prefix $(STAGE) $(if $(REFERENCE),--reference $(REFERENCE))
+suite = $(PYTHON) -B -m ctests $1 --prefix=$(STAGE) $(REFERENCE:%=--reference=%) $(ARGS)
 
-.PHONY: test test-c test-valgrind conformance bench demo shell lint lint-c lint-shell lint-python
+.PHONY: test test-c test-valgrind test-cross conformance bench demo shell
+.PHONY: lint lint-c lint-shell lint-python
 
 test: test-rust check-headers test-c
 
 test-c: stage
-	$(CTESTS) tests $(ARGS)
+	$(call suite,tests)
 
 test-valgrind: stage
-	$(CTESTS) valgrind $(ARGS)
+	$(call suite,valgrind)
 
 conformance bench: stage
-	$(CTESTS) $@ $(ARGS)
+	$(call suite,$@)
+
+test-cross:
+	CARGO=$(CARGO) CROSS_ARCHITECTURES='$(CROSS_ARCHITECTURES)' $(call suite,cross)
 
 demo: stage
 	@$(PYTHON) -B -m examples.demo --prefix $(STAGE)

@@ -37,7 +37,7 @@ rpm: dist
 check-abi update-abi: $(SHARED)
 	packaging/abi.sh $(@:-abi=) packaging/abi.txt $(SHARED)
 
-run_packaging_tests = $(PYTHON) -B -m unittest --verbose $(1:%=ctests.packaging.test_%)
+run_packaging_tests = $(PYTHON) -B -m ctests packaging --verbose $1 $(ARGS)
 
 # One process, so that the parts share their builds and their chroot.
 test-packaging: check-abi

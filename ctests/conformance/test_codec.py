@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 
 from ..harness import compiler, process, symbols
-from ..harness.cases import Cases, difference
+from ..harness.cases import difference
 from ..harness.options import product
 from ..harness.reference import reference
 from ..harness.workspace import CTESTS
@@ -27,11 +27,12 @@ def transcript(command, prefix):
     return groups
 
 
-class Codec(Cases):
-    def test_same(self):
-        client = compiler.build("codec", reference(), CTESTS / "conformance/codec.c")
-        command = [client, os.environ.get("CODEC_SEED", "1"), *symbols.formatters(reference())]
-        expected, actual = (transcript(command, side) for side in (reference(), product()))
-        self.assertEqual(expected["exit status"], ["0"], "the client failed on the reference")
-        for group, lines in expected.items():
-            self.record(group, actual[group] == lines, difference(lines, actual[group]))
+def test_same(subtests):
+    client = compiler.build("codec", reference(), CTESTS / "conformance/codec.c")
+    command = [client, os.environ.get("CODEC_SEED", "1"), *symbols.formatters(reference())]
+    expected, actual = (transcript(command, side) for side in (reference(), product()))
+    assert expected["exit status"] == ["0"], "the client failed on the reference"
+    for group, lines in expected.items():
+        with subtests.test(group):
+            wrong = difference(lines, actual[group])
+            assert not wrong, wrong

@@ -10,16 +10,16 @@ from __future__ import annotations
 import difflib
 import re
 import shlex
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..harness.cases import Cases
+import pytest
+
 from ..harness.fabric import Fabric, FabricError, misloaded
-from ..harness.options import OPTIONS, product, selected
+from ..harness.options import OPTIONS, product
 from ..harness.reference import reference
 from ..harness.stock import INFINIBAND
 from ..harness.topology import FatTree
@@ -36,7 +36,6 @@ VOLATILE = [
     )
 ]
 MOST_HANGS = 2
-interrupted = threading.Event()
 
 
 @dataclass
@@ -46,6 +45,9 @@ class Row:
     toolset: str | None
     fails: bool
     steps: list[list[str]]
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass
@@ -127,27 +129,28 @@ def perform(fabric: Fabric, tools: Path, row: Row) -> Result:
     return result
 
 
-def play(section: Section, rows: list[Row], tools: Path, prefix: Path) -> list[Result]:
-    """Run the rows in order on a fresh fabric."""
-    results: list[Result] = []
-    manager = prefix if section.tests_opensm else reference()
-    try:
-        with Fabric(prefix, section.tree, manager, section.opensm_options) as fabric:
-            fabric.relay.stands_in_for = 100 + section.tree.leaves
-            if fault := misloaded(fabric.outcome(fabric.manager), manager):
-                raise FabricError(f"opensm {fault}")
-            for row in rows:
-                if interrupted.is_set():
-                    raise FabricError("interrupted")
-                if sum(None in result.statuses for result in results) == MOST_HANGS:
-                    raise FabricError(f"not run: {MOST_HANGS} earlier rows never finished")
-                try:
-                    results.append(perform(fabric, tools, row))
-                except FabricError as error:
-                    results.append(Result(statuses=[None], fault=str(error)))
-    except (FabricError, OSError) as error:
-        results += [Result(fault=str(error))] * (len(rows) - len(results))
-    return results
+class Side:
+    """A fresh fabric for one set of libraries, on which a section's rows run in order."""
+
+    def __init__(self, section: Section, tools: Path, prefix: Path) -> None:
+        manager = prefix if section.tests_opensm else reference()
+        self.fabric = Fabric(prefix, section.tree, manager, section.opensm_options)
+        self.tools, self.hangs = tools, 0
+
+    def start(self, stack: ExitStack) -> None:
+        fabric = stack.enter_context(self.fabric)
+        fabric.relay.stands_in_for = 100 + fabric.tree.leaves
+        assert not misloaded(fabric.outcome(fabric.manager), fabric.manager_libraries)
+
+    def play(self, row: Row) -> Result:
+        if self.hangs == MOST_HANGS:
+            return Result(fault=f"not run: {MOST_HANGS} earlier rows never finished")
+        try:
+            result = perform(self.fabric, self.tools, row)
+        except FabricError as error:
+            result = Result(statuses=[None], fault=str(error))
+        self.hangs += None in result.statuses
+        return result
 
 
 def complaints(row: Row, want: Result, got: Result) -> Iterator[str]:
@@ -173,21 +176,36 @@ def complaints(row: Row, want: Result, got: Result) -> Iterator[str]:
         yield from (repr(line if OPTIONS.show else line[:160]) for line in changes)
 
 
-class Tools(Cases):
-    def test_same(self):
-        sides = (reference(), product())
-        toolsets = {"65": reference() / "sbin", "44": INFINIBAND.program("perfquery").parent}
-        with ThreadPoolExecutor(4) as pool, ExitStack() as on_exit:
-            on_exit.callback(interrupted.set)
-            jobs = []
-            for section in parse(CTESTS / "conformance/tools.cases"):
-                for version, tools in toolsets.items():
-                    rows = [row for row in section.rows if row.toolset in (None, version)]
-                    if rows := [row for row in rows if selected(row.text)]:
-                        runs = [pool.submit(play, section, rows, tools, side) for side in sides]
-                        jobs.append((version, rows, runs))
-            for version, rows, runs in jobs:
-                for row, want, got in zip(rows, *(run.result() for run in runs), strict=True):
-                    found = list(complaints(row, want, got))
-                    case = f"tools.cases:{row.number}, tools {version}: {row.text}"
-                    self.record(case, not found, "".join(f"\n    {line}" for line in found))
+SECTIONS = parse(CTESTS / "conformance/tools.cases")
+ROWS = [
+    pytest.param(
+        (index, toolset),
+        row,
+        id=f"tools {toolset}, line {row.number}: {row.text}",
+        marks=pytest.mark.xdist_group(f"fabric{index}-{toolset}"),
+    )
+    for index, section in enumerate(SECTIONS)
+    for toolset in ("65", "44")
+    for row in section.rows
+    if row.toolset in (None, toolset)
+]
+
+
+@pytest.fixture(scope="module")
+def sides(request):
+    """The reference's side and ours. They last for as long as the section and the toolset do."""
+    index, toolset = request.param
+    tools = reference() / "sbin" if toolset == "65" else INFINIBAND.program("perfquery").parent
+    both = [Side(SECTIONS[index], tools, prefix) for prefix in (reference(), product())]
+    with ExitStack() as stack:
+        for side in both:
+            side.start(stack)
+        yield both
+
+
+@pytest.mark.parametrize(("sides", "row"), ROWS, indirect=["sides"])
+def test_same(sides, row):
+    with ThreadPoolExecutor(2) as pool:
+        want, got = pool.map(lambda side: side.play(row), sides)
+    wrong = "\n".join(complaints(row, want, got))
+    assert not wrong, wrong

@@ -1,4 +1,4 @@
-"""A test method that judges many cases, each counted on its own."""
+"""Compares transcripts, and counts the cases of a unittest method each on its own."""
 
 from __future__ import annotations
 

@@ -1,8 +1,7 @@
-"""What the command line chose. Under plain `python3 -m unittest` the defaults hold."""
+"""What the command line chose."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,6 @@ SONAMES = ("libibumad.so.3", "libibmad.so.5")
 class Options:
     prefix: Path = TARGET / "stage"
     reference: Path | None = None
-    match: str = ""
     show: bool = False
 
 
@@ -29,7 +27,3 @@ def product() -> Path:
         if not (prefix / "lib" / soname).exists():
             raise SetupError(f"{prefix}/lib/{soname} is missing: run `make stage`")
     return prefix
-
-
-def selected(case: str) -> bool:
-    return bool(re.search(OPTIONS.match, case))

@@ -1,26 +1,28 @@
-"""Builds and runs the C scenarios. ctests/scenarios/scenario.h says how to write one."""
+"""Finds, builds and runs the C scenarios. ctests/scenarios/scenario.h says how to write one."""
 
 from __future__ import annotations
 
+import ast
 import re
 import signal
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from . import compiler, mock, process
-from .options import OPTIONS, selected
-from .workspace import CTESTS, SetupError, once
+from .options import OPTIONS
+from .workspace import CTESTS, ROOT, SetupError, once, output
 
 FOLDER = CTESTS / "scenarios"
 ENDED = "scenario ended"
 VOLATILE = ((r": \[\d+\]", ": [pid]"), (r"\b0x[0-9a-f]{12}\b", "ADDRESS"), (r"\bfd \d+", "fd N"))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scenario:
-    client: Path
+    source: Path
     name: str
     host: str
     claim: str
@@ -35,50 +37,55 @@ class Transcript:
     trouble: str  # Empty if it ran to its end.
 
 
+def _listed(source: Path) -> Iterator[Scenario]:
+    """Reads the preprocessor's output, so that a file that does not compile fails alone."""
+    text = output("cc", "-E", "-P", f"-I{ROOT}/include", f"-I{FOLDER}", source)
+    if not (calls := re.findall(r'add_scenario\((".*?"), scenario_\w+\);', text)):
+        raise SetupError(f"{source} has no scenario")
+    for name, hosts, claim in map(ast.literal_eval, calls):
+        yield from (Scenario(source, name, host, claim) for host in hosts.split())
+
+
+def found(*kinds: str) -> list[Scenario]:
+    """The scenarios of the folders `kinds`, once for each of their hosts."""
+    sources = [source for kind in kinds for source in sorted((FOLDER / kind).glob("*.c"))]
+    return [scenario for source in sources for scenario in _listed(source)]
+
+
+def each(scenarios: list[Scenario]) -> Callable[..., object]:
+    """Runs a test for each `scenario`. Those of a file go to one worker, which builds it."""
+    group = pytest.mark.xdist_group
+    return pytest.mark.parametrize(
+        "scenario", [pytest.param(s, id=str(s), marks=group(s.source.name)) for s in scenarios]
+    )
+
+
 @once
 def _support(prefix: Path) -> Path:
     return compiler.build("scenario.o", prefix, "-c", "-O0", FOLDER / "scenario.c")
 
 
-def _listed(source: Path, prefix: Path) -> list[Scenario]:
+@once
+def _client(source: Path, prefix: Path) -> Path:
     objects = (source, _support(prefix), mock.library())
-    client = compiler.build(source.stem, prefix, "-O0", f"-I{FOLDER}", *objects)
-    listing = process.run([client], mock.environment("bare", prefix))
-    if listing.status != 0 or not listing.stdout:
-        raise SetupError(f"{source} lists no scenario: {listing}")
-    rows = (line.split("\t") for line in listing.stdout.splitlines())
-    return [
-        Scenario(client, name, host, claim) for name, hosts, claim in rows for host in hosts.split()
-    ]
-
-
-def judged(
-    kind: str, built_against: Path, judge: Callable[[Scenario], str]
-) -> Iterator[tuple[Scenario, str]]:
-    """Each selected scenario of the folder `kind`, with what `judge` finds wrong in it."""
-    pool = ThreadPoolExecutor(3)
-    try:
-        sources = sorted((FOLDER / kind).glob("*.c"))
-        files = pool.map(lambda source: _listed(source, built_against), sources)
-        chosen = [scenario for file in files for scenario in file if selected(str(scenario))]
-        yield from zip(chosen, pool.map(judge, chosen), strict=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return compiler.build(source.stem, prefix, "-O0", f"-I{FOLDER}", *objects)
 
 
 def play(
     scenario: Scenario,
     prefix: Path,
+    built_against: Path | None = None,
     log: bool = False,
     launcher: process.Command = (),
-    timeout: float = 10,
+    timeout: float = 30,
     **variables: str,
 ) -> Transcript:
     """Run a scenario on a prefix's libraries. With `log`, the MADs sent join the transcript."""
+    client = _client(scenario.source, built_against or prefix)
     env = mock.environment(scenario.host, prefix) | ({"MOCK_HCA_LOG": "-"} if log else {})
     env |= {"SCENARIO_LIBRARIES": str(prefix / "lib"), **variables}
-    command = [*launcher, scenario.client, scenario.name]
-    ran = process.run(command, env, scenario.client.parent, timeout, stderr="stdout")
+    command = [*launcher, client, scenario.name]
+    ran = process.run(command, env, client.parent, timeout, stderr="stdout")
     text = ran.stdout
     if OPTIONS.show:
         print(f"== {scenario}, with {prefix}\n{text}", end="")

@@ -1,4 +1,4 @@
-/* The main of every client: without arguments it lists its scenarios, with a name it runs one. */
+/* The main of every client: it runs the scenario that its argument names. */
 #include "scenario.h"
 
 #include <dirent.h>
@@ -13,7 +13,7 @@
 
 #define ALLOWANCE_MS (under_valgrind() ? 120000 : 1500)
 
-static struct { const char *name, *hosts, *claim; void (*run)(void); } scenarios[128];
+static struct { const char *name; void (*run)(void); } scenarios[128];
 static int scenario_count;
 
 static bool under_valgrind(void)
@@ -29,10 +29,12 @@ void *keep(void *memory)
 	return kept[next++ % LENGTH(kept)] = memory;
 }
 
-void add_scenario(const char *name, const char *hosts, const char *claim, void (*run)(void))
+/* The harness reads the hosts and the claim from the source. */
+void add_scenario(const char *name, const char *hosts UNUSED, const char *claim UNUSED,
+		  void (*run)(void))
 {
 	EXPECT(scenario_count < LENGTH(scenarios));
-	scenarios[scenario_count++] = (__typeof__(*scenarios)){ name, hosts, claim, run };
+	scenarios[scenario_count++] = (__typeof__(*scenarios)){ name, run };
 }
 
 long show_int(const char *call, long value, bool with_errno)
@@ -318,9 +320,7 @@ int main(int argc, char **argv)
 	limit(RLIMIT_CORE, 0);
 	dl_iterate_phdr(expect_from_prefix, getenv("SCENARIO_LIBRARIES") ?: "");
 	for (__typeof__(&*scenarios) s = scenarios; s < scenarios + scenario_count; s++)
-		if (argc < 2) {
-			printf("%s\t%s\t%s\n", s->name, s->hosts, s->claim);
-		} else if (!strcmp(argv[1], s->name)) {
+		if (argc == 2 && !strcmp(argv[1], s->name)) {
 			s->run();
 			puts("scenario ended");
 		}

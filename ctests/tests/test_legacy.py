@@ -8,10 +8,10 @@ import os
 import re
 from pathlib import Path
 
+import pytest
+
 from ..harness import process
-from ..harness.cases import Cases
 from ..harness.compiler import WARNINGS
-from ..harness.fabric import Fabric
 from ..harness.options import product
 from ..harness.stock import opensm_include_folder
 from ..harness.workspace import CTESTS, output, scratch
@@ -59,78 +59,61 @@ def pkg_config_flags(modules):
     return output("pkg-config", "--cflags", "--libs", *modules, env=env).split()
 
 
-class Builder(Cases):
-    def setUp(self):
-        self.work = scratch()
-
-    def run_here(self, *command, **variables):
-        env = {"PATH": os.environ["PATH"], "LC_ALL": "C", **variables}
-        return process.run(command, env, self.work, timeout=60)
-
-    def link(self, name, *arguments):
-        """Build a program. A header or library taken from the system instead is a failure."""
-        run_path = f"-Wl,--disable-new-dtags,-rpath,{product()}/lib"
-        built = self.run_here("cc", "-H", "-o", name, *arguments, "-Wl,--trace", run_path)
-        ours = r"/\S*/(?:infiniband/(?:common|u?mad\w*)\.h|libib(?:common|u?mad)\.\S+)$"
-        used = re.findall(ours, built.stdout + built.stderr, re.M)
-        strays = [
-            f"uses {file}"
-            for file in used
-            if not Path(os.path.normpath(file)).is_relative_to(product())
-        ]
-        errors = re.findall(r"(?:error:|undefined reference|cannot find).*", built.stderr)
-        holds = built.status == 0 and not strays
-        self.record(f"{name} builds", holds, "; ".join((strays + errors)[:3]))
-        return self.work / name if holds else None
-
-    def client(self, name, modules):
-        source, flags = CTESTS / f"legacy/{name}.c", pkg_config_flags(modules)
-        return self.link(name, *WARNINGS, source, *flags, "-idirafter", opensm_include_folder())
-
-    def judge(self, name, seen):
-        self.record(
-            f"{name} runs", seen.status == 0, f"exit {seen.status}: {seen.stdout}{seen.stderr}"
-        )
+def run(*command, **variables):
+    env = {"PATH": os.environ["PATH"], "LC_ALL": "C", **variables}
+    return process.run(command, env, timeout=60)
 
 
-class Alone(Builder):
-    launcher = ()
-
-    def test_configure_probes(self):
-        for library, symbol in PROBES.items():
-            source = self.work / "probe.c"
-            source.write_text(f"char {symbol}(void);\nint main(void) {{ return {symbol}(); }}\n")
-            self.link(f"probe_{symbol}", source, f"-L{product()}/lib", f"-l{library}")
-
-    def test_alone(self):
-        for name, modules in ALONE.items():
-            if program := self.client(name, modules):
-                self.judge(name, self.run_here(*self.launcher, program))
-
-    def test_counter_labels(self):
-        if not (program := self.client("counter_labels", CURRENT)):
-            return
-
-        def labels(**variables):
-            seen = self.run_here(*self.launcher, program, **variables)
-            self.assertEqual(seen.status, 0, seen.stderr)
-            return seen.stdout
-
-        current = labels()
-        self.record("today's by default", all(current.count(label) == 2 for label in OLD_LABELS))
-        table, *lines = current.splitlines()
-        expected = [re.sub(r"\w+", lambda word: OLD_LABELS.get(word[0], word[0]), table)]
-        for label, _, value in (line.partition(":") for line in lines):
-            expected.append(f"{OLD_LABELS.get(label, label)}:".ljust(33, ".") + value.lstrip("."))
-        self.record("the old with 1", labels(LIBIBMAD_LEGACY_NAMES="1").splitlines() == expected)
-        self.record("today's with 0", labels(LIBIBMAD_LEGACY_NAMES="0") == current)
+def link(name, *arguments):
+    """Build a program. A header or library taken from the system instead is a failure."""
+    program, run_path = scratch() / name, f"-Wl,--disable-new-dtags,-rpath,{product()}/lib"
+    built = run("cc", "-H", "-o", program, *arguments, "-Wl,--trace", run_path)
+    assert built.status == 0, re.findall(r"(?:error:|undefined ref|cannot find).*", built.stderr)
+    ours = r"/\S*/(?:infiniband/(?:common|u?mad\w*)\.h|libib(?:common|u?mad)\.\S+)$"
+    for file in re.findall(ours, built.stdout + built.stderr, re.M):
+        assert Path(os.path.normpath(file)).is_relative_to(product())
+    return program
 
 
-class OnASubnet(Builder):
-    def test_on_a_subnet(self):
-        with Fabric(product()) as fabric:
-            fabric.relay.stands_in_for = 103
-            fabric.preset_counters()
-            for name, modules in ON_A_SUBNET.items():
-                if program := self.client(name, modules):
-                    self.judge(name, fabric.run([program], node="host3"))
+def client(name, modules):
+    source, flags = CTESTS / f"legacy/{name}.c", pkg_config_flags(modules)
+    return link(name, *WARNINGS, source, *flags, "-idirafter", opensm_include_folder())
+
+
+@pytest.mark.parametrize(("library", "symbol"), PROBES.items())
+def test_configure_probe(library, symbol, tmp_path):
+    source = tmp_path / "probe.c"
+    source.write_text(f"char {symbol}(void);\nint main(void) {{ return {symbol}(); }}\n")
+    assert link("probe", source, f"-L{product()}/lib", f"-l{library}").exists()
+
+
+@pytest.mark.parametrize("name", ALONE)
+def test_alone(name, launcher):
+    ran = run(*launcher, client(name, ALONE[name]))
+    assert ran.status == 0, ran.stdout + ran.stderr
+
+
+def test_counter_labels(launcher):
+    program = client("counter_labels", CURRENT)
+
+    def labels(**variables):
+        ran = run(*launcher, program, **variables)
+        assert ran.status == 0, ran.stderr
+        return ran.stdout
+
+    current = labels()
+    assert {current.count(label) for label in OLD_LABELS} == {2}
+    table, *lines = current.splitlines()
+    old = [re.sub(r"\w+", lambda word: OLD_LABELS.get(word[0], word[0]), table)]
+    for label, _, value in (line.partition(":") for line in lines):
+        old.append(f"{OLD_LABELS.get(label, label)}:".ljust(33, ".") + value.lstrip("."))
+    assert labels(LIBIBMAD_LEGACY_NAMES="1").splitlines() == old
+    assert labels(LIBIBMAD_LEGACY_NAMES="0") == current
+
+
+@pytest.mark.parametrize("name", ON_A_SUBNET)
+def test_on_a_subnet(name, fabric):
+    fabric.relay.stands_in_for = 103
+    fabric.preset_counters()
+    ran = fabric.run([client(name, ON_A_SUBNET[name])], node="host3")
+    assert ran.status == 0, ran.stdout + ran.stderr

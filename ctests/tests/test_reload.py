@@ -1,18 +1,14 @@
 """Repeated dlopen and dlclose."""
 
-import unittest
-
 from ..harness import compiler, mock
 from ..harness.options import product
 from ..harness.workspace import CTESTS
 
 
-class Reload(unittest.TestCase):
-    launcher = ()
-    cycles = 1500  # More than the 1,024 pthread keys of a process.
-
-    def test_every_cycle_works(self):
-        program = compiler.build("reload", product(), "-Wl,--as-needed", CTESTS / "tests/reload.c")
-        ran = mock.run([*self.launcher, program, str(self.cycles)])
-        self.assertEqual((ran.status, ran.stderr), (0, ""))
-        self.assertTrue(ran.stdout == "node-5 at Lid 5\n" * 2 * self.cycles, ran.stdout[-200:])
+def test_every_cycle_works(launcher):
+    # More than the 1,024 pthread keys of a process. Valgrind sees a leak in the first few.
+    cycles = 5 if launcher else 1500
+    program = compiler.build("reload", product(), "-Wl,--as-needed", CTESTS / "tests/reload.c")
+    ran = mock.run([*launcher, program, str(cycles)])
+    assert (ran.status, ran.stderr) == (0, "")
+    assert ran.stdout.splitlines() == ["node-5 at Lid 5"] * 2 * cycles

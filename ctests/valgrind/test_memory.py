@@ -1,55 +1,34 @@
 """No memory error and no leak, in every C test that needs no simulator."""
 
-import shutil
-
 from ..harness import compiler, process, scenarios, symbols
-from ..harness.cases import Cases
 from ..harness.options import product
-from ..harness.workspace import CTESTS, SetupError
-from ..tests import test_legacy, test_local_counters, test_reload
+from ..harness.workspace import CTESTS
 
-if not (PROGRAM := shutil.which("valgrind")):
-    raise SetupError("valgrind is not installed")
-LOST = "definite,indirect,possible"
+# These run again, with this folder's launcher.
+from ..tests.test_legacy import test_alone, test_counter_labels  # noqa: F401
+from ..tests.test_local_counters import *  # noqa: F403
+from ..tests.test_reload import test_every_cycle_works  # noqa: F401
+
 # The scenarios' timeouts and latencies suit native speed.
 SLOW_CLOCK = "slowdown=10"
-VALGRIND = (
-    *(PROGRAM, "--quiet", "--error-exitcode=99", "--fair-sched=yes", "--leak-check=full"),
-    *(f"--show-leak-kinds={LOST}", f"--errors-for-leak-kinds={LOST}"),
-)
 
 
-def judge(scenario):
+def report(lines):
+    return "\n".join([line for line in lines if line.startswith("==")][:40])
+
+
+@scenarios.each(scenarios.found("better", "same"))
+def test_scenario(scenario, launcher):
     played = scenarios.play(
-        scenario, product(), launcher=VALGRIND, timeout=300, MOCK_HCA=SLOW_CLOCK
+        scenario, product(), launcher=launcher, timeout=300, MOCK_HCA=SLOW_CLOCK
     )
     # A forked child's errors need not reach the exit status.
-    report = [line for line in played.lines if line.startswith("==")]
-    return "\n".join([played.trouble, *report[:40]]).strip()
+    assert not report(played.lines), report(played.lines)
+    assert not played.trouble
 
 
-class Memory(Cases):
-    def test_scenarios(self):
-        for kind in "better", "same":
-            for scenario, wrong in scenarios.judged(kind, product(), judge):
-                self.record(str(scenario), not wrong, wrong)
-
-    def test_codec(self):
-        client = compiler.build("codec", product(), CTESTS / "conformance/codec.c")
-        command = [*VALGRIND, client, "1", *symbols.formatters(product())]
-        ran = process.run(command, {"LD_LIBRARY_PATH": str(product() / "lib")}, timeout=600)
-        report = [line for line in ran.stderr.splitlines() if line.startswith("==")]
-        self.assertEqual((ran.status, report[:40]), (0, []))
-
-
-class Legacy(test_legacy.Alone):
-    launcher = VALGRIND
-
-
-class LocalCounters(test_local_counters.LocalCounters):
-    launcher = VALGRIND
-
-
-class Reload(test_reload.Reload):
-    launcher = VALGRIND
-    cycles = 5
+def test_codec(launcher):
+    client = compiler.build("codec", product(), CTESTS / "conformance/codec.c")
+    command = [*launcher, client, "1", *symbols.formatters(product())]
+    ran = process.run(command, {"LD_LIBRARY_PATH": str(product() / "lib")}, timeout=600)
+    assert ran.status == 0, report(ran.stderr.splitlines())

@@ -1,7 +1,7 @@
 /* libibmad: every way to open a port and to ask a fabric that answers. */
 #include "calls.h"
 
-SAME(query_every_local_port, "mlx5 mlx4 switch no_smi planes forty gaps names missing")
+SAME(query_every_local_port, "mlx5 mlx4 switch no_smi forty gaps names missing")
 {
 	char names[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
 

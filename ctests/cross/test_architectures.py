@@ -1,0 +1,48 @@
+"""The Rust tests, the struct layouts and driver.c, on each architecture."""
+
+import os
+
+import pytest
+
+from ..harness.compiler import WARNINGS
+from ..harness.workspace import CTESTS, ROOT
+from . import layouts
+from .crate import Crate
+from .toolchain import ARCHITECTURES
+
+CHOSEN = os.environ.get("CROSS_ARCHITECTURES", "").split() or list(ARCHITECTURES)
+RUST_TESTS = [ROOT / "src/lib.rs", *ROOT.glob("tests/*.rs"), *ROOT.glob("tests/*/main.rs")]
+
+
+@pytest.fixture(scope="module", params=CHOSEN)
+def machine(request):
+    return ARCHITECTURES[request.param]
+
+
+@pytest.fixture(scope="module")
+def crate(machine):
+    return Crate(machine)
+
+
+@pytest.mark.parametrize("source", [str(path.relative_to(ROOT)) for path in sorted(RUST_TESTS)])
+def test_rust(machine, crate, source):
+    assert "test result: ok." in machine.run(crate.build_rust(ROOT / source, "--test"))
+
+
+def test_rust_structs_have_the_layout_of_our_headers(crate):
+    in_rust, in_c = layouts.rust_and_headers(crate)
+    assert in_rust
+    assert in_rust == in_c
+
+
+def test_our_headers_have_the_layouts_of_debian_s(machine):
+    ours, theirs = layouts.headers_and_debian(machine)
+    assert theirs
+    assert ours == theirs
+
+
+def test_the_driver_s_interface(machine, crate):
+    driver = machine.build_c(
+        CTESTS / "cross/driver.c", *WARNINGS, f"-I{ROOT}/include", crate.archive
+    )
+    assert machine.run(driver)

@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import os
 import re
-import select
 import shlex
 import subprocess
 import tempfile
@@ -23,7 +22,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .options import SONAMES
-from .process import Command, Outcome, preload
+from .process import Command, Outcome, preload, wait
 from .relay import Relay
 from .stock import INFINIBAND
 from .topology import FatTree
@@ -216,10 +215,7 @@ class Fabric:
             time.sleep(0.005)
 
     def _wait(self, process: subprocess.Popen[bytes], timeout: float) -> Outcome:
-        # Popen.wait would poll, and its sleeps would show in the benchmark.
-        with open(os.pidfd_open(process.pid), "rb", buffering=0) as end:
-            select.select([end], [], [], timeout)
-        process.poll()
+        wait(process, timeout)
         return self.outcome(process)
 
     def _loaded(self, process: subprocess.Popen[bytes]) -> set[Path]:

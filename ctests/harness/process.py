@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import tempfile
+import time
 import tty
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +28,7 @@ class Outcome:
     stderr: str
     status: int | None  # None: it had to be killed.
     mapped: set[Path] = field(default_factory=set)  # On a fabric: each libibmad and libibumad.
+    seconds: float = 0
 
 
 def preload(*libraries: Path) -> str:
@@ -54,6 +57,7 @@ def run(
                 stack.callback(os.close, master)
                 running.enter_context(ThreadPoolExecutor(1)).submit(_copy, master, err.fileno())
                 running.callback(os.close, errors)
+            start = time.perf_counter()
             process = subprocess.Popen(
                 command,
                 env=env,
@@ -64,10 +68,11 @@ def run(
                 start_new_session=True,
             )
             status = _finish(process, timeout)
+            seconds = time.perf_counter() - start
         out.seek(0)
         err.seek(0)
         texts = [file.read().decode(errors="backslashreplace") for file in (out, err)]
-        return Outcome(texts[0], texts[1], status)
+        return Outcome(texts[0], texts[1], status, seconds=seconds)
 
 
 def _copy(terminal: int, file: int) -> None:
@@ -76,11 +81,16 @@ def _copy(terminal: int, file: int) -> None:
             os.write(file, text)
 
 
+def wait(process: subprocess.Popen[bytes], timeout: float) -> int | None:
+    """The exit status, if it comes in time. Popen.wait sleeps in steps, which a benchmark sees."""
+    with open(os.pidfd_open(process.pid), "rb", buffering=0) as end:
+        select.select([end], [], [], timeout)
+    return process.poll()
+
+
 def _finish(process: subprocess.Popen[bytes], timeout: float) -> int | None:
     try:
-        return process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        return None
+        return wait(process, timeout)
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)

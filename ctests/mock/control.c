@@ -1,5 +1,5 @@
 /* The state of the mock, and how the environment and the program steer it. */
-#include "internal.h"
+#include "subnet.h"
 
 struct settings script;
 struct counters counts;
@@ -62,15 +62,6 @@ int mock_hca_inject(int fd, const uint8_t *mad, int lid, int sl, int pkey_index)
 	return is_device(fd) ? ON_DEVICE(fd, inject(d, mad, header)) : -1;
 }
 
-int clock_gettime(clockid_t clock, struct timespec *t)
-{
-	int status = REAL(clock_gettime)(clock, t);
-
-	if (!status && clock == CLOCK_MONOTONIC && script.slowdown_)
-		*t = timespec_of((t->tv_sec * 1000 * MS + t->tv_nsec) / script.slowdown_);
-	return status;
-}
-
 const uint8_t *mock_hca_last_sent(void) { return last_sent; }
 
 static int open_report(const char *variable, int standard)
@@ -87,6 +78,22 @@ __attribute__((constructor)) static void start(void)
 	pthread_atfork(lock, unlock, unlock);
 	log_fd = open_report("MOCK_HCA_LOG", STDOUT_FILENO);
 	mock_hca_script(getenv("MOCK_HCA") ?: "");
+	if (getenv("MOCK_HCA_SUBNET"))
+		load_subnet(getenv("MOCK_HCA_SUBNET"));
+}
+
+/* The kernel's own figure for a child would include what its parent held before the exec. */
+static long peak_resident_kb(void)
+{
+	FILE *status = REAL(fopen)("/proc/self/status", "r");
+	long kb = 0;
+
+	if (!status)
+		return 0;
+	for (char line[256]; fgets(line, sizeof(line), status);)
+		sscanf(line, "VmHWM: %ld", &kb);
+	fclose(status);
+	return kb;
 }
 
 __attribute__((destructor)) static void finish(void)
@@ -98,5 +105,5 @@ __attribute__((destructor)) static void finish(void)
 #define X(counter) dprintf(fd, #counter "=%ld ", counts.counter);
 	COUNTERS(X)
 #undef X
-	dprintf(fd, "\n");
+	dprintf(fd, "resident_kb=%ld\n", peak_resident_kb());
 }

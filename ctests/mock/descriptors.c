@@ -67,14 +67,18 @@ static int wait_for(struct pollfd *fds, nfds_t n, int64_t timeout, const sigset_
 
 int poll(struct pollfd *fds, nfds_t n, int timeout)
 {
-	return has_device(fds, n) ? wait_for(fds, n, timeout * MS, NULL) : REAL(poll)(fds, n, timeout);
+	if (!has_device(fds, n))
+		return REAL(poll)(fds, n, real_timeout(timeout));
+	return wait_for(fds, n, timeout * MS, NULL);
 }
 
 int ppoll(struct pollfd *fds, nfds_t n, const struct timespec *t, const sigset_t *signals)
 {
+	struct timespec real = real_time(t ? nanoseconds(t) : 0);
+
 	if (!has_device(fds, n))
-		return REAL(ppoll)(fds, n, t, signals);
-	return wait_for(fds, n, t ? t->tv_sec * 1000 * MS + t->tv_nsec : -1, signals);
+		return REAL(ppoll)(fds, n, t && script.slowdown_ ? &real : t, signals);
+	return wait_for(fds, n, t ? nanoseconds(t) : -1, signals);
 }
 
 int epoll_ctl(int epoll, int operation, int fd, struct epoll_event *event)

@@ -1,5 +1,5 @@
 /* The fabric behind every device: it answers, delays or loses each request. */
-#include "internal.h"
+#include "subnet.h"
 
 static uint32_t hash(const uint8_t *bytes, size_t size)
 {
@@ -70,7 +70,9 @@ static struct packet *answer(const struct device *d, const struct packet *reques
 	if (method == SET || class == SA)
 		mod += hash(asked + start, is_smp(class) ? 64 : MAD - start);
 	mock_hca_data(mad + start, length, class, lid, get(asked + 16, 2), mod);
-	if (!table)
+	if (is_modelled(asked))
+		status |= reply_of_node(mad, asked, lid);
+	else if (!table)
 		describe(d, mad, asked, lid);
 	if (class == SA)
 		put(mad + 44, 2, 8);
@@ -98,6 +100,26 @@ static bool is_lost(int lid)
 	       (script.loss_ && counts.sent % script.loss_ == 0) || spend(&script.drop_);
 }
 
+/* How long the destination takes to answer one try, or -1 if it does not. */
+static int64_t time_to_answer(const struct packet *request, bool is_first_try)
+{
+	int lid = be16toh(request->header.lid);
+
+	if (request->mad[3] == SEND || is_lost(lid))
+		return -1;
+	return is_modelled(request->mad) ? visit(request->mad, lid, is_first_try) : 0;
+}
+
+static void count_replies_under_way(const struct device *d, int64_t time)
+{
+	long live = 0;
+
+	for (const struct packet *p = d->future; p; p = p->next)
+		live += !p->header.status && p->due > time;
+	if (live > counts.live_peak)
+		counts.live_peak = live;
+}
+
 /* Takes over `request`, which becomes its own timeout notice. */
 void transmit(struct device *d, struct packet *request)
 {
@@ -112,11 +134,13 @@ void transmit(struct device *d, struct packet *request)
 	if (spend(&script.twin_))
 		deliver(d, packet(&(struct ib_user_mad_hdr){ .id = h->id, .lid = htobe16(0xbfff) },
 				  request->mad, MAD));
-	for (unsigned i = 0; i <= h->retries && i < 1000 && !reply; i++)
-		if (request->mad[3] == SEND || is_lost(be16toh(h->lid)))
-			delay += timeout;
-		else
+	for (unsigned i = 0; i <= h->retries && i < 1000 && !reply; i++) {
+		int64_t taken = time_to_answer(request, !i);
+
+		delay += taken < 0 ? timeout : taken;
+		if (taken >= 0)
 			reply = answer(d, request);
+	}
 	delay += (script.latency_ + counts.sent % 2 * script.reorder_) * US;
 	if (reply && spend(&script.late_))
 		delay += script.late_ms_ * MS;
@@ -128,6 +152,8 @@ void transmit(struct device *d, struct packet *request)
 	start = now();
 	if (reply)
 		schedule(d, reply, start + delay);
+	if (nodes)
+		count_replies_under_way(d, start);
 	request->header.status = ETIMEDOUT;
 	request->size = MAD_HEADER;
 	schedule(d, request, start + timeout * min(h->retries + 1LL, 1000) +

@@ -44,9 +44,9 @@ enum { GET = 1, SET = 2, SEND = 3, TRAP = 5, REPRESS = 7, GET_TABLE = 0x12, RESP
 #define SETTINGS(X) X(latency) X(reorder) X(dead) X(dead_to) X(dead_every) X(loss) X(slack) \
 	X(status) X(short) X(records) X(flood) X(unplug) X(open_errno) X(no_pkey) X(no_register2) \
 	X(toll) X(quiet) X(show_tid) X(hide_get) X(drop) X(late) X(late_ms) X(duplicate) X(busy) \
-	X(redirect) X(redirect_gid) X(twin) X(eintr) X(slowdown)
+	X(redirect) X(redirect_gid) X(twin) X(eintr) X(slowdown) X(service) X(smp_queue) X(gmp_queue)
 #define COUNTERS(X) X(sysfs) X(open) X(close) X(ioctl) X(write) X(read) X(poll) X(sent) \
-	X(timeouts) X(peak)
+	X(timeouts) X(peak) X(dropped) X(node_peak) X(live_peak)
 
 #define X(name) long name##_;
 struct settings { SETTINGS(X) };
@@ -136,12 +136,14 @@ __attribute__((noreturn)) static inline void die(const char *why, const char *wh
 	_exit(125);
 }
 
+static inline int64_t nanoseconds(const struct timespec *t) { return t->tv_sec * 1000 * MS + t->tv_nsec; }
+
 static inline int64_t now(void)
 {
 	struct timespec t;
 
 	clock_gettime(CLOCK_MONOTONIC, &t);
-	return t.tv_sec * 1000 * MS + t.tv_nsec;
+	return nanoseconds(&t);
 }
 
 static inline struct timespec timespec_of(int64_t ns)
@@ -153,6 +155,12 @@ static inline struct timespec timespec_of(int64_t ns)
 static inline struct timespec real_time(int64_t ns)
 {
 	return timespec_of(ns * (script.slowdown_ ?: 1));
+}
+
+/* The same for a timeout in milliseconds, which is endless if negative. */
+static inline int real_timeout(int ms)
+{
+	return ms < 0 ? ms : min(ms * (int64_t)(script.slowdown_ ?: 1), INT_MAX);
 }
 
 static inline uint64_t get(const uint8_t *at, int bytes)

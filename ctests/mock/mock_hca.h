@@ -6,13 +6,18 @@
  * Environment
  *   MOCK_HCA_ROOT    the folder that holds sys/ and dev/ (required)
  *   MOCK_HCA         settings, as "name=number name=number"; all start at 0
+ *   MOCK_HCA_SUBNET  a topology that answers SMPs and the PMA instead: see subnet.h
  *   MOCK_HCA_LOG     file (or - for stdout) that gets a line per registration and sent MAD
  *   MOCK_HCA_COUNTS  file (or - for stderr) that gets the counters at exit:
  *                    sysfs (files and folders opened), open, close, ioctl, write, read, poll,
- *                    sent (MADs accepted), timeouts, peak (most requests in flight on one fd)
+ *                    sent (MADs accepted), timeouts, peak (most requests in flight on one fd),
+ *                    resident_kb (most memory); in a subnet also dropped (by a full queue),
+ *                    node_peak (most requests at one node) and live_peak (most replies on
+ *                    their way to one fd)
  *
  * Settings that last
  *   latency=US       a reply takes this long; outstanding requests overlap
+ *   service=US, smp_queue=N, gmp_queue=N    a subnet's agents; the queues default to 4 and 16
  *   reorder=US       every second reply takes this much longer
  *   dead=LID         this LID never answers, nor do those up to dead_to=LID
  *   dead_every=N     LIDs that are a multiple of N never answer
@@ -55,7 +60,7 @@
 /* Changes settings while running; the text has the form of MOCK_HCA. */
 void mock_hca_script(const char *settings);
 
-/* One of the counters that MOCK_HCA_COUNTS prints. */
+/* One of the counters that MOCK_HCA_COUNTS prints, other than resident_kb. */
 long mock_hca_count(const char *name);
 
 /* A 256-byte request arrives from `lid`. Returns the agent that serves it, or -1. */

@@ -1,0 +1,28 @@
+/* The slowed clock: the setting `slowdown` stretches the monotonic time, and every wait on it. */
+#include "internal.h"
+
+#include <semaphore.h>
+
+int clock_gettime(clockid_t clock, struct timespec *t)
+{
+	int status = REAL(clock_gettime)(clock, t);
+
+	if (!status && clock == CLOCK_MONOTONIC && script.slowdown_)
+		*t = timespec_of(nanoseconds(t) / script.slowdown_);
+	return status;
+}
+
+int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline)
+{
+	struct timespec real = *deadline;
+
+	/* A deadline centuries away would overflow, and needs no stretching. */
+	if (clock == CLOCK_MONOTONIC && real.tv_sec < NEVER / (1000 * MS) / (script.slowdown_ ?: 1))
+		real = real_time(nanoseconds(deadline));
+	return REAL(sem_clockwait)(semaphore, clock, &real);
+}
+
+int epoll_wait(int epoll, struct epoll_event *events, int room, int timeout)
+{
+	return REAL(epoll_wait)(epoll, events, room, real_timeout(timeout));
+}

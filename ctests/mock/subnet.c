@@ -1,0 +1,103 @@
+/* The modelled subnet's topology, and how long a request takes in it. */
+#include "subnet.h"
+
+struct node *nodes;
+struct place by_lid[LIDS];
+static int node_count;
+
+static void assign_lids(void)
+{
+	int *queue = calloc(node_count, sizeof(*queue)), end = 1;
+
+	nodes[0].homeward = 1;
+	for (int next = 0; next < end; next++) {
+		struct node *n = &nodes[queue[next]];
+
+		for (struct cable *c = n->cables + 1; c <= n->cables + n->ports; c++)
+			if (c->port && (n->type == SWITCH || !next) && !nodes[c->peer].homeward) {
+				nodes[c->peer].homeward = c->port;
+				queue[end++] = c->peer;
+			}
+		for (int port = 1; n->lid && port <= n->ports; port++)
+			for (int i = 0; i < 1 << n->lmc; i++)
+				by_lid[lid_of(n, port) + i] =
+					(struct place){ n, n->type == SWITCH ? n->homeward : port };
+	}
+	free(queue);
+}
+
+void load_subnet(const char *file)
+{
+	FILE *in = REAL(fopen)(file, "r");
+	char line[400], hex[130];
+	int a, a_port, b, b_port, speed;
+
+	if (!in)
+		die("cannot open", file);
+	nodes = calloc(LIDS, sizeof(*nodes));
+	while (fgets(line, sizeof(line), in)) {
+		struct node *n = &nodes[node_count];
+
+		if (sscanf(line, "link %d %d %d %d %d", &a, &a_port, &b, &b_port, &speed) == 5) {
+			nodes[a].cables[a_port] = (struct cable){ b, b_port, speed };
+			nodes[b].cables[b_port] = (struct cable){ a, a_port, speed };
+		} else if (sscanf(line, "node %d %llx %llx %d %d %d %x %x %d %d %x %x %129s", &n->type,
+				  &n->guid, &n->system_guid, &n->lid, &n->lmc, &n->ports, &n->vendor,
+				  &n->device, &n->fault, &n->value, &n->capabilities,
+				  &n->capabilities2, hex) == 13) {
+			for (int i = 0; hex[2 * i] && i < 64; i++)
+				sscanf(hex + 2 * i, "%2hhx", &n->description[i]);
+			n->cables = calloc(n->ports + 1, sizeof(*n->cables));
+			node_count++;
+		} else {
+			die("cannot parse", line);
+		}
+	}
+	fclose(in);
+	assign_lids();
+}
+
+/* Where a request ends up; nowhere if its route does not exist. */
+struct place route(const uint8_t *mad, int lid)
+{
+	struct place at = { 0 };
+
+	if (lid == 0xffff)
+		at = (struct place){ nodes, 1 };
+	else if (lid < LIDS)
+		at = by_lid[lid];
+	for (int hop = 1; mad[1] == DIRECT && at.node && hop <= mad[7] && hop < 64; hop++) {
+		const struct cable *c = &at.node->cables[mad[128 + hop] > at.node->ports ? 0 : mad[128 + hop]];
+		bool forwards = at.node->type == SWITCH || (hop == 1 && at.node == nodes);
+
+		if (!c->port || !forwards || at.node->fault == MUTE)
+			return (struct place){ 0 };
+		at = (struct place){ &nodes[c->peer], c->port };
+	}
+	if (at.node && (at.node->fault == MUTE || (at.node->fault == NO_COUNTERS && mad[1] == PMA)))
+		at.node = NULL;
+	return at;
+}
+
+/* How long until the node has answered, or -1 if it never will. A later try finds it idle. */
+int64_t visit(const uint8_t *mad, int lid, bool is_first_try)
+{
+	struct node *n = route(mad, lid).node;
+	int64_t time, service, ahead;
+
+	if (!n)
+		return -1;
+	service = script.service_ * US * (n->fault == SLOW ? n->value : 1);
+	if (!service || !is_first_try)
+		return service;
+	time = now();
+	ahead = n->free_at > time ? (n->free_at - time + service - 1) / service : 0;
+	if (ahead >= (is_smp(mad[1]) ? script.smp_queue_ ?: 4 : script.gmp_queue_ ?: 16)) {
+		counts.dropped++;
+		return -1;
+	}
+	if (ahead + 1 > counts.node_peak)
+		counts.node_peak = ahead + 1;
+	n->free_at = (ahead ? n->free_at : time) + service;
+	return n->free_at - time;
+}

@@ -1,0 +1,61 @@
+/*
+ * The modelled subnet: a topology, and nodes whose agents take time. It answers SMPs and the PMA
+ * when MOCK_HCA_SUBNET names a file that ctests/harness/subnets.py wrote:
+ *
+ *   node TYPE GUID SYSTEM_GUID LID LMC PORTS VENDOR DEVICE FAULT VALUE CAPS CAPS2 HEX_DESCRIPTION
+ *   link NODE PORT NODE PORT SPEED
+ *
+ * Nodes are numbered from 0, and port 1 of node 0 is the local port. A node answers one request
+ * at a time, in `service` microseconds, and drops a request that finds its queue full: there is
+ * room for `smp_queue` SMPs or `gmp_queue` others. Forwarding is free. CAPS and CAPS2 are the
+ * capability masks of the performance agent. agents.c says what the counters hold.
+ */
+#ifndef MOCK_SUBNET_H
+#define MOCK_SUBNET_H
+
+#include "internal.h"
+
+enum { CA = 1, SWITCH = 2, LIDS = 0xc000 };
+enum { QDR, FDR10, HDR, NDR, XDR };
+/* subnets.py describes these. */
+enum { SOUND, MUTE, NO_COUNTERS, SLOW, WRONG_PORT, REFUSES, SATURATED };
+
+struct cable { int peer, port, speed; };
+
+struct node {
+	int type, lid, lmc, ports, fault, value;
+	unsigned vendor, device, capabilities, capabilities2;
+	unsigned long long guid, system_guid;
+	uint8_t description[64];
+	struct cable *cables;	/* by port; `port` is 0 where there is none */
+	int homeward;		/* the port that LID-routed requests come in on */
+	int64_t free_at;
+};
+
+struct place { struct node *node; int port; };
+
+#pragma GCC visibility push(hidden)
+
+/* subnet.c */
+extern struct node *nodes;
+extern struct place by_lid[LIDS];
+void load_subnet(const char *file);
+struct place route(const uint8_t *mad, int lid);
+int64_t visit(const uint8_t *mad, int lid, bool is_first_try);
+
+/* agents.c */
+unsigned reply_of_node(uint8_t *mad, const uint8_t *asked, int lid);
+
+#pragma GCC visibility pop
+
+static inline bool is_modelled(const uint8_t *mad)
+{
+	return nodes && (is_smp(mad[1]) || mad[1] == PMA);
+}
+
+static inline int lid_of(const struct node *n, int port)
+{
+	return n->type == SWITCH || !n->lid ? n->lid : n->lid + ((port - 1) << n->lmc);
+}
+
+#endif

@@ -21,14 +21,26 @@ extern "C" {
  * The two functions of libibcommon that infiniband-diags 1.4.0 to 1.5.0 use. Both are thread-safe.
  */
 
-/* Returns the microseconds since the epoch, by the wall clock. */
+/*
+ * Reads the wall clock, which jumps when the system's time is set.
+ *
+ * Returns the microseconds since the start of 1970, in UTC.
+ */
 uint64_t getcurrenttime(void);
 
 /*
- * Reads the file `folder/file` into `text`: at most `size - 1` bytes, terminated, and cut at the
- * last newline.
+ * Reads the file named `file` in the folder `folder` into `text`, which has room for `size` bytes.
+ * It is meant for the one-line files of sysfs: the text ends before its last newline, is cut to
+ * fit, and is always terminated.
  *
- * Returns 0, or a negative errno value, which errno also holds.
+ * Returns 0, or on failure the negative of errno.
+ *
+ * ERRORS
+ *
+ * Any error of open(2) or read(2) is passed on. The call itself finds these:
+ *
+ * - EINVAL: a pointer is NULL, or `size` is not positive.
+ * - ENAMETOOLONG: the path is longer than PATH_MAX.
  */
 int sys_read_string(const char *folder, const char *file, char *text, int size);
 

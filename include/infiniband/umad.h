@@ -11,15 +11,19 @@
  *
  * CONVENTIONS
  *
- * Unless its description says otherwise, a function that fails returns a negative errno value and
- * sets errno. The two may differ: errno is the more exact. A NULL pointer gives EINVAL, except
- * where NULL has a stated meaning.
+ * Most functions that fail return a negative errno value and set errno. The two may differ, and
+ * then errno names the cause more exactly. A NULL pointer gives EINVAL, except where NULL has a
+ * stated meaning.
  *
- * An adapter name of NULL and a port number of 0 each mean the default: the first InfiniBand port
- * that is active, else one whose link is up, else one that is not disabled. Adapters that have a
- * device node come first, as a container needs. Nothing about the host is cached.
+ * A umad buffer is a header of `umad_size()` bytes, which `ib_user_mad_t` describes, followed by
+ * the MAD. It needs no alignment.
  *
- * A umad buffer is a header of `umad_size()` bytes followed by the MAD. It needs no alignment.
+ * THE DEFAULT PORT
+ *
+ * An adapter name of NULL and a port number of 0 each leave the choice to the library. It takes the
+ * first InfiniBand port that is active, or else one whose link is up, or else any port that is not
+ * disabled. Adapters that have a device node come first, as a container needs. A port without a GID
+ * is never the default. Nothing about the host is cached.
  *
  * THREADS
  *
@@ -31,7 +35,8 @@
  *
  * `LIBIBUMAD_CAPTURE=FILE` appends every MAD that is sent or received to FILE, in a format that
  * Wireshark opens. `%p` in the name stands for the process id. A new file gets mode 0600, because
- * MADs carry keys. Set-uid programs ignore the variable.
+ * MADs carry keys. Set-uid programs ignore the variable. Omni-Path's long MADs are cut to 256 bytes
+ * in the file.
  */
 
 #ifndef _UMAD_H
@@ -259,270 +264,559 @@ typedef union {
 /*
  * ---- Describing adapters and ports ----
  *
- * These functions read sysfs. They need no open port and no privilege.
+ * These functions read sysfs, so they need no open port and no privilege. An adapter name of NULL
+ * or a port number of 0 leaves that choice to the library, as libibumad(7) describes.
  */
 
 /*
- * Writes the names of at most `max` adapters to `cas`, sorted, and returns how many.
+ * Writes the names of the host's adapters to `cas`, which has room for `max` of them. They are
+ * sorted, except that an adapter comes last if a port has a number above 9, or lacks its rate, GID
+ * or P_Keys. A host without any RDMA driver gives the one name "mthca0".
  *
- * It leaves out names of `UMAD_CA_NAME_LEN` characters or more, which `umad_get_ca_device_list`
- * lists. A host without any RDMA driver gives the one name "mthca0".
+ * Programs choose their port from this list, so it leaves out such an adapter if it has no
+ * InfiniBand port with a GUID while another adapter has. It also leaves out names of
+ * `UMAD_CA_NAME_LEN` characters or more. `umad_get_ca_device_list` lists every adapter.
+ *
+ * Returns how many names it wrote, or on failure the negative of errno.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `cas` is NULL.
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
  */
 int umad_get_cas_names(char cas[][UMAD_CA_NAME_LEN], int max);
 
 /*
- * Writes an adapter's port GUIDs to `portguids`, which has room for `max`, and returns how many.
+ * Writes the port GUIDs of the adapter `ca_name` to `portguids`, which has room for `max` of them.
+ * They are in network byte order. The index is the port's number, so entry 0 is zero except on a
+ * switch. With `portguids` NULL, the call only checks that the adapter exists.
  *
- * The index is the port number, so entry 0 is zero except on a switch. With `portguids` NULL it
- * returns 0 if the adapter exists. It returns -ENOMEM if `max` is too small, -ENODEV if there is no
- * default adapter, and -1 if the adapter cannot be read.
+ * An adapter with ports above 9 gives those up to 9, or as many as fit.
+ *
+ * Returns how many entries it wrote. On failure it returns -1 if the adapter cannot be read, and
+ * otherwise the negative of errno.
+ *
+ * ERRORS
+ *
+ * - ENOENT: there is no such adapter, or its name is too long.
+ * - ENODEV: `ca_name` is NULL, and the host has no adapter.
+ * - ENOMEM: `max` is not above the highest port number.
+ * - EMFILE, ENFILE: descriptors have run out.
  */
 int umad_get_ca_portguids(const char *ca_name, umad_guid_array_t portguids, int max);
 
 /*
- * Describes an adapter and all its ports in `ca`. Pass the result to `umad_release_ca`.
+ * Describes the adapter `ca_name` and its ports up to number 9 in `ca`. The ports are allocated, so
+ * pass `ca` to `umad_release_ca` afterwards. That is also safe after a failure. A rate, GID or
+ * P_Key that the driver will not give is 0.
  *
- * A rate or GID that the driver will not give is 0. Returns 0; -ENODEV if there is no default
- * adapter; -ENOENT for an unknown or empty name; -EIO if a port cannot be read. After a failure
- * `ca` has no ports.
+ * Returns 0. On failure it returns -EIO if a port cannot be read, and otherwise the negative of
+ * errno.
+ *
+ * ERRORS
+ *
+ * - ENOENT: there is no such adapter, its name is too long, or one of its files is missing.
+ * - ENODEV: `ca_name` is NULL, and the host has no adapter.
+ * - EINVAL: `ca` is NULL.
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
  */
 int umad_get_ca(const char *ca_name, umad_ca_t *ca);
 
 /*
- * Frees what `umad_get_ca` allocated, and clears the pointers to it. `ca` itself stays the
- * caller's. Returns 0, or -ENODEV for NULL.
+ * Frees the ports that `umad_get_ca` allocated, and clears the pointers to them. The structure `ca`
+ * itself belongs to the caller.
+ *
+ * Returns 0, or -ENODEV on failure.
+ *
+ * ERRORS
+ *
+ * - ENODEV: `ca` is NULL.
  */
 int umad_release_ca(umad_ca_t *ca);
 
 /*
- * Describes one port in `port`. Pass the result to `umad_release_port`.
+ * Describes port `portnum` of the adapter `ca_name` in `port`. Its P_Key table is allocated, so
+ * pass `port` to `umad_release_port` afterwards. That is also safe after a failure. A rate, GID or
+ * P_Key that the driver will not give is 0.
  *
- * Returns 0; -ENODEV if no port fits a default; -EIO if the port does not exist or cannot be read.
- * After a failure `port` has no P_Key table.
+ * Returns 0. On failure it returns -ENODEV if no port can be chosen, -EIO if the port does not
+ * exist or cannot be read, and otherwise the negative of errno.
+ *
+ * ERRORS
+ *
+ * - ENOENT: there is no such adapter or port.
+ * - ENODEV: the host has no adapter, or the named adapter has no port that could be the default.
+ * - EINVAL: `port` is NULL.
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
  */
 int umad_get_port(const char *ca_name, int portnum, umad_port_t *port);
 
 /*
- * Frees the P_Key table that `umad_get_port` allocated. `port` itself stays the caller's. Returns
- * 0, or -ENODEV for NULL.
+ * Frees the P_Key table that `umad_get_port` allocated, and clears the pointer to it. The structure
+ * `port` itself belongs to the caller.
+ *
+ * Returns 0, or -ENODEV on failure.
+ *
+ * ERRORS
+ *
+ * - ENODEV: `port` is NULL.
  */
 int umad_release_port(umad_port_t *port);
 
 /*
- * Writes at most `max` SMI/GSI pairs to `cas`, zeroes the remaining entries, and returns how many
- * it found.
+ * ---- Listing adapters ----
  *
- * Devices whose InfiniBand ports share a GUID form a pair, and any other adapter pairs with itself.
- * Ethernet ports are left out. The preferred ports are 0.
+ * The list names every InfiniBand and RoCE adapter of the host. Unlike `umad_get_cas_names`, it has
+ * no limit on the number or length of names.
+ */
+
+/*
+ * Lists the names of the host's adapters, in no particular order. Pass the list to
+ * `umad_free_ca_device_list` afterwards.
+ *
+ * Returns the list's first node. It returns NULL with errno 0 if the host has no adapter, and NULL
+ * with errno set on failure.
+ *
+ * ERRORS
+ *
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
+ * - EACCES: the user may not read /sys/class/infiniband.
+ */
+struct umad_device_node *umad_get_ca_device_list(void);
+
+/* Frees a list from `umad_get_ca_device_list`, with its names. `head` may be NULL. */
+void umad_free_ca_device_list(struct umad_device_node *head);
+
+/*
+ * Sorts the list that starts at `*head` by name, and stores its new first node there. `size` is the
+ * list's length, or 0 to have it counted.
+ *
+ * Returns 0, or on failure the value of errno, which is positive.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `head` is NULL, or `size` is above 1 and is not the list's length.
+ */
+int umad_sort_ca_device_list(struct umad_device_node **head, size_t size);
+
+/*
+ * ---- Finding SMI/GSI pairs ----
+ *
+ * A multi-plane adapter shows up as two devices whose ports share a GUID. One is the subnet
+ * management interface (SMI), which carries only SMPs, and the other is the general services
+ * interface (GSI), which carries every other class. Any other adapter forms a pair with itself.
+ * Ethernet ports and ports without a GUID are in no pair.
+ */
+
+/*
+ * Writes the host's pairs to `cas`, which has room for `max` of them, and zeroes the remaining
+ * entries. It chooses no ports, so the preferred ports are 0.
+ *
+ * Returns how many pairs it wrote, or on failure the negative of errno.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `cas` is NULL.
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
  */
 int umad_get_smi_gsi_pairs(struct umad_ca_pair cas[], size_t max);
 
 /*
- * Writes to `ca_pair` the pair that has the device `devname` and the port `portnum`, with a port
- * chosen for each side. With `enforce_smi`, the pair must have an SMI device.
+ * Finds the pair to which port `portnum` of the device `devname` belongs, and writes it to
+ * `ca_pair` with a port chosen for each side. A name of NULL or a number of 0 stands for the first
+ * one whose link is up. If `enforce_smi` is not 0, the pair must have an SMI device.
  *
- * Returns 0; -ENODEV if no pair fits; -1 if `ca_pair` is NULL. A host without any pair also gives
- * 0, with empty names.
+ * Returns 0, which a host without any pair also gives, with empty names. On failure it returns -1
+ * if `ca_pair` is NULL, and otherwise the negative of errno.
+ *
+ * ERRORS
+ *
+ * - ENODEV: no pair fits.
+ * - EINVAL: `ca_pair` is NULL.
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
  */
 int umad_get_smi_gsi_pair_by_ca_name(const char *devname, uint8_t portnum,
                                      struct umad_ca_pair *ca_pair, unsigned int enforce_smi);
 
 /*
- * ---- Listing adapters ----
- *
- * Unlike `umad_get_cas_names`, the list has no limit on the number or length of names.
- */
-
-/*
- * Returns a list of the adapters' names, in no particular order. Pass it to
- * `umad_free_ca_device_list`.
- *
- * It returns NULL with errno 0 if there is no adapter, and NULL with errno set on failure.
- */
-struct umad_device_node *umad_get_ca_device_list(void);
-
-/* Frees a list from `umad_get_ca_device_list`, names included. NULL is the empty list. */
-void umad_free_ca_device_list(struct umad_device_node *head);
-
-/*
- * Sorts the list at `*head` by name. `size` is its length, or 0 to have it counted.
- *
- * Returns 0, or EINVAL (positive) if `size` is above 1 and not the list's length.
- */
-int umad_sort_ca_device_list(struct umad_device_node **head, size_t size);
-
-/*
  * ---- Opening ports ----
  *
- * A port id is a non-blocking file descriptor of /dev/infiniband/umadN.
+ * A program needs an open port to send or receive. A port id is a non-blocking file descriptor of
+ * /dev/infiniband/umadN, which on most systems only root may open.
  */
 
-/* Returns 0. The library needs no initialisation. */
+/*
+ * Does nothing, because the library needs no initialisation. Older programs call it first.
+ *
+ * Returns 0.
+ */
 int umad_init(void);
 
-/* Returns 0. It closes no port. */
+/*
+ * Does nothing, and leaves open ports open. Older programs call it last.
+ *
+ * Returns 0.
+ */
 int umad_done(void);
 
 /*
- * Opens a port and returns its id. Pass that to `umad_close_port`.
+ * Opens port `portnum` of the adapter `ca_name`. A name of NULL or a number of 0 leaves that choice
+ * to the library, as libibumad(7) describes. A port may be open any number of times, and each id
+ * has its own agents and its own queue. The first success in a process changes the result of
+ * `umad_size`.
  *
- * It returns -EOPNOTSUPP if ib_umad is not loaded; -ENODEV if no port fits a default; -EINVAL if
- * the driver has no device for the port; -EIO if the device cannot be opened, with the reason, such
- * as EACCES, in errno. The first success changes `umad_size`.
+ * Returns a port id, which the program passes to `umad_close_port` in the end. On failure it
+ * returns -EOPNOTSUPP if the ib_umad driver is missing or too old, -ENODEV if no port can be
+ * chosen, -EINVAL if the driver has no device for the port, and -EIO if that device does not open.
+ * If descriptors or memory run out before then, it returns the negative of errno.
+ *
+ * ERRORS
+ *
+ * - ENOENT: ib_umad is not loaded, there is no such adapter or port, or its device node is missing.
+ * - EOPNOTSUPP: ib_umad is too old.
+ * - ENODEV: the host has no adapter, or the named adapter has no port that could be the default.
+ * - EACCES: the user may not open the device.
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
  */
 int umad_open_port(const char *ca_name, int portnum);
 
-/* As `umad_open_port`, but a default is a port that takes subnet management packets. */
+/*
+ * Does the same as `umad_open_port`, but where the library has a choice, it takes only a port that
+ * can send subnet management packets. Virtual functions cannot, and neither can the GSI device of a
+ * multi-plane adapter.
+ *
+ * Returns a port id, or a negative value as `umad_open_port` does.
+ *
+ * ERRORS
+ *
+ * The errors are those of `umad_open_port`.
+ */
 int umad_open_smi_port(const char *ca_name, int portnum);
 
-/* Closes a port, which unregisters its agents. Returns 0. */
+/*
+ * Closes a port. That unregisters its agents, and drops its requests in flight and the messages
+ * that it has not yet received.
+ *
+ * Returns 0.
+ */
 int umad_close_port(int portid);
 
-/* Returns the port's descriptor, for use with poll or epoll. It stays the library's. */
+/*
+ * Gives the descriptor of an open port, for an event loop to watch with poll or epoll. It is
+ * readable when `umad_recv` has a message. Close it only through `umad_close_port`.
+ *
+ * Returns the descriptor, which is the same number as `portid`.
+ */
 int umad_get_fd(int portid);
 
 /*
- * Writes to `path`, cut to `max` bytes, the name of the device that a subnet manager holds open to
- * set the port's IsSM capability.
+ * Writes the name of a port's issm device, such as "/dev/infiniband/issm0", to `path`. A subnet
+ * manager holds that device open to set the port's IsSM capability. `ca_name` and `portnum` choose
+ * the port as in `umad_open_port`. The name is cut to fit `max` bytes with its terminator.
  *
- * Returns 0; -ENODEV if no port fits a default; -EINVAL if the driver has no device for the port.
+ * Returns 0. On failure it returns -ENODEV if no port can be chosen, -EINVAL if the driver has no
+ * device for the port, and otherwise the negative of errno.
+ *
+ * ERRORS
+ *
+ * - ENOENT: ib_umad is not loaded, or there is no such adapter or port.
+ * - ENODEV: the host has no adapter, or the named adapter has no port that could be the default.
+ * - EINVAL: `path` is NULL.
+ * - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
  */
 int umad_get_issm_path(const char *ca_name, int portnum, char path[], int max);
 
 /*
  * ---- Registering agents ----
  *
- * An agent sends the MADs of one class and receives their responses. With a method mask it also
- * receives requests: bit N of the 128 asks for method N. A port holds `UMAD_CA_MAX_AGENTS` agents.
+ * An agent sends the MADs of one management class on an open port, and receives their responses. An
+ * agent with a method mask is a server as well: bit N of the 128 asks for the requests of method N
+ * that reach the port. An open port holds up to `UMAD_CA_MAX_AGENTS` agents.
  */
 
 /*
- * Registers an agent and returns its id. `method_mask` is 16 bytes, or NULL for a client.
- * `rmpp_version` 1 has the kernel split and join long messages. A class of vendor range 2 gets the
- * OpenIB OUI.
+ * Registers an agent for version `mgmt_version` of the class `mgmt_class`. `method_mask` has 128
+ * bits, or is NULL for an agent that only sends requests. With `rmpp_version` 1 the kernel splits
+ * and joins the messages that are longer than one MAD, and with 0 it does not. A class of vendor
+ * range 2 gets the OpenIB OUI.
  *
- * On failure it returns -EPERM, with the kernel's reason in errno: EINVAL if another agent serves
- * one of the methods, EPROTONOSUPPORT for an SMP class on a port that takes none, ENOMEM if the
- * port is full.
+ * Returns the agent's id, which `umad_send` takes, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the class or a version is invalid, the class has no RMPP, or another agent on this
+ *   port, in any process, already serves one of the methods.
+ * - EPROTONOSUPPORT: the port does not carry the class. A virtual function or an Ethernet port
+ *   takes no SMPs, and the SMI device of a multi-plane adapter takes nothing else.
+ * - ENOMEM: the open port has no room for another agent.
+ * - EPIPE: the adapter is gone.
+ * - EBADF: `portid` is not open.
  */
 int umad_register(int portid, int mgmt_class, int mgmt_version, uint8_t rmpp_version,
                   long method_mask[16 / sizeof(long)]);
 
 /*
- * As `umad_register`, for version 1 of a class of vendor range 2 (0x30 to 0x4f), with the three
- * bytes of `oui`, highest first. Another class gives -EINVAL.
+ * Does the same as `umad_register`, for version 1 of a class of vendor range 2 (0x30 to 0x4f).
+ * `oui` holds the three bytes of the vendor's OUI, highest first.
+ *
+ * Returns the agent's id. It returns -EINVAL if the class is outside that range or `oui` is NULL,
+ * and -1 on any other failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `umad_register`.
  */
 int umad_register_oui(int portid, int mgmt_class, uint8_t rmpp_version, uint8_t oui[3],
                       long method_mask[16 / sizeof(long)]);
 
 /*
- * Registers the agent that `attr` describes, and writes its id to `agent_id`.
+ * Registers the agent that `attr` describes, and writes its id to `agent_id`. Unlike
+ * `umad_register`, it takes any OUI with any class version, and can leave RMPP to the program. If
+ * the kernel refuses the agent with EINVAL or ENOTTY, `attr->flags` is cleared.
  *
- * Returns 0, or a positive errno value. After a refusal `attr->flags` holds the flags that the
- * kernel is known to support.
+ * Returns 0, or on failure the value of errno, which is positive.
+ *
+ * ERRORS
+ *
+ * The errors are those of `umad_register`, and these:
+ *
+ * - EINVAL: a pointer is NULL, a flag is unknown, or a class of vendor range 2 has no valid OUI.
+ * - ENOTTY: the kernel is too old to know flags.
  */
 int umad_register2(int port_fd, struct umad_reg_attr *attr, uint32_t *agent_id);
 
-/* Unregisters an agent. Its requests in flight are dropped without notice. Returns 0, or -1. */
+/*
+ * Unregisters an agent. Its requests in flight are dropped, and no notice of a timeout comes for
+ * them.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the port has no such agent.
+ * - EBADF: `portid` is not open.
+ */
 int umad_unregister(int portid, int agentid);
 
 /*
  * ---- The header of a umad buffer ----
  *
- * Open a port before sizing or filling a buffer: that changes the header's size.
+ * A umad buffer starts with a header that tells the kernel where its MAD goes, or tells the program
+ * where the MAD came from. Open a port before you size or fill a buffer, because that changes the
+ * header's size. Zero a new buffer, since each function sets only its own members.
  */
 
 /*
- * Returns the header's size: 56 until a port is opened, then 64 on any kernel with P_Key indexes.
+ * Tells how many bytes of a umad buffer precede its MAD.
+ *
+ * Returns 56 until the process opens a port. From then on it returns 64, unless the kernel is too
+ * old to have a P_Key index in the header.
  */
 size_t umad_size(void);
 
-/* Returns the MAD inside `umad`, or NULL for NULL. */
+/*
+ * Finds the MAD in the umad buffer `umad`.
+ *
+ * Returns a pointer to the first byte after the header, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
+ */
 void *umad_get_mad(void *umad);
 
-/* Returns the remote address inside `umad`, or NULL for NULL. */
+/*
+ * Finds the remote address in the header of `umad`. After `umad_recv` that is the sender's.
+ *
+ * Returns a pointer into `umad`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
+ */
 ib_mad_addr_t *umad_get_mad_addr(void *umad);
 
-/* Returns 0 for a MAD that was received, and ETIMEDOUT for a request that came back unanswered. */
+/*
+ * Tells what `umad_recv` has put in `umad`. This is the kernel's status, and not the status field
+ * of the MAD.
+ *
+ * Returns 0 for a MAD that arrived, ETIMEDOUT for a request of this program that came back
+ * unanswered, and -EINVAL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
+ */
 int umad_status(void *umad);
 
 /*
- * Sets the destination's LID, queue pair, service level and Q_Key, given in host byte order.
- * Returns 0.
+ * Addresses `umad` to the LID `dlid` and the queue pair `dqp`, on the service level `sl` and with
+ * the Q_Key `qkey`. All are in host byte order. Subnet management uses queue pair 0 and Q_Key 0,
+ * and the other classes use queue pair 1 and Q_Key 0x80010000.
+ *
+ * Returns 0, or -EINVAL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
  */
 int umad_set_addr(void *umad, int dlid, int dqp, int sl, int qkey);
 
-/* As `umad_set_addr`, with the LID, queue pair and Q_Key in network byte order. */
+/*
+ * Does the same as `umad_set_addr`, but takes the LID, queue pair and Q_Key in network byte order,
+ * as a received address has them.
+ *
+ * Returns 0, or -EINVAL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
+ */
 int umad_set_addr_net(void *umad, __be16 dlid, __be32 dqp, int sl, __be32 qkey);
 
 /*
- * Gives the MAD a global route header with the GID, flow label, hop limit and traffic class of
- * `mad_addr`, an `ib_mad_addr_t` whose flow label is in host byte order. NULL removes it. Returns
- * 0.
+ * Has the MAD in `umad` sent with a global route header (GRH), as Ethernet ports, routers and some
+ * virtual functions require. The GID, flow label, hop limit and traffic class come from `mad_addr`,
+ * an `ib_mad_addr_t` whose flow label is in host byte order. If `mad_addr` is NULL, the MAD goes
+ * without a GRH.
+ *
+ * Returns 0, or -EINVAL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
  */
 int umad_set_grh(void *umad, void *mad_addr);
 
-/* As `umad_set_grh`, with the flow label in network byte order, as a received address has it. */
+/*
+ * Does the same as `umad_set_grh`, but takes the flow label in network byte order, as a received
+ * address has it.
+ *
+ * Returns 0, or -EINVAL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
+ */
 int umad_set_grh_net(void *umad, void *mad_addr);
 
-/* Sets the index into the port's P_Key table, if the header has one. Returns 0. */
+/*
+ * Chooses the partition in which the MAD in `umad` is sent. `pkey_index` is an index into the local
+ * port's P_Key table, and not a P_Key. While `umad_size` is 56, the call does nothing.
+ *
+ * Returns 0, or -EINVAL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
+ */
 int umad_set_pkey(void *umad, int pkey_index);
 
-/* Returns the index into the port's P_Key table, or 0 if the header has none. */
+/*
+ * Tells in which partition the MAD in `umad` arrived, or will be sent.
+ *
+ * Returns an index into the local port's P_Key table, which is 0 while `umad_size` is 56, or
+ * -EINVAL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL.
+ */
 int umad_get_pkey(void *umad);
 
 /*
  * ---- Sending and receiving ----
  *
- * The kernel replaces the upper 32 bits of a request's transaction id, so match responses by the
- * lower 32.
+ * `umad_send` queues a MAD and does not wait. Responses, requests from other nodes and notices of
+ * timeouts all arrive through `umad_recv`, in one queue for each open port. The kernel replaces the
+ * upper 32 bits of a request's transaction id, so match responses by the lower 32.
  */
 
 /*
- * Queues the umad buffer `umad`, whose MAD has `length` bytes, and writes the agent, timeout and
- * retries into its header.
+ * Sends the MAD in the umad buffer `umad` from the agent `agentid`, to the address that
+ * `umad_set_addr` has put in the header. `length` counts the MAD alone, and is 256 unless the
+ * kernel is to split an RMPP message. The call writes the agent, timeout and retries into the
+ * header. The buffer may be reused as soon as it returns.
  *
- * With a `timeout_ms` the kernel awaits a response, and sends `retries` more copies if need be. If
- * none comes, `umad_recv` gives the request's first 24 bytes with the status ETIMEDOUT. With 0, a
- * response is dropped. Returns 0, or -EIO with the reason in errno.
+ * For a request, give a `timeout_ms`. The kernel waits that long for a response, and sends up to
+ * `retries` more copies. If none is answered, `umad_recv` gives the first 24 bytes of the request
+ * with the status ETIMEDOUT. For a response or a trap, give 0: the kernel then waits for nothing,
+ * and drops any answer.
+ *
+ * Returns 0 once the MAD is queued, or -EIO on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `umad` is NULL, `length` does not suit the class, a directed route is invalid, the port
+ *   needs a GRH, or a request with this transaction id is still in flight.
+ * - EIO: the agent is not registered, or the adapter is gone.
+ * - EBADF: `portid` is not open.
  */
 int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, int retries);
 
 /*
- * Receives one message into `umad`, which has `umad_size() + *length` bytes, where `*length` is at
- * least 256. Returns the agent's id, and sets `*length` to the MAD's size. Check `umad_status`
- * before using it.
+ * Receives the next message of the port into the umad buffer `umad`. Before the call, `*length`
+ * says how many bytes follow the header, and must be at least 256. Afterwards it is the size of the
+ * MAD. Call `umad_status` before you use the MAD, since it may be a request that timed out.
  *
- * A negative `timeout_ms` waits for ever, and 0 not at all. It returns -ETIMEDOUT, or -EAGAIN for a
- * timeout of 0, if nothing came; -EIO with errno EINTR after a signal; -EIO if the device is gone.
- * -ENOSPC means a longer message: `umad` holds its first segment and `*length` its size, and it
- * blocks the port until it is received.
+ * The call waits up to `timeout_ms` milliseconds for a message. It waits for ever if that is
+ * negative, and not at all if it is 0.
+ *
+ * A message that does not fit stays in the queue, and holds up all that follow it until a call
+ * brings a buffer that is large enough. Omni-Path's MADs have up to 2048 bytes.
+ *
+ * Returns the id of the agent that the message is for. On failure it returns the negative of errno,
+ * except that EINTR gives -EIO.
+ *
+ * ERRORS
+ *
+ * - ETIMEDOUT: nothing arrived in time.
+ * - EAGAIN: nothing was waiting and `timeout_ms` is 0, or another thread took the message.
+ * - ENOSPC: an RMPP message does not fit. `umad` holds its first segment, and `*length` its size.
+ * - EINVAL: a pointer is NULL, or the buffer is too small for a single MAD, as it may be for one of
+ *   Omni-Path's long ones.
+ * - EINTR: a signal ended the wait.
+ * - EIO: the adapter is gone.
+ * - EBADF: `portid` is not open.
  */
 int umad_recv(int portid, void *umad, int *length, int timeout_ms);
 
 /*
- * Waits until `umad_recv` would not. A negative `timeout_ms` waits for ever.
+ * Waits up to `timeout_ms` milliseconds until the port has a message, and leaves the message for
+ * `umad_recv`. It waits for ever if `timeout_ms` is negative. The wait also ends when the adapter
+ * is removed, which `umad_recv` then reports.
  *
- * Returns 0; -ETIMEDOUT; or -EIO with errno EINTR after a signal.
+ * Returns 0 if there is something to receive, -ETIMEDOUT if there is not, and -EIO on any other
+ * failure.
+ *
+ * ERRORS
+ *
+ * - ETIMEDOUT: nothing arrived in time.
+ * - EINTR: a signal ended the wait.
  */
 int umad_poll(int portid, int timeout_ms);
 
 /*
  * ---- Debug output ----
  *
- * All of it goes to stderr.
+ * All of it goes to stderr, in lines that start with "ibwarn:" and the process id.
  */
 
 /*
- * Sets the process's debug level, unless `level` is negative, and returns the level in force. 1
- * traces calls, and 2 also dumps the header of each MAD sent.
+ * Sets the debug level of the whole process. Level 0 is silent, level 1 traces the library's calls,
+ * and level 2 also prints the header of each MAD that is sent. A negative `level` changes nothing.
+ *
+ * Returns the level that is now in force.
  */
 int umad_debug(int level);
 
-/* Prints an address. */
+/* Prints the members of the address `addr`, whatever the debug level. */
 void umad_addr_dump(ib_mad_addr_t *addr);
 
-/* Prints the header of a umad buffer. */
+/*
+ * Prints the agent, status, timeout and address in the header of the umad buffer `umad`, whatever
+ * the debug level.
+ */
 void umad_dump(void *umad);
 
 /* ---- Allocating umad buffers ---- */

@@ -18,19 +18,41 @@ extern "C" {
  * Each function returns a constant string, never NULL, also for a value that it does not know.
  */
 
-/* Returns the name of a management class, such as "Perf". */
+/*
+ * Names a management class.
+ *
+ * Returns a string such as "Perf".
+ */
 const char *umad_class_str(uint8_t mgmt_class);
 
-/* Returns the name of a method in a class, such as "GetResp". */
+/*
+ * Names a method, whose meaning may depend on its class.
+ *
+ * Returns a string such as "GetResp".
+ */
 const char *umad_method_str(uint8_t mgmt_class, uint8_t method);
 
-/* Returns the name of an attribute in a class, such as "NodeInfo". */
+/*
+ * Names an attribute of a class. `attr_id` is in network byte order, as the MAD has it.
+ *
+ * Returns a string such as "NodeInfo".
+ */
 const char *umad_attribute_str(uint8_t mgmt_class, __be16 attr_id);
 
-/* Describes the bits of a MAD's status that all classes share. */
+/*
+ * Describes the bits of a MAD's status that all classes share. `status` is in network byte order,
+ * as the MAD has it.
+ *
+ * Returns a string such as "Busy".
+ */
 const char *umad_common_mad_status_str(__be16 status);
 
-/* Describes the subnet administrator's own code in a MAD's status. */
+/*
+ * Describes the subnet administrator's own code in a MAD's status. `status` is in network byte
+ * order, as the MAD has it.
+ *
+ * Returns a string such as "No Records".
+ */
 const char *umad_sa_mad_status_str(__be16 status);
 
 #ifdef __cplusplus

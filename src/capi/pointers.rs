@@ -4,7 +4,8 @@
 //! A pointer that is not NULL must be valid for the size given, for as long as the result lives.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::slice;
+use std::mem::MaybeUninit;
+use std::{ptr, slice};
 
 use crate::capi::text::Text;
 
@@ -40,6 +41,34 @@ pub unsafe fn items_mut<'a, T>(start: *mut T, count: usize) -> Option<&'a mut [T
     }
     // SAFETY: as the caller promises.
     Some(unsafe { slice::from_raw_parts_mut(start, count) })
+}
+
+/// An array that C hands in to be filled. An empty one may be NULL.
+#[inline]
+pub unsafe fn outputs<'a, T>(start: *mut T, count: usize) -> Option<&'a mut [MaybeUninit<T>]> {
+    // SAFETY: `start` is NULL or has room for `count` items, which need not be initialised.
+    unsafe { items_mut(start.cast(), count) }
+}
+
+/// An object that C hands in to be filled.
+#[inline]
+pub unsafe fn output<'a, T>(start: *mut T) -> Option<&'a mut MaybeUninit<T>> {
+    // SAFETY: `start` is NULL or has room for a `T`, which need not be initialised.
+    unsafe { start.cast::<MaybeUninit<T>>().as_mut() }
+}
+
+/// Writes as much of `text` as fits in `size` bytes with a terminator, and touches no more.
+pub unsafe fn store_string(target: *mut c_char, size: usize, text: &[u8]) -> Option<()> {
+    let target = (!target.is_null()).then_some(target.cast::<u8>())?;
+    if let Some(room) = size.checked_sub(1) {
+        let length = text.len().min(room);
+        // SAFETY: `target` has room for `size` bytes, and `length` is less.
+        unsafe {
+            ptr::copy(text.as_ptr(), target, length);
+            target.add(length).write(0);
+        }
+    }
+    Some(())
 }
 
 pub unsafe fn string<'a>(start: *const c_char) -> Option<&'a [u8]> {

@@ -1,218 +1,240 @@
-//! Adapters and their ports. Each question reads only the files that answer it.
+//! Snapshots of adapters and their ports.
 
-use std::ffi::c_int;
-
-use super::Error;
-use super::sysfs::{Folder, parse_index};
-use crate::capi::abi::{UMAD_CA_MAX_PORTS, UMAD_CA_NAME_LEN, UmadCa, UmadPort};
-use crate::capi::log::ibwarn;
-use crate::capi::text::{c_array, shown};
+use super::entry::{AdapterEntry, IS_SM_DISABLED, PortEntry, is_infiniband};
+use super::sysfs::{optional, parse_index};
 use crate::sys::Errno;
-use crate::wire::text::until_nul;
+use crate::wire::{Gid, Guid, NodeType, PhysicalState, PortState};
 
-const CHANNEL_ADAPTER: u32 = 1;
-const SWITCH: u32 = 2;
-const ROUTER: u32 = 3;
-
-pub const STATE_DOWN: u32 = 1;
-pub const STATE_ACTIVE: u32 = 4;
-pub const PHYSICAL_DISABLED: u32 = 3;
-pub const PHYSICAL_LINK_UP: u32 = 5;
-/// The capability bit of a port that takes no subnet management packets.
-pub const IS_SM_DISABLED: u32 = 1 << 10;
-
-/// The name that stands in where a host has no adapter to offer.
-pub const FALLBACK_NAME: &[u8] = b"mthca0";
-
-pub fn is_infiniband(link_layer: &[u8]) -> bool {
-    matches!(until_nul(link_layer), b"InfiniBand" | b"IB")
+/// The InfiniBand and RoCE adapters, by name. What cannot be read is left out, so that one odd
+/// device does not hide the others.
+pub fn adapters() -> Result<Vec<Adapter>, Errno> {
+    let mut adapters = Vec::new();
+    for entry in AdapterEntry::sorted()? {
+        let mut ports = Vec::new();
+        for port in optional(entry.ports())?.iter().flatten() {
+            if u8::try_from(port.number).is_ok() {
+                ports.extend(optional(PortAttributes::read(port))?);
+            }
+        }
+        adapters.extend(optional(Adapter::read(&entry, ports))?);
+    }
+    Ok(adapters)
 }
 
-pub fn fits_a_c_name(name: &[u8]) -> bool {
-    name.len() < UMAD_CA_NAME_LEN
-}
-
-/// A device's entry in sysfs.
+/// An adapter of this host, as it was when it was listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Adapter {
-    pub name: Vec<u8>,
-    node_type: u32,
-    folder: Folder,
+    name: String,
+    node_type: NodeType,
+    guid: Guid,
+    system_image_guid: Guid,
+    model: String,
+    hardware_version: String,
+    firmware_version: String,
+    ports: Vec<PortAttributes>,
 }
 
 impl Adapter {
-    pub fn named(name: &[u8]) -> Result<Self, Errno> {
-        let folder = Folder::adapters().join(name);
-        Ok(Self { name: name.to_vec(), node_type: folder.number("node_type")?, folder })
+    pub(crate) fn read(entry: &AdapterEntry, ports: Vec<PortAttributes>) -> Result<Self, Errno> {
+        let (guid, system_image_guid) = entry.guids()?;
+        let text = |file| optional(entry.folder.text(file)).map(Option::unwrap_or_default);
+        Ok(Self {
+            name: String::from_utf8_lossy(&entry.name).into_owned(),
+            node_type: entry.node_type,
+            guid,
+            system_image_guid,
+            firmware_version: text("fw_ver")?,
+            model: text("hca_type")?,
+            hardware_version: text("hw_rev")?,
+            ports,
+        })
     }
 
-    /// The InfiniBand and RoCE devices among `names`, read as they are asked for.
-    pub fn among(names: Vec<Vec<u8>>) -> impl Iterator<Item = Self> {
-        let devices = names.into_iter().filter_map(|name| Self::named(&name).ok());
-        devices.filter(|device| (CHANNEL_ADAPTER..=ROUTER).contains(&device.node_type))
+    /// The kernel's name for the adapter, such as `mlx5_0`.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
-    /// In the kernel's order.
-    pub fn all() -> Result<impl Iterator<Item = Self>, Errno> {
-        Folder::adapters().list().map(Self::among)
+    /// The kind of node: a channel adapter, unless this host is a switch or a router.
+    pub fn node_type(&self) -> NodeType {
+        self.node_type
     }
 
-    /// Those whose names fit C's arrays, by name.
-    pub fn sorted() -> Result<impl Iterator<Item = Self>, Errno> {
-        let mut names = Folder::adapters().list()?;
-        names.retain(|name| fits_a_c_name(name));
-        names.sort_unstable();
-        Ok(Self::among(names))
+    /// The node's GUID.
+    pub fn guid(&self) -> Guid {
+        self.guid
     }
 
-    pub fn is_switch(&self) -> bool {
-        self.node_type == SWITCH
+    /// The GUID that the nodes of one chassis share.
+    pub fn system_image_guid(&self) -> Guid {
+        self.system_image_guid
     }
 
-    fn guids(&self) -> Result<(u64, u64), Errno> {
-        // C could not hand a longer name back to us.
-        if !fits_a_c_name(&self.name) {
-            return Err(Errno::ENOENT);
-        }
-        Ok((self.folder.guid("node_guid")?, self.folder.guid("sys_image_guid")?))
+    /// The model, such as `MT4129`. It is empty if the driver does not say.
+    pub fn model(&self) -> &str {
+        &self.model
     }
 
-    fn listed_ports(&self) -> Result<Vec<Port>, Errno> {
-        let names = self.folder.join("ports").list().map_err(|_| Errno::ENOENT)?;
-        let mut ports = Vec::with_capacity(names.len());
-        for name in names {
-            let number = parse_index(&name, "").filter(|&n| (n as usize) < UMAD_CA_MAX_PORTS);
-            ports.push(Port::new(&self.name, number.ok_or(Errno::EIO)? as c_int));
-        }
-        ports.sort_unstable_by_key(|port| port.number);
-        ports.dedup_by_key(|port| port.number);
-        Ok(ports)
+    /// The hardware's revision. It is empty if the driver does not say.
+    pub fn hardware_version(&self) -> &str {
+        &self.hardware_version
     }
 
-    /// The ports by number. It fails for an adapter that `umad_ca_t` could not describe.
-    pub fn ports(&self) -> Result<Vec<Port>, Errno> {
-        self.guids()?;
-        self.listed_ports()
+    /// The firmware's version. It is empty if the driver does not say.
+    pub fn firmware_version(&self) -> &str {
+        &self.firmware_version
     }
 
-    /// All that sysfs says. The adapter's `ports` are left for the caller to allocate.
-    pub fn describe(&self) -> Result<(UmadCa, Vec<PortDescription>), Error> {
-        let (node_guid, system_guid) = self.guids()?;
-        let ports = self.listed_ports()?;
-        let adapter = UmadCa {
-            ca_name: c_array(&self.name),
-            node_type: self.node_type,
-            numports: ports.last().map_or(0, |port| port.number),
-            fw_ver: self.folder.text("fw_ver").unwrap_or_default(),
-            ca_type: self.folder.text("hca_type").unwrap_or([0; 40]),
-            hw_ver: self.folder.text("hw_rev").unwrap_or_default(),
-            node_guid: node_guid.to_be(),
-            system_guid: system_guid.to_be(),
-            ports: [std::ptr::null_mut(); UMAD_CA_MAX_PORTS],
-        };
-        Ok((adapter, ports.iter().map(Port::describe).collect::<Result<_, _>>()?))
-    }
-
-    /// The port GUIDs by port number, with 0 where there is no port.
-    pub fn port_guids(&self) -> Result<Vec<u64>, Errno> {
-        let mut guids = vec![0];
-        for port in self.ports()? {
-            guids.resize(port.number as usize, 0);
-            guids.push(port.guid().unwrap_or(0));
-        }
-        Ok(guids)
+    /// The ports, by number.
+    pub fn ports(&self) -> &[PortAttributes] {
+        &self.ports
     }
 }
 
-/// A port that may or may not exist.
-pub struct Port {
-    pub adapter: Vec<u8>,
-    pub number: c_int,
-    folder: Folder,
+/// The kind of network that a port is attached to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LinkLayer {
+    /// An InfiniBand subnet.
+    InfiniBand,
+    /// Ethernet (RoCE), which has general services but no subnet management.
+    Ethernet,
+    /// Neither, as on Amazon's EFA.
+    Unknown,
 }
 
-/// A port whose `pkeys` are left for the caller to allocate.
-pub struct PortDescription {
-    pub port: UmadPort,
-    pub pkeys: Vec<u16>,
+/// A port of this host, as it was when its adapter was listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PortAttributes {
+    adapter: String,
+    number: u8,
+    state: PortState,
+    physical_state: PhysicalState,
+    /// Omni-Path's LIDs have more than 16 bits, which libibumad passes on.
+    pub(crate) lid: u32,
+    lmc: u8,
+    pub(crate) sm_lid: u32,
+    sm_sl: u8,
+    gid: Option<Gid>,
+    rate_gbps: Option<u32>,
+    capability_mask: u32,
+    /// In the kernel's spelling.
+    pub(crate) link_layer: String,
+    pkeys: Vec<u16>,
 }
 
-impl Port {
-    pub fn new(adapter: &[u8], number: c_int) -> Self {
-        let folder = Folder::adapters().join(adapter).numbered("ports/", number);
-        Self { adapter: adapter.to_vec(), number, folder }
-    }
-
-    fn link_layer(&self) -> [u8; UMAD_CA_NAME_LEN] {
-        self.folder.text("link_layer").unwrap_or(c_array(b"IB"))
-    }
-
-    pub fn is_infiniband(&self) -> bool {
-        is_infiniband(&self.link_layer())
-    }
-
-    pub fn takes_smps(&self) -> bool {
-        self.folder.number("cap_mask").is_ok_and(|mask| mask & IS_SM_DISABLED == 0)
-    }
-
-    pub fn state(&self) -> Result<u32, Errno> {
-        self.folder.number("state")
-    }
-
-    pub fn physical_state(&self) -> Result<u32, Errno> {
-        self.folder.number("phys_state")
-    }
-
-    pub fn lid(&self) -> Result<u32, Errno> {
-        self.folder.number("lid")
-    }
-
-    fn gid(&self) -> Result<u128, Errno> {
-        self.folder.gid("gids/0")
-    }
-
-    pub fn guid(&self) -> Option<u64> {
-        self.gid().ok().map(|gid| gid as u64)
-    }
-
-    pub fn describe(&self) -> Result<PortDescription, Error> {
-        let number = |file| self.folder.number(file).map_err(Error::Io);
-        // Drivers refuse to give a GID or a rate for some ports that are down.
-        let gid = self.gid().unwrap_or(0);
-        let port = UmadPort {
-            ca_name: c_array(&self.adapter),
-            portnum: self.number,
-            base_lid: self.lid().map_err(Error::Io)?,
-            lmc: number("lid_mask_count")?,
+impl PortAttributes {
+    pub(crate) fn read(entry: &PortEntry) -> Result<Self, Errno> {
+        let number = |file| entry.folder.number(file);
+        Ok(Self {
+            adapter: String::from_utf8_lossy(&entry.adapter).into_owned(),
+            number: entry.number as u8,
+            // Drivers refuse to give a GID or a rate for some ports that are down.
+            gid: entry.gid()?,
+            lid: number("lid")?,
+            lmc: number("lid_mask_count")? as u8,
             sm_lid: number("sm_lid")?,
-            sm_sl: number("sm_sl")?,
-            state: self.state().map_err(Error::Io)?,
-            phys_state: self.physical_state().map_err(Error::Io)?,
-            rate: number("rate").unwrap_or(0),
-            capmask: number("cap_mask")?.to_be(),
-            gid_prefix: ((gid >> 64) as u64).to_be(),
-            port_guid: (gid as u64).to_be(),
-            pkeys_size: 0,
-            pkeys: std::ptr::null_mut(),
-            link_layer: self.link_layer(),
-        };
-        Ok(PortDescription { port, pkeys: self.pkeys().map_err(Error::Io)? })
+            sm_sl: number("sm_sl")? as u8,
+            state: (number("state")? as u8).into(),
+            physical_state: (number("phys_state")? as u8).into(),
+            rate_gbps: optional(number("rate"))?,
+            capability_mask: number("cap_mask")?,
+            link_layer: entry.link_layer()?,
+            pkeys: read_pkeys(entry)?,
+        })
     }
 
-    fn pkeys(&self) -> Result<Vec<u16>, Errno> {
-        let folder = self.folder.join("pkeys");
-        let names = folder.list().unwrap_or_default();
-        let indexes: Vec<u32> = names.iter().filter_map(|name| parse_index(name, "")).collect();
-        if indexes.is_empty() {
-            let (name, path) = (shown(&self.adapter), shown(folder.path()));
-            ibwarn!("get_port", "no pkeys found for {name}:{} (at dir {path})...", self.number);
-            return Err(Errno::ENOENT);
-        }
-        let mut table = vec![0; indexes.len()];
-        for index in indexes {
-            if let Some(entry) = table.get_mut(index as usize) {
-                *entry = folder.number(&index.to_string())? as u16;
-            }
-        }
-        Ok(table)
+    /// The name of the port's adapter.
+    pub fn adapter(&self) -> &str {
+        &self.adapter
     }
+
+    /// The port's number. Ports count from 1, except that a switch has port 0.
+    pub fn number(&self) -> u8 {
+        self.number
+    }
+
+    /// How far the subnet manager has brought the link up.
+    pub fn state(&self) -> PortState {
+        self.state
+    }
+
+    /// The state of the link itself.
+    pub fn physical_state(&self) -> PhysicalState {
+        self.physical_state
+    }
+
+    /// The base LID. It is 0 or 0xffff until a subnet manager assigns one.
+    pub fn lid(&self) -> u16 {
+        self.lid as u16
+    }
+
+    /// The LID mask count: the port answers to 2<sup>LMC</sup> LIDs, from the base LID on.
+    pub fn lmc(&self) -> u8 {
+        self.lmc
+    }
+
+    /// The LID of the master subnet manager, or 0 if there is none.
+    pub fn sm_lid(&self) -> u16 {
+        self.sm_lid as u16
+    }
+
+    /// The service level on which to reach the subnet manager.
+    pub fn sm_sl(&self) -> u8 {
+        self.sm_sl
+    }
+
+    /// The port's first GID, if the driver gives one.
+    pub fn gid(&self) -> Option<Gid> {
+        self.gid
+    }
+
+    /// The port's GUID, which is the lower half of that GID.
+    pub fn guid(&self) -> Option<Guid> {
+        self.gid.map(Gid::guid)
+    }
+
+    /// The link's rate in whole Gb/s, if the driver gives one.
+    pub fn rate_gbps(&self) -> Option<u32> {
+        self.rate_gbps
+    }
+
+    /// The CapabilityMask of the port's PortInfo.
+    pub fn capability_mask(&self) -> u32 {
+        self.capability_mask
+    }
+
+    /// The kind of network that the port is attached to.
+    pub fn link_layer(&self) -> LinkLayer {
+        match self.link_layer.as_bytes() {
+            name if is_infiniband(name) => LinkLayer::InfiniBand,
+            b"Ethernet" => LinkLayer::Ethernet,
+            _ => LinkLayer::Unknown,
+        }
+    }
+
+    /// Whether the port can send subnet management packets. Ethernet ports, virtual functions and
+    /// the GSI device of a multi-plane adapter cannot.
+    pub fn takes_smps(&self) -> bool {
+        self.link_layer() == LinkLayer::InfiniBand && self.capability_mask & IS_SM_DISABLED == 0
+    }
+
+    /// Whether every packet is known to need a global route header, as on Ethernet. Some
+    /// InfiniBand virtual functions need one too, but sysfs does not tell which.
+    pub fn needs_grh(&self) -> bool {
+        self.link_layer() == LinkLayer::Ethernet
+    }
+
+    /// The P_Key table, which may be empty.
+    pub fn pkeys(&self) -> &[u16] {
+        &self.pkeys
+    }
+}
+
+fn read_pkeys(entry: &PortEntry) -> Result<Vec<u16>, Errno> {
+    let folder = entry.folder.join("pkeys");
+    let names = optional(folder.list())?.unwrap_or_default();
+    let count = names.iter().filter(|name| parse_index(name, "").is_some()).count();
+    let pkey = |index: usize| Ok(optional(folder.number(&index.to_string()))?.unwrap_or(0) as u16);
+    (0..count).map(pkey).collect()
 }

@@ -1,97 +1,189 @@
 //! Choosing an adapter and a port where the program leaves either open.
 
-use std::ffi::c_int;
-
 use super::Error;
-use super::adapter::{
-    Adapter, FALLBACK_NAME, PHYSICAL_DISABLED, PHYSICAL_LINK_UP, Port, STATE_ACTIVE,
-};
-use super::debug::trace;
+use super::entry::{AdapterEntry, PortEntry, is_irregular, is_portable_name};
 use super::nodes::Nodes;
-use crate::capi::text::shown;
+use super::sysfs::optional;
 use crate::sys::Errno;
+use crate::wire::{PhysicalState, PortState};
 
-/// What the program asked for. No name and port 0 each mean "any".
-#[derive(Clone, Copy)]
-pub struct Wish<'a> {
+/// Which local port a program wants. The default leaves everything open.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Selector<'a> {
     pub adapter: Option<&'a [u8]>,
-    pub port: c_int,
+    /// `Some(0)` leaves it open as well.
+    pub port: Option<u8>,
+    /// Whether a port that is left open must take SMPs.
     pub needs_smi: bool,
 }
 
-impl<'a> Wish<'a> {
-    pub fn new(adapter: Option<&'a [u8]>, port: c_int) -> Self {
-        Self { adapter, port, needs_smi: false }
+impl Selector<'_> {
+    pub(super) fn number(self) -> Option<u32> {
+        self.port.filter(|&number| number != 0).map(u32::from)
     }
 }
 
-struct Candidate {
-    port: Port,
+/// The port that a selector means.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choice {
+    pub adapter: Vec<u8>,
+    pub port: u8,
+    /// The N of its `/dev/infiniband/umadN`.
+    pub device: u32,
+}
+
+/// What a search has just done, for those who trace it.
+pub enum Step<'a> {
+    /// It turned to this adapter, as one of all.
+    Adapter(&'a [u8]),
+    /// It began to look at the ports of this adapter.
+    Ports(&'a [u8]),
+    /// It found the best port of an adapter.
+    Candidate { port: &'a PortEntry, is_active: bool },
+    /// It ended early, since no port can be better.
+    Ideal(&'a PortEntry),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    /// Not disabled. As a last resort an Ethernet port will do: RoCE has general services.
+    Enabled,
+    /// InfiniBand, with a peer at the other end.
+    Cabled,
+    /// InfiniBand, and brought up by a subnet manager.
+    Active,
+}
+
+/// How good a default a port is. The earlier a member, the more it counts.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Rank {
+    has_node: bool,
+    /// Whether C programs can tell it by its GUID and by its adapter's name.
+    is_identifiable: bool,
+    is_cabled: bool,
+    is_regular: bool,
     is_active: bool,
 }
 
-/// A name with a port number is taken as given, without a look at the host.
-pub fn choose(wish: Wish<'_>, nodes: &Nodes) -> Result<Port, Error> {
-    match wish.adapter {
-        Some(name) if wish.port != 0 => Ok(Port::new(name, wish.port)),
-        Some(name) => {
-            let adapter = Adapter::named(name).map_err(Error::NoSuchPort)?;
-            let best = best_port(&adapter, wish).ok_or(Error::NoSuchPort(Errno::ENODEV))?;
-            Ok(best.port)
+const IDEAL: Rank = Rank {
+    has_node: true,
+    is_identifiable: true,
+    is_cabled: true,
+    is_regular: true,
+    is_active: true,
+};
+
+pub fn choose(selector: Selector<'_>) -> Result<Choice, Error> {
+    let mut nodes = Nodes::default();
+    let port = search(selector, &mut nodes, |_| ())?;
+    let Some(device) = nodes.device_of(&port.adapter, port.number)? else {
+        let ports = optional(named(&port.adapter)?.ports())?;
+        let exists = ports.iter().flatten().any(|other| other.number == port.number);
+        return Err(if exists { Error::NoDeviceNode } else { Error::NoSuchPort });
+    };
+    let number = port.number.try_into().map_err(|_| Error::NoSuchPort)?;
+    Ok(Choice { adapter: port.adapter, port: number, device })
+}
+
+/// The port that a selector means. A name with a number is taken without a look at the host.
+pub fn search(
+    selector: Selector<'_>,
+    nodes: &mut Nodes,
+    mut report: impl FnMut(Step<'_>),
+) -> Result<PortEntry, Error> {
+    match (selector.adapter, selector.number()) {
+        (Some(name), Some(number)) => Ok(PortEntry::new(name, number)),
+        (Some(name), None) => {
+            let adapter = named(name)?;
+            report(Step::Ports(name));
+            let best = best_port(&adapter, &ports_of(&adapter)?, selector)?;
+            best.map(|(port, _)| port).ok_or(Error::NoSuchPort)
         }
-        None => best_of_all(wish, nodes),
+        (None, _) => best_of_all(selector, nodes, report),
     }
 }
 
-/// The adapter of that name, or the one that has the default port.
-pub fn choose_adapter(name: Option<&[u8]>) -> Result<Vec<u8>, Error> {
-    match name {
-        Some(name) => Ok(name.to_vec()),
-        None => Ok(best_of_all(Wish::new(None, 0), &Nodes::default())?.adapter),
-    }
+pub(super) fn named(name: &[u8]) -> Result<AdapterEntry, Error> {
+    optional(AdapterEntry::named(name))?.ok_or(Error::NoSuchAdapter)
 }
 
-/// The first with a device node and an active link. A node counts for more than a link.
-fn best_of_all(wish: Wish<'_>, nodes: &Nodes) -> Result<Port, Error> {
-    const IDEAL: (bool, bool) = (true, true);
-    let mut adapters = Adapter::all().map_err(|_| Error::NoSuchPort(Errno::ENODEV))?.peekable();
-    adapters.peek().ok_or(Error::NoSuchPort(Errno::ENODEV))?;
+/// The ports to choose from, of which a broken adapter has none.
+fn ports_of(adapter: &AdapterEntry) -> Result<Vec<PortEntry>, Errno> {
+    Ok(optional(adapter.guids().and_then(|_| adapter.ports()))?.unwrap_or_default())
+}
 
-    let mut best: Option<((bool, bool), Port)> = None;
-    for adapter in adapters {
-        let name = shown(&adapter.name);
-        trace!("resolve_ca_name", "checking ca '{name}'");
-        let Some(Candidate { port, is_active }) = best_port(&adapter, wish) else { continue };
-        let (number, kind) = (port.number, u8::from(is_active));
-        trace!("resolve_ca_name", "found ca {name} with port {number} type {kind}");
-        let merit = (nodes.is_present(&adapter.name, number), is_active);
-        if merit == IDEAL {
-            trace!("resolve_ca_name", "found ca {name} with active port {number}");
+/// Of equals, the first in the kernel's order wins.
+fn best_of_all(
+    selector: Selector<'_>,
+    nodes: &mut Nodes,
+    mut report: impl FnMut(Step<'_>),
+) -> Result<PortEntry, Error> {
+    let names = AdapterEntry::names()?.unwrap_or_default();
+    let has_rivals = names.len() > 1;
+    let mut best: Option<(Rank, PortEntry)> = None;
+    let mut failure = Error::NoSuchAdapter;
+    for adapter in AdapterEntry::among(names) {
+        let adapter = adapter?;
+        failure = Error::NoSuchPort;
+        report(Step::Adapter(&adapter.name));
+        report(Step::Ports(&adapter.name));
+        let ports = ports_of(&adapter)?;
+        let Some((port, link)) = best_port(&adapter, &ports, selector)? else { continue };
+        report(Step::Candidate { port: &port, is_active: link == Link::Active });
+        let rank = Rank {
+            has_node: nodes.is_present(&port.adapter, port.number)?,
+            is_identifiable: !has_rivals
+                || is_portable_name(&adapter.name) && port.guid()?.is_some(),
+            is_cabled: link != Link::Enabled,
+            is_regular: !has_rivals || !is_irregular(&ports)?,
+            is_active: link == Link::Active,
+        };
+        if rank == IDEAL {
+            report(Step::Ideal(&port));
             return Ok(port);
         }
-        if best.as_ref().is_none_or(|(best_merit, _)| merit > *best_merit) {
-            best = Some((merit, port));
+        if best.as_ref().is_none_or(|(best_rank, _)| rank > *best_rank) {
+            best = Some((rank, port));
         }
     }
-    Ok(best.map_or_else(|| Port::new(FALLBACK_NAME, 1), |(_, port)| port))
+    best.map(|(_, port)| port).ok_or(failure)
 }
 
-fn best_port(adapter: &Adapter, wish: Wish<'_>) -> Option<Candidate> {
-    trace!("resolve_ca_port", "checking ca '{}'", shown(&adapter.name));
-    let mut ports = adapter.ports().ok()?;
-    if adapter.is_switch() {
-        return Some(Candidate { port: Port::new(&adapter.name, 0), is_active: true });
+/// The lowest port that has the best link.
+fn best_port(
+    adapter: &AdapterEntry,
+    ports: &[PortEntry],
+    selector: Selector<'_>,
+) -> Result<Option<(PortEntry, Link)>, Errno> {
+    if adapter.is_switch() && !ports.is_empty() {
+        return Ok(Some((PortEntry::new(&adapter.name, 0), Link::Active)));
     }
-    if wish.port > 0 {
-        ports.retain(|port| port.number == wish.port && port.is_infiniband());
+    for link in [Link::Active, Link::Cabled, Link::Enabled] {
+        for port in ports {
+            if has_link(port, link)? && is_eligible(port, selector)? {
+                return Ok(Some((port.clone(), link)));
+            }
+        }
     }
-    ports.retain(|port| !wish.needs_smi || port.takes_smps());
+    Ok(None)
+}
 
-    let first = |test: &dyn Fn(&Port) -> bool| ports.iter().position(test);
-    let active = first(&|port| port.state() == Ok(STATE_ACTIVE) && port.is_infiniband());
-    let index = active
-        .or_else(|| first(&|p| p.physical_state() == Ok(PHYSICAL_LINK_UP) && p.is_infiniband()))
-        // As a last resort an Ethernet port will do: RoCE has general services.
-        .or_else(|| first(&|p| p.physical_state().is_ok_and(|s| s != PHYSICAL_DISABLED)))?;
-    Some(Candidate { port: ports.into_iter().nth(index)?, is_active: active.is_some() })
+fn has_link(port: &PortEntry, link: Link) -> Result<bool, Errno> {
+    Ok(match link {
+        Link::Active => port.state()? == Some(PortState::Active) && port.is_infiniband()?,
+        Link::Cabled => {
+            port.physical_state()? == Some(PhysicalState::LinkUp) && port.is_infiniband()?
+        }
+        Link::Enabled => port.physical_state()?.is_some_and(|it| it != PhysicalState::Disabled),
+    })
+}
+
+fn is_eligible(port: &PortEntry, selector: Selector<'_>) -> Result<bool, Errno> {
+    let has_the_number = match selector.number() {
+        Some(number) => port.number == number && port.is_infiniband()?,
+        None => true,
+    };
+    Ok(has_the_number
+        && (!selector.needs_smi || port.takes_smps()?)
+        && (selector.adapter.is_some() || port.gid()?.is_some()))
 }

@@ -1,156 +1,141 @@
-//! Opening a port's device, and moving MADs through it.
-//!
-//! OpenSM cancels threads that wait here, so no lock or destructor may live across a wait.
+//! An open device of the `ib_umad` driver.
 
-use std::ffi::c_int;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::os::fd::RawFd;
+use std::sync::OnceLock;
 
-use super::choice::{self, Wish};
-use super::debug::{self, trace};
-use super::nodes::{self, Nodes};
+use super::capture::{self, Capture, Direction, LocalLid, Trouble};
+use super::choice::{Choice, Selector, choose};
 use super::sysfs::Folder;
-use super::{Error, capture};
-use crate::capi::abi::IB_UMAD_ABI_VERSION;
-use crate::capi::abi::umad_header::{self, FULL_SIZE, SHORT_SIZE};
-use crate::capi::log::{Pointer, ibwarn};
-use crate::capi::text::{Shown, shown};
-use crate::sys::fd::Fd;
-use crate::sys::memory::{header_of, header_of_mut};
-use crate::sys::stdio::Strerror;
+use super::{Agent, Error, nodes};
+use crate::sys::fd::{Fd, OnExec};
 use crate::sys::{Errno, ioctl};
+use crate::wire::umad::{FULL_SIZE, Header, SHORT_SIZE};
 
-/// Whether the port that was opened last has a P_Key index in its header.
-static HAS_FULL_HEADER: AtomicBool = AtomicBool::new(false);
+/// The oldest version of the driver's interface that will do.
+pub const ABI_VERSION: u32 = 5;
 
-pub fn header_size() -> usize {
-    if HAS_FULL_HEADER.load(Relaxed) { FULL_SIZE } else { SHORT_SIZE }
+/// A loaded driver that is new enough.
+#[derive(Clone, Copy)]
+pub struct Driver {
+    version: u32,
 }
 
-fn driver_version() -> Result<u32, Error> {
-    static HAS_WARNED: AtomicBool = AtomicBool::new(false);
-    let folder = Folder::devices();
-    match folder.number("abi_version") {
-        Ok(version) if version >= IB_UMAD_ABI_VERSION => Ok(version),
-        Ok(_) => Err(Error::NoDriver(Errno::EOPNOTSUPP)),
-        Err(errno) => {
-            if !HAS_WARNED.swap(true, Relaxed) {
-                ibwarn!(
-                    "get_abi_version",
-                    "can't read ABI version from {}/abi_version ({}): is ib_umad module loaded?",
-                    shown(folder.path()),
-                    Strerror(errno)
-                );
-            }
-            Err(Error::NoDriver(errno))
+impl Driver {
+    pub fn find() -> Result<Self, Error> {
+        match Folder::devices().number("abi_version") {
+            Ok(version @ ABI_VERSION..) => Ok(Self { version }),
+            Ok(_) => Err(Error::OldDriver),
+            Err(Errno::ENOENT) => Err(Error::NoDriver),
+            Err(errno) => Err(Error::Sysfs(errno)),
         }
+    }
+
+    /// Opens `umadN`, and returns its descriptor and the size of the header on it.
+    pub fn open(self, device: u32, on_exec: OnExec) -> Result<(Fd, usize), Error> {
+        let fd = Fd::open_device(&nodes::device_path(device), on_exec)
+            .map_err(|errno| Error::Open { device, errno })?;
+        let has_pkey_index = self.version > ABI_VERSION || ioctl::enable_pkey(fd).is_ok();
+        Ok((fd, if has_pkey_index { FULL_SIZE } else { SHORT_SIZE }))
     }
 }
 
-pub fn open(wish: Wish<'_>) -> Result<Fd, Error> {
-    const NAME: &str = "do_umad_open_port";
-    let version = driver_version();
-    trace!(NAME, "ca {} port {}", Shown(wish.adapter), wish.port);
-    let version = version?;
-    let nodes = Nodes::default();
-    let port = choice::choose(wish, &nodes)?;
-    trace!(NAME, "opening {} port {}", shown(&port.adapter), port.number);
-    let id = nodes.id_of(&port.adapter, port.number).ok_or(Error::NoDevice)?;
-    let path = nodes::device_path(id);
-    let fd = Fd::open_device(&path).map_err(|errno| {
-        trace!(NAME, "open {path} failed: {}", Strerror(errno));
-        Error::Io(errno)
-    })?;
-    let has_full_header = version > IB_UMAD_ABI_VERSION || ioctl::enable_pkey(fd).is_ok();
-    HAS_FULL_HEADER.store(has_full_header, Relaxed);
-    capture::opened(fd, id);
-    trace!(NAME, "opened {path} fd {} portid {id}", fd.0);
-    Ok(fd)
-}
-
-pub fn issm_path(wish: Wish<'_>) -> Result<String, Error> {
-    let nodes = Nodes::default();
-    let port = choice::choose(wish, &nodes)?;
-    nodes.id_of(&port.adapter, port.number).map(nodes::issm_path).ok_or(Error::NoDevice)
-}
-
-pub fn close(fd: Fd) {
-    fd.close();
-    trace!("umad_close_port", "closed fd {}", fd.0);
-}
-
-/// Sends `buffer`, a header and a MAD.
-pub fn send(
+/// An open `umadN`. Dropping it closes the descriptor, which unregisters its agents.
+#[derive(Debug)]
+pub struct Device {
     fd: Fd,
-    agent: c_int,
-    buffer: &mut [u8],
-    timeout_ms: c_int,
-    retries: c_int,
-) -> Result<(), Error> {
-    let (at, timeout) = (Pointer::of(buffer), timeout_ms as u32);
-    trace!("umad_send", "fd {} agentid {agent} umad {at} timeout {timeout}", fd.0);
-    let pkey_index = umad_header::pkey_index(buffer);
-    let header = header_of_mut(buffer).ok_or(Error::INVALID)?;
-    (header.agent, header.timeout_ms, header.retries) = (agent, timeout_ms, retries);
-    if debug::level() > 1 {
-        debug::dump_header(header, pkey_index);
-    }
-    // Taken first, because another thread may record the reply before this one resumes.
-    let moment = capture::moment();
-    let (written, errno) = match fd.write(buffer) {
-        Ok(count) if count == buffer.len() => {
-            capture::record(moment, capture::Direction::Sent, fd, buffer);
-            return Ok(());
-        }
-        Ok(count) => (count as isize, Errno::EIO),
-        Err(errno) => (-1, errno),
-    };
-    let (size, why) = (header_size(), Strerror(errno));
-    let length = buffer.len().saturating_sub(size);
-    trace!("umad_send", "write returned {written} != sizeof umad {size} + length {length} ({why})");
-    Err(Error::Io(errno))
+    header_size: usize,
+    choice: Choice,
+    capture: Option<Capture>,
+    capture_trouble: OnceLock<Trouble>,
+    local_lid: LocalLid,
 }
 
-pub fn poll(fd: Fd, timeout_ms: c_int) -> Result<(), Error> {
-    if fd.poll(timeout_ms).map_err(Error::Io)? { Ok(()) } else { Err(Errno::ETIMEDOUT.into()) }
+impl Device {
+    pub fn open(selector: Selector<'_>) -> Result<Self, Error> {
+        let driver = Driver::find()?;
+        let choice = choose(selector)?;
+        let (fd, header_size) = driver.open(choice.device, OnExec::Close)?;
+        let device = Self {
+            fd,
+            header_size,
+            local_lid: LocalLid::of(choice.device),
+            choice,
+            capture: Capture::from_environment(),
+            capture_trouble: OnceLock::new(),
+        };
+        // A run without MADs leaves a valid file.
+        device.append(Some(Vec::new()));
+        Ok(device)
+    }
+
+    /// The port that the selector came to.
+    pub fn choice(&self) -> &Choice {
+        &self.choice
+    }
+
+    /// It is non-blocking, and readable when a message waits or the adapter is gone.
+    pub fn descriptor(&self) -> RawFd {
+        self.fd.0
+    }
+
+    /// The size of the header that precedes each MAD that is read or written.
+    pub fn header_size(&self) -> usize {
+        self.header_size
+    }
+
+    /// Why the capture that the environment asked for has ended, if it has.
+    pub fn capture_trouble(&self) -> Option<Trouble> {
+        self.capture_trouble.get().copied()
+    }
+
+    /// Returns the agent's id.
+    pub fn register(&self, agent: &Agent) -> Result<u32, Errno> {
+        agent.register(self.fd)
+    }
+
+    /// Queues `message`, a header and a MAD.
+    pub fn write(&self, message: &[u8]) -> Result<(), Errno> {
+        let records = self.records_of(message, Direction::Sent);
+        if self.fd.write(message)? != message.len() {
+            return Err(Errno::EIO);
+        }
+        self.append(records);
+        Ok(())
+    }
+
+    /// Reads a header and a MAD, or fails with `EAGAIN`, and returns the MAD's whole length. If
+    /// that is more than fits, `buffer` holds the first segment and the message is still queued.
+    pub fn read(&self, buffer: &mut [u8]) -> Result<usize, Errno> {
+        let size = match self.fd.read(buffer) {
+            Ok(size) => {
+                let message = buffer.get(..size).ok_or(Errno::EIO)?;
+                self.append(self.records_of(message, Direction::Received));
+                size
+            }
+            Err(Errno::ENOSPC) => {
+                let size = Header::new(&buffer).map(|header| header.length() as usize);
+                size.filter(|&size| size > buffer.len()).ok_or(Errno::ENOSPC)?
+            }
+            Err(errno) => return Err(errno),
+        };
+        Ok(size.saturating_sub(self.header_size))
+    }
+
+    fn records_of(&self, message: &[u8], direction: Direction) -> Option<Vec<u8>> {
+        self.capture.as_ref().filter(|capture| capture.is_on())?;
+        capture::records_of(message, self.header_size, direction, &self.local_lid)
+    }
+
+    fn append(&self, records: Option<Vec<u8>>) {
+        let capture = self.capture.as_ref().zip(records);
+        if let Some(Err(trouble)) = capture.map(|(capture, records)| capture.append(&records)) {
+            self.capture_trouble.get_or_init(|| trouble);
+        }
+    }
 }
 
-/// Returns the agent. `length` becomes the MAD's, also when that did not fit.
-pub fn receive(
-    fd: Fd,
-    buffer: &mut [u8],
-    length: &mut c_int,
-    timeout_ms: c_int,
-) -> Result<c_int, Error> {
-    if timeout_ms != 0 {
-        poll(fd, timeout_ms)?;
-    }
-    let size = header_size();
-    let outcome = fd.read(buffer);
-    let header = header_of(buffer).ok_or(Error::INVALID)?;
-    match outcome {
-        Ok(count) => {
-            trace!("umad_recv", "mad received by agent {} length {count}", { header.agent });
-            *length = count.saturating_sub(size) as c_int;
-            let message = buffer.get(..count).unwrap_or_default();
-            // With a status it is the notice of a timeout, which never crossed the wire.
-            if header_of(message).is_some_and(|header| header.status == 0) {
-                capture::record(capture::moment(), capture::Direction::Received, fd, message);
-            }
-            Ok(header.agent)
-        }
-        Err(errno) => {
-            let is_too_long = errno == Errno::ENOSPC;
-            let needed =
-                if is_too_long { (header.length as usize).saturating_sub(size) } else { 0 };
-            let why = Strerror(errno);
-            trace!(
-                "umad_recv",
-                "read returned {needed} > sizeof umad {size} + length {length} ({why})"
-            );
-            if is_too_long {
-                *length = needed.try_into().unwrap_or(c_int::MAX);
-            }
-            Err(errno.into())
-        }
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.fd.close();
     }
 }

@@ -1,82 +1,72 @@
 //! Which `/dev/infiniband/umadN` belongs to which port.
 
-use std::cell::OnceCell;
-use std::ffi::c_int;
+use super::entry::PortEntry;
+use super::sysfs::{Folder, optional, parse_index};
+use crate::sys::{Errno, fd};
 
-use super::adapter::fits_a_c_name;
-use super::debug::trace;
-use super::sysfs::{Folder, parse_index};
-use crate::capi::abi::UMAD_CA_NAME_LEN;
-use crate::capi::text::shown;
-use crate::sys::fd;
-
-pub fn device_path(id: u32) -> String {
-    format!("/dev/infiniband/umad{id}")
+pub fn device_path(device: u32) -> String {
+    format!("/dev/infiniband/umad{device}")
 }
 
-pub fn issm_path(id: u32) -> String {
-    format!("/dev/infiniband/issm{id}")
+pub fn issm_path(device: u32) -> String {
+    format!("/dev/infiniband/issm{device}")
 }
 
-struct Device {
-    id: u32,
-    adapter: OnceCell<Vec<u8>>,
+fn read_adapter(device: u32) -> Result<Option<Vec<u8>>, Errno> {
+    optional(Folder::devices().numbered("umad", device).read("ibdev", <[u8]>::to_vec))
 }
 
-impl Device {
-    fn folder(&self) -> Folder {
-        Folder::devices().numbered("umad", self.id)
-    }
-
-    fn adapter(&self) -> &[u8] {
-        self.adapter.get_or_init(|| self.folder().read("ibdev", <[u8]>::to_vec).unwrap_or_default())
-    }
-
-    fn serves(&self, port: c_int) -> bool {
-        self.folder().number("port") == Ok(port as u32)
-    }
+fn read_port(device: u32) -> Result<Option<u32>, Errno> {
+    optional(Folder::devices().numbered("umad", device).number("port"))
 }
 
-/// The driver's devices, read on demand and remembered for one call.
+/// The port that a device serves.
+pub fn port_of(device: u32) -> Result<Option<PortEntry>, Errno> {
+    let port = read_adapter(device)?.zip(read_port(device)?);
+    Ok(port.map(|(adapter, number)| PortEntry::new(&adapter, number)))
+}
+
+struct Node {
+    device: u32,
+    /// `None` until it is read.
+    adapter: Option<Vec<u8>>,
+}
+
+/// The driver's devices, read on demand and remembered for the length of one choice.
 #[derive(Default)]
-pub struct Nodes(OnceCell<Vec<Device>>);
+pub struct Nodes(Vec<Node>);
 
 impl Nodes {
-    fn devices(&self) -> &[Device] {
-        self.0.get_or_init(|| {
-            let names = Folder::devices().list().unwrap_or_default();
-            let mut ids: Vec<u32> = names.iter().filter_map(|n| parse_index(n, "umad")).collect();
-            ids.sort_unstable();
-            ids.into_iter().map(|id| Device { id, adapter: OnceCell::new() }).collect()
-        })
-    }
-
-    fn search(&self, adapter: &[u8], port: c_int) -> Option<u32> {
-        if adapter.is_empty() || !fits_a_c_name(adapter) {
-            return None;
+    /// The lowest device that serves port `number` of an adapter whose name passes `test`.
+    pub fn find(
+        &mut self,
+        test: impl Fn(&[u8]) -> bool,
+        number: u32,
+    ) -> Result<Option<u32>, Errno> {
+        if self.0.is_empty() {
+            let names = optional(Folder::devices().list())?.unwrap_or_default();
+            let devices = names.iter().filter_map(|name| parse_index(name, "umad"));
+            self.0.extend(devices.map(|device| Node { device, adapter: None }));
+            self.0.sort_unstable_by_key(|node| node.device);
         }
-        let find = |fits: &dyn Fn(&[u8]) -> bool| {
-            self.devices().iter().find(|device| fits(device.adapter()) && device.serves(port))
-        };
-        // `umad_port_t` cuts a long name, and programs open the port by what is left.
-        let is_cut = |name: &[u8]| name.get(..UMAD_CA_NAME_LEN - 1) == Some(adapter);
-        find(&|name| name == adapter).or_else(|| find(&is_cut)).map(|device| device.id)
+        for Node { device, adapter } in &mut self.0 {
+            if adapter.is_none() {
+                *adapter = read_adapter(*device)?;
+            }
+            if adapter.as_deref().is_some_and(&test) && read_port(*device)? == Some(number) {
+                return Ok(Some(*device));
+            }
+        }
+        Ok(None)
     }
 
-    pub fn id_of(&self, adapter: &[u8], port: c_int) -> Option<u32> {
-        let id = self.search(adapter, port)?;
-        trace!("dev_to_umad_id", "mapped {} {port} to {id}", shown(adapter));
-        Some(id)
+    pub fn device_of(&mut self, adapter: &[u8], number: u32) -> Result<Option<u32>, Errno> {
+        self.find(|name| name == adapter, number)
     }
 
     /// A container sees all of the host's adapters in sysfs, but only its own in `/dev`.
-    pub fn is_present(&self, adapter: &[u8], port: c_int) -> bool {
-        self.search(adapter, port).is_some_and(|id| fd::node_exists(&device_path(id)))
+    pub fn is_present(&mut self, adapter: &[u8], number: u32) -> Result<bool, Errno> {
+        let device = self.device_of(adapter, number)?;
+        Ok(device.is_some_and(|device| fd::node_exists(&device_path(device))))
     }
-}
-
-/// The adapter and port of a device.
-pub fn port_of(id: u32) -> Option<(Vec<u8>, c_int)> {
-    let device = Device { id, adapter: OnceCell::new() };
-    Some((device.adapter().to_vec(), device.folder().number("port").ok()? as c_int))
 }

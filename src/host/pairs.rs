@@ -1,131 +1,235 @@
 //! SMI/GSI pairs. A multi-plane adapter shows up as two devices that share a port GUID: one
 //! for subnet management and one for general services. Any other adapter pairs with itself.
 
-use std::collections::BTreeMap;
-use std::ffi::c_int;
-
 use super::Error;
-use super::adapter::{Adapter, Port, STATE_DOWN};
-use super::choice::Wish;
+use super::choice::{Selector, named};
+use super::entry::{AdapterEntry, PortEntry, is_irregular, is_portable_name};
 use super::nodes::Nodes;
-use crate::capi::abi::CaPair;
-use crate::capi::text::c_array;
+use super::sysfs::optional;
 use crate::sys::Errno;
-use crate::wire::text::until_nul;
+use crate::wire::{Guid, PortState};
 
-/// An adapter with its ports, and the GUID of each InfiniBand port by its index in `ports`.
-struct Member {
-    adapter: Adapter,
-    ports: Vec<Port>,
-    guids: Vec<(usize, Option<u64>)>,
+/// Where a port's SMPs go, and where its other MADs go.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pair {
+    pub smi: Side,
+    pub gsi: Side,
 }
 
-struct Pair<'a> {
-    guid: Option<u64>,
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Side {
+    /// `None` if the pair lacks this side, as a virtual function lacks the SMI.
+    pub adapter: Option<Vec<u8>>,
+    /// 0 leaves the choice among the adapter's ports open.
+    pub port: u8,
+}
+
+impl Side {
+    /// What opens this side, if the pair has it.
+    pub fn selector(&self) -> Option<Selector<'_>> {
+        let adapter = Some(self.adapter.as_deref()?);
+        Some(Selector { adapter, port: Some(self.port), needs_smi: false })
+    }
+}
+
+/// The pair that a selector means. It always has a GSI side, and an SMI side if one is needed.
+pub fn choose_pair(selector: Selector<'_>) -> Result<Pair, Error> {
+    let adapters = AdapterEntry::sorted()?;
+    if adapters.is_empty() {
+        return Err(Error::NoSuchAdapter);
+    }
+    match Pairs::among(adapters)?.choose(selector)? {
+        Some(pair) => Ok(pair),
+        None => selector.adapter.map(named).transpose().and(Err(Error::NoSuchPort)),
+    }
+}
+
+/// Both sides of a multi-plane adapter, given either of its devices. `None` for any other adapter.
+pub fn sibling(adapter: &[u8], port: u8) -> Result<Option<Pair>, Error> {
+    let selector = Selector { adapter: Some(adapter), port: Some(port), needs_smi: true };
+    let pair = Pairs::among(AdapterEntry::sorted()?)?.choose(selector)?;
+    Ok(pair.filter(|pair| pair.smi.adapter != pair.gsi.adapter))
+}
+
+/// An adapter, which its first InfiniBand port with a GUID places in a pair.
+struct Member {
+    adapter: AdapterEntry,
+    ports: Vec<PortEntry>,
+    first: PortEntry,
+    /// Whether a later port has the same GUID, as the planes of an SMI device do.
+    has_planes: bool,
+}
+
+impl Member {
+    /// With the GUID that places it.
+    fn read(adapter: AdapterEntry) -> Result<Option<(Guid, Self)>, Errno> {
+        let mut ports = optional(adapter.ports())?.unwrap_or_default();
+        ports.retain(|port| u8::try_from(port.number).is_ok());
+        let mut guids = ports.iter().filter_map(|port| {
+            port.infiniband_guid().map(|guid| guid.map(|guid| (guid, port.clone()))).transpose()
+        });
+        let Some((guid, first)) = guids.next().transpose()? else { return Ok(None) };
+        let has_planes = guids.next().transpose()?.is_some_and(|(second, _)| second == guid);
+        Ok(Some((guid, Self { adapter, ports, first, has_planes })))
+    }
+
+    fn port(&self, number: u32) -> Option<&PortEntry> {
+        self.ports.iter().find(|port| port.number == number)
+    }
+
+    fn first_port_up(&self) -> Result<Option<u32>, Errno> {
+        for port in &self.ports {
+            if is_up(port)? {
+                return Ok(Some(port.number));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_regular(&self) -> Result<bool, Errno> {
+        Ok(is_portable_name(&self.adapter.name) && !is_irregular(&self.ports)?)
+    }
+}
+
+fn is_up(port: &PortEntry) -> Result<bool, Errno> {
+    Ok(port.state()?.is_some_and(|state| u8::from(state) > PortState::Down.into()))
+}
+
+/// The devices of one pair.
+struct Devices<'a> {
     smi: Option<&'a Member>,
     gsi: Option<&'a Member>,
 }
 
-fn survey() -> Vec<Member> {
-    let member = |adapter: Adapter| {
-        let ports = adapter.ports().ok()?;
-        let infiniband = ports.iter().enumerate().filter(|(_, port)| port.is_infiniband());
-        let guids = infiniband.map(|(index, port)| (index, port.guid()));
-        // A virtual function has GUID 0 until it is given one.
-        let guids = guids.filter(|&(_, guid)| guid != Some(0)).collect();
-        Some(Member { adapter, ports, guids })
-    };
-    Adapter::sorted().into_iter().flatten().filter_map(member).collect()
-}
-
-/// Each adapter joins the pair of its first port for which there is room.
-fn pair_up(members: &[Member], limit: usize) -> Vec<Pair<'_>> {
-    let mut ports_by_guid = BTreeMap::<u64, usize>::new();
-    for guid in members.iter().flat_map(|member| &member.guids).filter_map(|&(_, guid)| guid) {
-        *ports_by_guid.entry(guid).or_default() += 1;
-    }
-    let mut pairs: Vec<Pair<'_>> = Vec::new();
-    for member in members {
-        for &(index, guid) in &member.guids {
-            let known = pairs.iter().position(|pair| guid.is_some() && pair.guid == guid);
-            let place = known.unwrap_or(pairs.len());
-            if known.is_none() && pairs.len() < limit {
-                pairs.push(Pair { guid, smi: None, gsi: None });
-            }
-            let Some(pair) = pairs.get_mut(place) else { continue };
-            let takes_smps = member.ports.get(index).is_some_and(Port::takes_smps);
-            let is_shared = guid.and_then(|guid| ports_by_guid.get(&guid)) > Some(&1);
-            if takes_smps {
-                pair.smi = Some(member);
-            }
-            if !(takes_smps && is_shared) {
-                pair.gsi = Some(member);
-            }
-            break;
+impl<'a> Devices<'a> {
+    /// Gives the adapters that share a GUID their parts. A broken adapter gets none.
+    fn of(group: &'a [Member]) -> Result<Self, Errno> {
+        let mut members = Vec::new();
+        for member in group {
+            members.extend(optional(member.adapter.guids())?.map(|_| member));
         }
+        let mut devices = Self { smi: None, gsi: None };
+        for &member in &members {
+            let takes_smps = member.first.takes_smps()?;
+            if takes_smps {
+                devices.smi = Some(member);
+            }
+            if !takes_smps || (members.len() == 1 && !member.has_planes) {
+                devices.gsi = Some(member);
+            }
+        }
+        Ok(devices)
     }
-    pairs
-}
 
-impl Pair<'_> {
-    fn names(&self) -> CaPair {
-        let name = |side: Option<&Member>| c_array(side.map_or(&[], |side| &side.adapter.name));
-        CaPair { smi_name: name(self.smi), gsi_name: name(self.gsi), ..CaPair::default() }
+    fn with_ports(&self, smi_port: u32, gsi_port: u32) -> Pair {
+        let side = |member: Option<&Member>, port| Side {
+            adapter: member.map(|member| member.adapter.name.clone()),
+            port: port as u8,
+        };
+        Pair { smi: side(self.smi, smi_port), gsi: side(self.gsi, gsi_port) }
     }
 
-    /// The pair with its ports chosen, if it can meet the wish.
-    fn meet(&self, wish: Wish<'_>) -> Option<CaPair> {
-        let gsi = self.gsi.filter(|_| self.smi.is_some() || !wish.needs_smi)?;
+    /// The pair with its ports chosen, if it fits the selector.
+    fn select(&self, selector: Selector<'_>) -> Result<Option<Pair>, Errno> {
+        let Some(gsi) = self.gsi.filter(|_| self.smi.is_some() || !selector.needs_smi) else {
+            return Ok(None);
+        };
         // The port number is that of the device that was named, or else of the SMI device.
         let mut sides = [Some(gsi), self.smi].into_iter().flatten();
-        let member = match wish.adapter {
-            Some(name) => sides.find(|side| side.adapter.name == name)?,
-            None => sides.next_back()?,
+        let member = match selector.adapter {
+            Some(name) => sides.find(|side| side.adapter.name == name),
+            None => sides.next_back(),
         };
-        let numbered = |number| member.ports.iter().find(|port| port.number == number);
-        let is_up = |port: &&Port| port.state().is_ok_and(|state| state > STATE_DOWN);
-        let first_up = || member.ports.iter().find(is_up).map(|port| port.number as u32);
-
-        let has_one_port = member.ports.last().is_some_and(|port| port.number == 1);
-        let (own, other) = if wish.port != 0 || has_one_port || member.adapter.is_switch() {
-            let port = match wish.port {
-                0 if has_one_port => member.ports.first(),
-                number => numbered(number),
-            };
-            // A program that names the device gets it even when the link is down.
-            let number = port.filter(|port| wish.adapter.is_some() || is_up(port))?.number as u32;
-            let is_one_device = self.smi.is_some_and(|smi| std::ptr::eq(smi, gsi));
-            (number, if is_one_device { number } else { first_up().unwrap_or(0) })
+        let Some(member) = member else { return Ok(None) };
+        let Some((own, other)) = self.choose_ports(member, selector)? else { return Ok(None) };
+        Ok(Some(if std::ptr::eq(member, gsi) {
+            self.with_ports(other, own)
+        } else if other == 0 || gsi.port(other).is_some() {
+            self.with_ports(own, other)
         } else {
-            first_up().map(|number| (number, number))?
+            // The first plane is down, and the GSI device has no port with the next one's number.
+            self.with_ports(own, gsi.first.number)
+        }))
+    }
+
+    /// The port of `member`, and that of the other side.
+    fn choose_ports(
+        &self,
+        member: &Member,
+        selector: Selector<'_>,
+    ) -> Result<Option<(u32, u32)>, Errno> {
+        let has_one_port = member.ports.last().is_some_and(|port| port.number == 1);
+        let port = match selector.number() {
+            Some(number) => member.port(number),
+            None if has_one_port => member.ports.first(),
+            None if member.adapter.is_switch() => member.port(0),
+            None => return Ok(member.first_port_up()?.map(|number| (number, number))),
         };
-        let (gsi_preferred_port, smi_preferred_port) =
-            if std::ptr::eq(member, gsi) { (own, other) } else { (other, own) };
-        Some(CaPair { smi_preferred_port, gsi_preferred_port, ..self.names() })
+        match port {
+            // A program that names the device gets it even when the link is down.
+            Some(port) if selector.adapter.is_some() || is_up(port)? => {
+                let is_one_device = self.smi.zip(self.gsi).is_some_and(|(a, b)| std::ptr::eq(a, b));
+                let other =
+                    if is_one_device { Some(port.number) } else { member.first_port_up()? };
+                Ok(Some((port.number, other.unwrap_or(0))))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn is_regular(&self) -> Result<bool, Errno> {
+        let smi = self.smi.filter(|&smi| self.gsi.is_none_or(|gsi| !std::ptr::eq(smi, gsi)));
+        let mut members = smi.into_iter().chain(self.gsi);
+        members.try_fold(true, |is_regular, member| Ok(is_regular && member.is_regular()?))
     }
 }
 
-/// At most `limit` pairs, without ports.
-pub fn all(limit: usize) -> Vec<CaPair> {
-    pair_up(&survey(), limit).iter().map(Pair::names).collect()
-}
+/// Adapters, grouped by port GUID in the order in which the GUIDs first appear.
+pub struct Pairs(Vec<(Guid, Vec<Member>)>);
 
-/// The first pair that meets the wish, preferring one that has a device node. A host without
-/// pairs gives an empty one, which then fails to open.
-pub fn choose(wish: Wish<'_>) -> Result<CaPair, Error> {
-    let members = survey();
-    let pairs = pair_up(&members, usize::MAX);
-    if pairs.is_empty() {
-        return Ok(CaPair::default());
+impl Pairs {
+    pub fn among(adapters: Vec<AdapterEntry>) -> Result<Self, Errno> {
+        let mut groups: Vec<(Guid, Vec<Member>)> = Vec::new();
+        for adapter in adapters {
+            let Some((guid, member)) = Member::read(adapter)? else { continue };
+            match groups.iter_mut().find(|(known, _)| *known == guid) {
+                Some((_, group)) => group.push(member),
+                None => groups.push((guid, vec![member])),
+            }
+        }
+        Ok(Self(groups))
     }
-    let mut fitting = pairs.iter().filter_map(|pair| pair.meet(wish));
-    let first = fitting.next().ok_or(Errno::ENODEV)?;
-    let nodes = Nodes::default();
-    let is_present = |pair: &CaPair| {
-        nodes.is_present(until_nul(&pair.gsi_name), pair.gsi_preferred_port as c_int)
-    };
-    if wish.adapter.is_some() || is_present(&first) {
-        return Ok(first);
+
+    /// Every pair, with its ports left open.
+    pub fn all(&self) -> Result<Vec<Pair>, Errno> {
+        let pairs = self.0.iter().map(|(_, group)| Ok(Devices::of(group)?.with_ports(0, 0)));
+        pairs.filter(|pair| *pair != Ok(Pair::default())).collect()
     }
-    Ok(fitting.find(is_present).unwrap_or(first))
+
+    /// The first pair that fits. As a default, one with a device node is preferred, and then one
+    /// of regular adapters.
+    pub fn choose(&self, selector: Selector<'_>) -> Result<Option<Pair>, Errno> {
+        let mut nodes = Nodes::default();
+        let mut best: Option<((bool, bool), Pair)> = None;
+        for (_, group) in &self.0 {
+            let has_name = |name| group.iter().any(|member| member.adapter.name == name);
+            if !selector.adapter.is_none_or(has_name) {
+                continue;
+            }
+            let devices = Devices::of(group)?;
+            let Some(pair) = devices.select(selector)? else { continue };
+            if selector.adapter.is_some() || self.0.len() == 1 {
+                return Ok(Some(pair));
+            }
+            let gsi = pair.gsi.adapter.as_deref().unwrap_or_default();
+            let rank = (nodes.is_present(gsi, pair.gsi.port.into())?, devices.is_regular()?);
+            if rank == (true, true) {
+                return Ok(Some(pair));
+            }
+            if best.as_ref().is_none_or(|(best_rank, _)| rank > *best_rank) {
+                best = Some((rank, pair));
+            }
+        }
+        Ok(best.map(|(_, pair)| pair))
+    }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use crate::capi::text::c_array;
 use crate::sys::{Errno, fd};
 use crate::wire::text::{leading_c_number, leading_number};
 
@@ -41,8 +40,8 @@ impl Folder {
         fd::read_line(self.join(file).path(), &mut [0; LINE_SIZE]).map(parse)
     }
 
-    pub fn text<const N: usize>(&self, file: &str) -> Result<[u8; N], Errno> {
-        self.read(file, c_array)
+    pub fn text(&self, file: &str) -> Result<String, Errno> {
+        self.read(file, |text| String::from_utf8_lossy(text).into_owned())
     }
 
     pub fn number(&self, file: &str) -> Result<u32, Errno> {
@@ -55,6 +54,20 @@ impl Folder {
 
     pub fn gid(&self, file: &str) -> Result<u128, Errno> {
         self.read(file, |text| parse_groups(text, 8))?.ok_or(Errno::EINVAL)
+    }
+}
+
+/// Whether a failure lies with the process or the system, and says nothing about the host.
+pub fn is_exhaustion(errno: Errno) -> bool {
+    matches!(errno, Errno::EMFILE | Errno::ENFILE | Errno::ENOMEM)
+}
+
+/// Gives `None` for a file that is missing, or that the driver refuses to fill. A lack of
+/// descriptors or memory stays an error, since it would make every adapter look absent.
+pub fn optional<T>(outcome: Result<T, Errno>) -> Result<Option<T>, Errno> {
+    match outcome {
+        Err(errno) if is_exhaustion(errno) => Err(errno),
+        outcome => Ok(outcome.ok()),
     }
 }
 

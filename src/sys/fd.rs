@@ -9,18 +9,26 @@ use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 
 use super::{Errno, last_errno};
-use crate::capi::text::Text;
 use crate::wire::text::{leading_number, until_nul, whole_number};
+
+/// What becomes of a descriptor when the process runs another program.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnExec {
+    Close,
+    Inherit,
+}
 
 /// Not an `OwnedFd`: the simulator's descriptors are unknown to the kernel, and programs pass
 /// any number.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Fd(pub c_int);
 
 impl Fd {
     /// Non-blocking, because the removal of a device does not wake a blocked `read`.
-    pub fn open_device(path: &str) -> Result<Self, Errno> {
-        Self::open(path.as_bytes(), OFlag::O_RDWR | OFlag::O_NONBLOCK)
+    pub fn open_device(path: &str, on_exec: OnExec) -> Result<Self, Errno> {
+        let mut flags = OFlag::O_RDWR | OFlag::O_NONBLOCK;
+        flags.set(OFlag::O_CLOEXEC, on_exec == OnExec::Close);
+        Self::open(path.as_bytes(), flags)
     }
 
     fn open(path: &(impl NixPath + ?Sized), flags: OFlag) -> Result<Self, Errno> {
@@ -33,7 +41,14 @@ impl Fd {
 
     pub fn read(self, buffer: &mut [u8]) -> Result<usize, Errno> {
         // SAFETY: the pointer and length are those of a live slice.
-        match unsafe { libc::read(self.0, buffer.as_mut_ptr().cast(), buffer.len()) } {
+        unsafe { self.read_raw(buffer.as_mut_ptr(), buffer.len()) }
+    }
+
+    /// # Safety
+    /// `start` has room for what the descriptor gives, which is at most `size` bytes.
+    pub unsafe fn read_raw(self, start: *mut u8, size: usize) -> Result<usize, Errno> {
+        // SAFETY: `start` has room for what is read, as the caller promises.
+        match unsafe { libc::read(self.0, start.cast(), size) } {
             // The simulator returns the error in place of setting errno.
             count if count == -(libc::EAGAIN as isize) => Err(Errno::EAGAIN),
             count => usize::try_from(count).map_err(|_| last_errno()),
@@ -42,7 +57,16 @@ impl Fd {
 
     pub fn write(self, bytes: &[u8]) -> Result<usize, Errno> {
         // SAFETY: the pointer and length are those of a live slice.
-        let count = unsafe { libc::write(self.0, bytes.as_ptr().cast(), bytes.len()) };
+        unsafe { self.write_raw(bytes.as_ptr(), bytes.len()) }
+    }
+
+    /// Unlike a slice, the memory may be freed by another thread before this returns.
+    ///
+    /// # Safety
+    /// `start` has `size` bytes until the kernel has copied them.
+    pub unsafe fn write_raw(self, start: *const u8, size: usize) -> Result<usize, Errno> {
+        // SAFETY: `start` has `size` bytes, as the caller promises.
+        let count = unsafe { libc::write(self.0, start.cast(), size) };
         usize::try_from(count).map_err(|_| last_errno())
     }
 
@@ -58,15 +82,8 @@ impl Fd {
 
     /// The N of the `/dev/infiniband/umadN` that this is, where `/proc` tells.
     pub fn device_number(self) -> Option<u32> {
-        let (mut link, mut target) = ([0; 32], [0u8; 64]);
-        let mut text = Text::new(&mut link);
-        text.format(format_args!("/proc/self/fd/{}", self.0));
-        let link = text.finish().as_ptr();
-        // SAFETY: `link` is terminated, and the pointer and length are those of a live array.
-        let length =
-            unsafe { libc::readlink(link.cast(), target.as_mut_ptr().cast(), target.len()) };
-        let digits =
-            target.get(..length.try_into().ok()?)?.strip_prefix(b"/dev/infiniband/umad")?;
+        let target = nix::fcntl::readlink(format!("/proc/self/fd/{}", self.0).as_str()).ok()?;
+        let digits = target.as_bytes().strip_prefix(b"/dev/infiniband/umad")?;
         whole_number(leading_number(digits, 10))?.try_into().ok()
     }
 
@@ -76,18 +93,33 @@ impl Fd {
     }
 }
 
-/// Reads as much of a one-line file as leaves room for a terminator, up to its last newline.
-pub fn read_line<'a>(
+/// Reads the start of a file, and returns how many bytes came.
+///
+/// # Safety
+/// `start` has room for `size` bytes.
+pub unsafe fn read_start(
     path: &(impl NixPath + ?Sized),
-    buffer: &'a mut [u8],
-) -> Result<&'a [u8], Errno> {
+    start: *mut u8,
+    size: usize,
+) -> Result<usize, Errno> {
     let fd = Fd::open(path, OFlag::O_RDONLY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
-    let room = buffer.len().saturating_sub(1);
-    let count = fd.read(buffer.get_mut(..room).unwrap_or_default());
+    // SAFETY: `start` has room for `size` bytes, as the caller promises.
+    let count = unsafe { fd.read_raw(start, size) };
     fd.close();
-    let text = until_nul(buffer.get(..count?).unwrap_or_default());
-    let end = text.iter().rposition(|&byte| byte == b'\n').unwrap_or(text.len());
-    Ok(text.get(..end).unwrap_or(text))
+    count
+}
+
+/// The text of a one-line file, up to its last newline.
+pub fn line_of(content: &[u8]) -> &[u8] {
+    let text = until_nul(content);
+    text.rsplitn(2, |&byte| byte == b'\n').last().unwrap_or(text)
+}
+
+/// Reads as much of a one-line file as fits.
+pub fn read_line<'a>(path: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8], Errno> {
+    // SAFETY: the pointer and length are those of a live slice.
+    let count = unsafe { read_start(path, buffer.as_mut_ptr(), buffer.len()) }?;
+    buffer.get(..count).map(line_of).ok_or(Errno::EIO)
 }
 
 /// The names in a folder, in the kernel's order.

@@ -1,23 +1,38 @@
 //! What the capture file needs beyond `std::fs`.
 
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::{io, iter};
 
 use super::Errno;
 
-pub fn errno_of(error: &std::io::Error) -> Errno {
+pub fn errno_of(error: &io::Error) -> Errno {
     error.raw_os_error().map_or(Errno::EIO, Errno::from_raw)
+}
+
+/// Opens a file on none of the descriptors 0 to 2, which a program may have closed and still
+/// write to.
+pub fn open_above_standard_streams(options: &OpenOptions, path: &Path) -> io::Result<File> {
+    let is_standard = |file: &File| file.as_raw_fd() <= libc::STDERR_FILENO;
+    // These hold the free ones meanwhile. Writing to them fails, as it does to a closed one.
+    let placeholder = || File::options().read(true).custom_flags(libc::O_PATH).open("/").ok();
+    let _placeholders: Vec<File> = iter::from_fn(placeholder).take_while(is_standard).collect();
+    let file = options.open(path)?;
+    // Another thread may have freed one since. A clone gets a number of 3 or more.
+    if is_standard(&file) { file.try_clone() } else { Ok(file) }
 }
 
 /// Takes the file's advisory lock without waiting.
 pub fn try_lock(file: &File) -> Result<(), Errno> {
-    // SAFETY: the descriptor is open.
+    // SAFETY: flock takes no pointer, and `file` keeps the descriptor open.
     Errno::result(unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) }).map(drop)
 }
 
 /// Closing is not enough: a child forked meanwhile would keep the lock alive.
 pub fn unlock(file: &File) {
-    // SAFETY: the descriptor is open.
+    // SAFETY: flock takes no pointer, and `file` keeps the descriptor open.
     unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_UN) };
 }
 

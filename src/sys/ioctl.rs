@@ -10,6 +10,20 @@ const MAGIC: u8 = 0x1b;
 /// 128 bits, one per method, in native `long`s.
 pub type MethodMask = [c_ulong; 16 / size_of::<c_ulong>()];
 
+/// The set whose bit N stands for method N.
+pub fn methods_of(mask: &MethodMask) -> u128 {
+    mask.iter().rfold(0, |methods, &word| methods << c_ulong::BITS | u128::from(word))
+}
+
+/// The bytes of the [`MethodMask`] for that set.
+pub fn mask_bytes(methods: u128) -> [u8; 16] {
+    let mut bytes = [0; 16];
+    for (index, word) in (0..).zip(bytes.chunks_exact_mut(size_of::<c_ulong>())) {
+        word.copy_from_slice(&((methods >> (index * c_ulong::BITS)) as c_ulong).to_ne_bytes());
+    }
+    bytes
+}
+
 #[repr(C)]
 #[derive(Default)]
 pub struct Registration {
@@ -74,4 +88,19 @@ pub fn unregister(fd: Fd, agent: u32) -> Result<(), Errno> {
 pub fn enable_pkey(fd: Fd) -> Result<(), Errno> {
     // SAFETY: this ioctl has no argument.
     outcome(unsafe { raw::enable_pkey(fd.0) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_keeps_its_bit_in_longs_of_any_size() {
+        for method in [1, 0x12, 0x21, 0x40, 0x7f] {
+            let (mut mask, bits) = (MethodMask::default(), c_ulong::BITS as usize);
+            mask[method / bits] = 1 << (method % bits);
+            assert_eq!(methods_of(&mask), 1 << method);
+            assert_eq!(mask_bytes(1 << method)[..], mask.map(c_ulong::to_ne_bytes).concat());
+        }
+    }
 }

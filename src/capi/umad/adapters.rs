@@ -1,25 +1,76 @@
 //! Describing adapters and ports
 //!
-//! These functions read sysfs. They need no open port and no privilege.
+//! These functions read sysfs, so they need no open port and no privilege. An adapter name of NULL
+//! or a port number of 0 leaves that choice to the library, as libibumad(7) describes.
 
-use std::ffi::{c_char, c_int, c_uint};
-use std::{mem, ptr};
+use std::ffi::{c_char, c_int};
+use std::ptr;
 
-use super::{code, required};
-use crate::capi::abi::{Be64, CaPair, UMAD_CA_NAME_LEN, UmadCa, UmadPort};
+use super::choice::{self, FALLBACK_NAME};
+use super::failure::{Failure, code, non_null, required};
+use super::structures::{Describable, describe_port, free_pkeys, free_port};
+use super::trace::trace;
+use crate::capi::abi::{Be64, UMAD_CA_MAX_PORTS, UMAD_CA_NAME_LEN, UmadCa, UmadPort};
 use crate::capi::pointers;
 use crate::capi::text::{Shown, c_array, shown};
-use crate::host::adapter::{Adapter, FALLBACK_NAME, PortDescription};
-use crate::host::choice::{self, Wish};
-use crate::host::debug::trace;
+use crate::host::entry::{AdapterEntry, PortEntry, is_irregular, is_portable_name};
 use crate::host::nodes::Nodes;
-use crate::host::{Error, pairs};
-use crate::sys::{Errno, memory};
+use crate::host::sysfs::optional;
+use crate::sys::Errno;
 
-/// Writes the names of at most `max` adapters to `cas`, sorted, and returns how many.
+fn has_infiniband(ports: &[PortEntry]) -> Result<bool, Errno> {
+    ports.iter().try_fold(false, |has, port| Ok(has || port.infiniband_guid()?.is_some()))
+}
+
+/// OpenSM takes the first port of these adapters that is up, or else the very first. So the
+/// irregular ones, which it does not see on rdma-core, must not get ahead of an InfiniBand port.
+fn listed_names() -> Result<Vec<Vec<u8>>, Errno> {
+    let Some(mut names) = optional(AdapterEntry::names())?.flatten() else {
+        return Ok(vec![FALLBACK_NAME.to_vec()]);
+    };
+    names.retain(|name| is_portable_name(name));
+    names.sort_unstable();
+    let (mut regular, mut irregular) = (Vec::new(), Vec::new());
+    for adapter in AdapterEntry::among(names) {
+        let adapter = adapter?;
+        let ports = optional(adapter.ports())?.unwrap_or_default();
+        let list = if is_irregular(&ports)? { &mut irregular } else { &mut regular };
+        list.push((adapter.name, ports));
+    }
+    let mut others = Vec::new();
+    for adapter in irregular {
+        if has_infiniband(&adapter.1)? { &mut regular } else { &mut others }.push(adapter);
+    }
+    for (_, ports) in &regular {
+        if !others.is_empty() && has_infiniband(ports)? {
+            others.clear();
+        }
+    }
+    Ok(regular.into_iter().chain(others).map(|(name, _)| name).collect())
+}
+
+/// The name in a `umad_ca_t` or `umad_port_t`, for a trace.
 ///
-/// It leaves out names of `UMAD_CA_NAME_LEN` characters or more, which
-/// `umad_get_ca_device_list` lists. A host without any RDMA driver gives the one name "mthca0".
+/// # Safety
+/// `name` is such a structure's `ca_name`.
+unsafe fn name_at<'a>(name: *const [u8; UMAD_CA_NAME_LEN]) -> Shown<'a> {
+    // SAFETY: the array is terminated, or all its bytes are set.
+    Shown(unsafe { pointers::bounded_string(name, UMAD_CA_NAME_LEN) })
+}
+
+/// Writes the names of the host's adapters to `cas`, which has room for `max` of them. They are
+/// sorted, except that an adapter comes last if a port has a number above 9, or lacks its rate, GID
+/// or P_Keys. A host without any RDMA driver gives the one name "mthca0".
+///
+/// Programs choose their port from this list, so it leaves out such an adapter if it has no
+/// InfiniBand port with a GUID while another adapter has. It also leaves out names of
+/// `UMAD_CA_NAME_LEN` characters or more. `umad_get_ca_device_list` lists every adapter.
+///
+/// Returns how many names it wrote, or on failure the negative of errno.
+///
+/// # Errors
+/// - EINVAL: `cas` is NULL.
+/// - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_get_cas_names(
     cas: *mut [c_char; UMAD_CA_NAME_LEN],
@@ -27,24 +78,43 @@ pub unsafe extern "C" fn umad_get_cas_names(
 ) -> c_int {
     code(|| {
         trace!("umad_get_cas_names", "max {max}");
-        let names: Vec<_> = match Adapter::sorted() {
-            Ok(adapters) => adapters.map(|found| found.name).take(pointers::size(max)).collect(),
-            Err(_) => (max > 0).then(|| FALLBACK_NAME.to_vec()).into_iter().collect(),
-        };
+        let mut names = listed_names()?;
+        names.truncate(pointers::size(max));
         let rows = cas.cast::<[u8; UMAD_CA_NAME_LEN]>();
-        // SAFETY: the C contract; there are at most `max` names.
-        let rows = required(unsafe { pointers::items_mut(rows, names.len()) })?;
-        rows.iter_mut().zip(&names).for_each(|(row, name)| *row = c_array(name));
+        // SAFETY: `cas` is NULL or has room for `max` names, and there are no more than that.
+        let rows = required(unsafe { pointers::outputs(rows, names.len()) })?;
+        for (row, name) in rows.iter_mut().zip(&names) {
+            row.write(c_array(name));
+        }
         trace!("umad_get_cas_names", "return {} cas", names.len());
         Ok(names.len() as c_int)
     })
 }
 
-/// Writes an adapter's port GUIDs to `portguids`, which has room for `max`, and returns how many.
+/// By port number, with 0 where there is no port.
+fn port_guids(adapter: &Describable) -> Result<Vec<u64>, Errno> {
+    let mut guids = vec![0];
+    for port in &adapter.ports {
+        guids.resize(port.number as usize, 0);
+        guids.push(port.guid()?.map_or(0, u64::from));
+    }
+    Ok(guids)
+}
+
+/// Writes the port GUIDs of the adapter `ca_name` to `portguids`, which has room for `max` of them.
+/// They are in network byte order. The index is the port's number, so entry 0 is zero except on a
+/// switch. With `portguids` NULL, the call only checks that the adapter exists.
 ///
-/// The index is the port number, so entry 0 is zero except on a switch. With `portguids` NULL it
-/// returns 0 if the adapter exists. It returns -ENOMEM if `max` is too small, -ENODEV if there is
-/// no default adapter, and -1 if the adapter cannot be read.
+/// An adapter with ports above 9 gives those up to 9, or as many as fit.
+///
+/// Returns how many entries it wrote. On failure it returns -1 if the adapter cannot be read, and
+/// otherwise the negative of errno.
+///
+/// # Errors
+/// - ENOENT: there is no such adapter, or its name is too long.
+/// - ENODEV: `ca_name` is NULL, and the host has no adapter.
+/// - ENOMEM: `max` is not above the highest port number.
+/// - EMFILE, ENFILE: descriptors have run out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_get_ca_portguids(
     ca_name: *const c_char,
@@ -52,113 +122,94 @@ pub unsafe extern "C" fn umad_get_ca_portguids(
     max: c_int,
 ) -> c_int {
     code(|| {
-        // SAFETY: the C contract.
+        // SAFETY: `ca_name` is NULL or a terminated string.
         let name = unsafe { pointers::string(ca_name) };
         trace!("umad_get_ca_portguids", "ca name {} max port guids {max}", Shown(name));
-        let name = choice::choose_adapter(name)?;
-        let guids = Adapter::named(&name).and_then(|adapter| adapter.port_guids());
-        let guids = guids.map_err(Error::MinusOne)?;
-        let count = if portguids.is_null() { 0 } else { guids.len() };
-        if count > pointers::size(max) {
+        let name = choice::adapter(name)?;
+        let adapter = Describable::named(&name).map_err(|it| Failure::reading(Errno::EPERM, it))?;
+        let mut guids = if portguids.is_null() { Vec::new() } else { port_guids(&adapter)? };
+        // OpenSM has room for two ports, and gives up on every adapter if one of them fails here.
+        if guids.len() > pointers::size(max) && !adapter.has_more_ports {
             return Err(Errno::ENOMEM.into());
         }
-        // SAFETY: the C contract; `count` is at most `max`.
-        let places = required(unsafe { pointers::items_mut(portguids, count) })?;
-        places.iter_mut().zip(guids).for_each(|(place, guid)| *place = guid.to_be());
-        trace!("umad_get_ca_portguids", "{}: {count} ports", shown(&name));
-        Ok(count as c_int)
+        guids.truncate(pointers::size(max));
+        // SAFETY: `portguids` is NULL or has room for `max` GUIDs, and there are no more than that.
+        let places = required(unsafe { pointers::outputs(portguids, guids.len()) })?;
+        for (place, guid) in places.iter_mut().zip(&guids) {
+            place.write(guid.to_be());
+        }
+        trace!("umad_get_ca_portguids", "{}: {} ports", shown(&name), guids.len());
+        Ok(guids.len() as c_int)
     })
 }
 
-fn with_pkeys(description: PortDescription) -> Result<UmadPort, Errno> {
-    let pkeys = memory::duplicate(&description.pkeys)?.as_ptr();
-    Ok(UmadPort { pkeys, pkeys_size: description.pkeys.len() as c_uint, ..description.port })
-}
-
-/// Fills the adapter's port pointers. After a failure it still owns those that were made.
-fn attach_ports(adapter: &mut UmadCa, ports: Vec<PortDescription>) -> Result<(), Errno> {
-    for description in ports {
-        let place = adapter.ports.get_mut(description.port.portnum as usize).ok_or(Errno::EIO)?;
-        let port = memory::allocate::<UmadPort>(size_of::<UmadPort>())?;
-        *place = port.as_ptr();
-        // SAFETY: the block is new and has this size.
-        unsafe { port.write(with_pkeys(description)?) };
-    }
-    Ok(())
-}
-
-/// # Safety
-/// The table is NULL or came from `with_pkeys`.
-unsafe fn free_pkeys(port: &mut UmadPort) {
-    // SAFETY: as the caller promises.
-    unsafe { memory::free(mem::replace(&mut port.pkeys, ptr::null_mut())) };
-    port.pkeys_size = 0;
-}
-
-/// # Safety
-/// The ports are NULL or came from `attach_ports`.
-unsafe fn free_ports(ports: &mut [*mut UmadPort]) {
-    for place in ports {
-        // SAFETY: as the caller promises.
-        unsafe {
-            if let Some(port) = place.as_mut() {
-                free_pkeys(port);
-            }
-            memory::free(mem::replace(place, ptr::null_mut()));
-        }
-    }
-}
-
-/// Describes an adapter and all its ports in `ca`. Pass the result to `umad_release_ca`.
+/// Describes the adapter `ca_name` and its ports up to number 9 in `ca`. The ports are allocated,
+/// so pass `ca` to `umad_release_ca` afterwards. That is also safe after a failure. A rate, GID or
+/// P_Key that the driver will not give is 0.
 ///
-/// A rate or GID that the driver will not give is 0. Returns 0; -ENODEV if there is no default
-/// adapter; -ENOENT for an unknown or empty name; -EIO if a port cannot be read. After a failure
-/// `ca` has no ports.
+/// Returns 0. On failure it returns -EIO if a port cannot be read, and otherwise the negative of
+/// errno.
+///
+/// # Errors
+/// - ENOENT: there is no such adapter, its name is too long, or one of its files is missing.
+/// - ENODEV: `ca_name` is NULL, and the host has no adapter.
+/// - EINVAL: `ca` is NULL.
+/// - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_get_ca(ca_name: *const c_char, ca: *mut UmadCa) -> c_int {
     code(|| {
-        // SAFETY: the C contract.
+        // SAFETY: `ca_name` is NULL or a terminated string.
         let name = unsafe { pointers::string(ca_name) };
         trace!("umad_get_ca", "ca_name {}", Shown(name));
         // Copied before `ca` is touched: programs pass its own `ca_name`.
-        let name = choice::choose_adapter(name);
-        // SAFETY: the C contract.
-        let ca = required(unsafe { ca.as_mut() })?;
-        // Some programs release the adapter whatever the outcome.
-        ca.numports = 0;
-        ca.ports.fill(ptr::null_mut());
-        let (mut adapter, ports) = Adapter::named(&name?)?.describe()?;
-        if let Err(errno) = attach_ports(&mut adapter, ports) {
-            // SAFETY: these are the ports that were just attached.
-            unsafe { free_ports(&mut adapter.ports) };
-            return Err(errno.into());
-        }
-        *ca = adapter;
-        trace!("umad_get_ca", "opened {}", shown(&ca.ca_name));
+        let (name, ca) = (choice::adapter(name), non_null(ca)?);
+        // SAFETY: `ca` has room for a `umad_ca_t`.
+        unsafe { ((*ca).numports, (*ca).ports) = (0, [ptr::null_mut(); UMAD_CA_MAX_PORTS]) };
+        let name = name?;
+        let described = Describable::named(&name)?.describe()?;
+        // SAFETY: `ca` has room for a `umad_ca_t`.
+        unsafe { ca.write(described) };
+        trace!("umad_get_ca", "opened {}", shown(&name));
         Ok(0)
     })
 }
 
-/// Frees what `umad_get_ca` allocated, and clears the pointers to it. `ca` itself stays the
-/// caller's. Returns 0, or -ENODEV for NULL.
+/// Frees the ports that `umad_get_ca` allocated, and clears the pointers to them. The structure
+/// `ca` itself belongs to the caller.
+///
+/// Returns 0, or -ENODEV on failure.
+///
+/// # Errors
+/// - ENODEV: `ca` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_release_ca(ca: *mut UmadCa) -> c_int {
     code(|| {
-        // SAFETY: the C contract.
-        let ca = unsafe { ca.as_mut() }.ok_or(Errno::ENODEV)?;
-        trace!("umad_release_ca", "ca_name {}", shown(&ca.ca_name));
-        let count = pointers::size(ca.numports.saturating_add(1)).min(ca.ports.len());
-        // SAFETY: the C contract: `umad_get_ca` filled it.
-        unsafe { free_ports(ca.ports.get_mut(..count).unwrap_or_default()) };
-        trace!("umad_release_ca", "releasing {}", shown(&ca.ca_name));
+        let ca = non_null(ca).map_err(|_| Errno::ENODEV)?;
+        // SAFETY: `umad_get_ca` has set the count and the ports, and after a success the name.
+        unsafe {
+            trace!("umad_release_ca", "ca_name {}", name_at(&raw const (*ca).ca_name));
+            let count = pointers::size((*ca).numports.saturating_add(1));
+            for place in (*ca).ports.iter_mut().take(count) {
+                free_port(std::mem::replace(place, ptr::null_mut()));
+            }
+            trace!("umad_release_ca", "releasing {}", name_at(&raw const (*ca).ca_name));
+        }
         Ok(0)
     })
 }
 
-/// Describes one port in `port`. Pass the result to `umad_release_port`.
+/// Describes port `portnum` of the adapter `ca_name` in `port`. Its P_Key table is allocated, so
+/// pass `port` to `umad_release_port` afterwards. That is also safe after a failure. A rate, GID or
+/// P_Key that the driver will not give is 0.
 ///
-/// Returns 0; -ENODEV if no port fits a default; -EIO if the port does not exist or cannot be
-/// read. After a failure `port` has no P_Key table.
+/// Returns 0. On failure it returns -ENODEV if no port can be chosen, -EIO if the port does not
+/// exist or cannot be read, and otherwise the negative of errno.
+///
+/// # Errors
+/// - ENOENT: there is no such adapter or port.
+/// - ENODEV: the host has no adapter, or the named adapter has no port that could be the default.
+/// - EINVAL: `port` is NULL.
+/// - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_get_port(
     ca_name: *const c_char,
@@ -166,70 +217,39 @@ pub unsafe extern "C" fn umad_get_port(
     port: *mut UmadPort,
 ) -> c_int {
     code(|| {
-        // SAFETY: the C contract.
+        // SAFETY: `ca_name` is NULL or a terminated string.
         let name = unsafe { pointers::string(ca_name) };
         trace!("umad_get_port", "ca_name {} portnum {portnum}", Shown(name));
-        let chosen = choice::choose(Wish::new(name, portnum), &Nodes::default());
-        // SAFETY: the C contract; `name`, which may lie inside, is no longer used.
-        let port = required(unsafe { port.as_mut() })?;
-        (port.pkeys, port.pkeys_size) = (ptr::null_mut(), 0);
-        *port = with_pkeys(chosen?.describe()?)?;
+        let chosen = choice::port(name, portnum, false, &mut Nodes::default());
+        let port = non_null(port)?;
+        // SAFETY: `port` has room for a `umad_port_t`. `name`, which may lie inside, is done with.
+        unsafe { ((*port).pkeys, (*port).pkeys_size) = (ptr::null_mut(), 0) };
+        let described = describe_port(&chosen?)?;
+        // SAFETY: `port` has room for a `umad_port_t`.
+        unsafe { port.write(described) };
         Ok(0)
     })
 }
 
-/// Frees the P_Key table that `umad_get_port` allocated. `port` itself stays the caller's.
-/// Returns 0, or -ENODEV for NULL.
+/// Frees the P_Key table that `umad_get_port` allocated, and clears the pointer to it. The
+/// structure `port` itself belongs to the caller.
+///
+/// Returns 0, or -ENODEV on failure.
+///
+/// # Errors
+/// - ENODEV: `port` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_release_port(port: *mut UmadPort) -> c_int {
+    const NAME: &str = "umad_release_port";
     code(|| {
-        // SAFETY: the C contract.
-        let port = unsafe { port.as_mut() }.ok_or(Errno::ENODEV)?;
-        trace!("umad_release_port", "port {}:{}", shown(&port.ca_name), port.portnum);
-        // SAFETY: the C contract: `umad_get_port` filled it.
-        unsafe { free_pkeys(port) };
-        trace!("umad_release_port", "releasing {}:{}", shown(&port.ca_name), port.portnum);
+        let port = non_null(port).map_err(|_| Errno::ENODEV)?;
+        // SAFETY: `umad_get_port` has set the table, and after a success the name and number.
+        unsafe {
+            let name = &raw const (*port).ca_name;
+            trace!(NAME, "port {}:{}", name_at(name), { (*port).portnum });
+            free_pkeys(port);
+            trace!(NAME, "releasing {}:{}", name_at(name), { (*port).portnum });
+        }
         Ok(0)
-    })
-}
-
-/// Writes at most `max` SMI/GSI pairs to `cas`, zeroes the remaining entries, and returns how
-/// many it found.
-///
-/// Devices whose InfiniBand ports share a GUID form a pair, and any other adapter pairs with
-/// itself. Ethernet ports are left out. The preferred ports are 0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn umad_get_smi_gsi_pairs(cas: *mut CaPair, max: usize) -> c_int {
-    code(|| {
-        // SAFETY: the C contract.
-        let places = required(unsafe { pointers::items_mut(cas, max) })?;
-        let pairs = pairs::all(max);
-        places.fill(CaPair::default());
-        places.iter_mut().zip(&pairs).for_each(|(place, pair)| *place = *pair);
-        Ok(pairs.len() as c_int)
-    })
-}
-
-/// Writes to `ca_pair` the pair that has the device `devname` and the port `portnum`, with a port
-/// chosen for each side. With `enforce_smi`, the pair must have an SMI device.
-///
-/// Returns 0; -ENODEV if no pair fits; -1 if `ca_pair` is NULL. A host without any pair also
-/// gives 0, with empty names.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn umad_get_smi_gsi_pair_by_ca_name(
-    devname: *const c_char,
-    portnum: u8,
-    ca_pair: *mut CaPair,
-    enforce_smi: c_uint,
-) -> c_int {
-    code(|| {
-        // SAFETY: the C contract.
-        let adapter = unsafe { pointers::string(devname) };
-        let pair =
-            pairs::choose(Wish { adapter, port: portnum.into(), needs_smi: enforce_smi != 0 });
-        // SAFETY: the C contract; `adapter`, which may lie inside, is no longer used.
-        let place = unsafe { ca_pair.as_mut() }.ok_or(Error::MinusOne(Errno::EINVAL))?;
-        *place = pair.unwrap_or_default();
-        pair.map(|_| 0)
     })
 }

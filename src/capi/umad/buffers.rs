@@ -1,6 +1,8 @@
 //! The header of a umad buffer
 //!
-//! Open a port before sizing or filling a buffer: that changes the header's size.
+//! A umad buffer starts with a header that tells the kernel where its MAD goes, or tells the
+//! program where the MAD came from. Open a port before you size or fill a buffer, because that
+//! changes the header's size. Zero a new buffer, since each function sets only its own members.
 
 // ibsim calls these from inside `open` and `write`, so they take no lock and need no set-up.
 
@@ -8,23 +10,16 @@ use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
 use std::ptr;
 
-use super::{code, required};
-use crate::capi::abi::umad_header::{self, Address, Header};
+use super::failure::{Failure, code, non_null};
+use super::header::{self, RawAddress, RawHeader};
+use super::trace::trace;
 use crate::capi::abi::{Be16, Be32, MadAddress};
 use crate::capi::log::Pointer;
-use crate::capi::pointers;
-use crate::host::debug::trace;
-use crate::host::device::header_size;
 use crate::sys::Errno;
+use crate::wire::umad::FULL_SIZE;
 
-/// # Safety
-/// `umad` is NULL or a umad buffer.
-unsafe fn edit(umad: *mut c_void, change: impl FnOnce(&mut Address)) -> c_int {
-    code(|| {
-        // SAFETY: as the caller promises; `Header` needs no alignment.
-        change(&mut required(unsafe { umad.cast::<Header>().as_mut() })?.address);
-        Ok(0)
-    })
+fn address_in(umad: *mut c_void) -> Result<*mut RawAddress, Failure> {
+    Ok(non_null(umad)?.wrapping_byte_add(offset_of!(RawHeader, address)).cast())
 }
 
 fn part<T>(umad: *mut c_void, offset: usize) -> *mut T {
@@ -35,33 +30,96 @@ fn part<T>(umad: *mut c_void, offset: usize) -> *mut T {
     umad.wrapping_byte_add(offset).cast()
 }
 
-/// Returns the header's size: 56 until a port is opened, then 64 on any kernel with P_Key indexes.
+/// The LID, queue pair and Q_Key are in network byte order.
+///
+/// # Safety
+/// `umad` is NULL or has room for a header.
+unsafe fn set_local_route(umad: *mut c_void, lid: Be16, qp: Be32, sl: c_int, qkey: Be32) -> c_int {
+    code(|| {
+        let to = address_in(umad)?;
+        // SAFETY: `umad` has room for a header, and even a short one has these members.
+        unsafe { ((*to).lid, (*to).qp, (*to).sl, (*to).qkey) = (lid, qp, sl as u8, qkey) };
+        Ok(0)
+    })
+}
+
+/// # Safety
+/// `umad` is NULL or has room for a header. `from` is NULL or has its global route set.
+unsafe fn set_global_route(
+    umad: *mut c_void,
+    from: *const RawAddress,
+    to_network_order: fn(u32) -> Be32,
+) -> c_int {
+    code(|| {
+        let to = address_in(umad)?;
+        // SAFETY: `umad` has room for a header, and the members that are read from `from` are
+        // set. The two may be one address.
+        unsafe {
+            (*to).grh_present = (!from.is_null()).into();
+            if !from.is_null() {
+                (*to).gid = (*from).gid;
+                (*to).flow_label = to_network_order((*from).flow_label);
+                (*to).hop_limit = (*from).hop_limit;
+                (*to).traffic_class = (*from).traffic_class;
+            }
+        }
+        Ok(0)
+    })
+}
+
+/// Tells how many bytes of a umad buffer precede its MAD.
+///
+/// Returns 56 until the process opens a port. From then on it returns 64, unless the kernel is too
+/// old to have a P_Key index in the header.
 #[unsafe(no_mangle)]
 pub extern "C" fn umad_size() -> usize {
-    header_size()
+    header::size()
 }
 
-/// Returns the MAD inside `umad`, or NULL for NULL.
+/// Finds the MAD in the umad buffer `umad`.
+///
+/// Returns a pointer to the first byte after the header, or NULL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn umad_get_mad(umad: *mut c_void) -> *mut c_void {
-    part(umad, header_size())
+    part(umad, header::size())
 }
 
-/// Returns the remote address inside `umad`, or NULL for NULL.
+/// Finds the remote address in the header of `umad`. After `umad_recv` that is the sender's.
+///
+/// Returns a pointer into `umad`, or NULL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn umad_get_mad_addr(umad: *mut c_void) -> *mut MadAddress {
-    part(umad, offset_of!(Header, address))
+    part(umad, offset_of!(RawHeader, address))
 }
 
-/// Returns 0 for a MAD that was received, and ETIMEDOUT for a request that came back unanswered.
+/// Tells what `umad_recv` has put in `umad`. This is the kernel's status, and not the status
+/// field of the MAD.
+///
+/// Returns 0 for a MAD that arrived, ETIMEDOUT for a request of this program that came back
+/// unanswered, and -EINVAL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_status(umad: *mut c_void) -> c_int {
-    // SAFETY: the C contract.
-    code(|| Ok(required(unsafe { umad.cast::<Header>().as_ref() })?.status))
+    // SAFETY: `umad` is NULL or starts with a header whose status is set.
+    code(|| non_null(umad.cast::<RawHeader>()).map(|header| unsafe { (*header).status }))
 }
 
-/// Sets the destination's LID, queue pair, service level and Q_Key, given in host byte order.
-/// Returns 0.
+/// Addresses `umad` to the LID `dlid` and the queue pair `dqp`, on the service level `sl` and with
+/// the Q_Key `qkey`. All are in host byte order. Subnet management uses queue pair 0 and Q_Key 0,
+/// and the other classes use queue pair 1 and Q_Key 0x80010000.
+///
+/// Returns 0, or -EINVAL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_set_addr(
     umad: *mut c_void,
@@ -72,11 +130,18 @@ pub unsafe extern "C" fn umad_set_addr(
 ) -> c_int {
     let at = Pointer::of(umad);
     trace!("umad_set_addr", "umad {at} dlid {} dqp {dqp} sl {sl}, qkey {qkey:x}", dlid as u32);
-    // SAFETY: the C contract.
-    unsafe { edit(umad, |to| to.set_local_route(dlid as u16, dqp as u32, sl as u8, qkey as u32)) }
+    let (lid, qp, qkey) = ((dlid as u16).to_be(), (dqp as u32).to_be(), (qkey as u32).to_be());
+    // SAFETY: `umad` is NULL or has room for a header.
+    unsafe { set_local_route(umad, lid, qp, sl, qkey) }
 }
 
-/// As `umad_set_addr`, with the LID, queue pair and Q_Key in network byte order.
+/// Does the same as `umad_set_addr`, but takes the LID, queue pair and Q_Key in network byte
+/// order, as a received address has them.
+///
+/// Returns 0, or -EINVAL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_set_addr_net(
     umad: *mut c_void,
@@ -85,51 +150,77 @@ pub unsafe extern "C" fn umad_set_addr_net(
     sl: c_int,
     qkey: Be32,
 ) -> c_int {
-    let (lid, qp, qkey) = (u16::from_be(dlid), u32::from_be(dqp), u32::from_be(qkey));
-    let at = Pointer::of(umad);
-    trace!("umad_set_addr_net", "umad {at} dlid {lid} dqp {} sl {sl} qkey {qkey:x}", qp as i32);
-    // SAFETY: the C contract.
-    unsafe { edit(umad, |to| to.set_local_route(lid, qp, sl as u8, qkey)) }
+    trace!(
+        "umad_set_addr_net",
+        "umad {} dlid {} dqp {} sl {sl} qkey {:x}",
+        Pointer::of(umad),
+        u16::from_be(dlid),
+        u32::from_be(dqp) as i32,
+        u32::from_be(qkey)
+    );
+    // SAFETY: `umad` is NULL or has room for a header.
+    unsafe { set_local_route(umad, dlid, dqp, sl, qkey) }
 }
 
-/// Gives the MAD a global route header with the GID, flow label, hop limit and traffic class of
-/// `mad_addr`, an `ib_mad_addr_t` whose flow label is in host byte order. NULL removes it.
-/// Returns 0.
+/// Has the MAD in `umad` sent with a global route header (GRH), as Ethernet ports, routers and
+/// some virtual functions require. The GID, flow label, hop limit and traffic class come from
+/// `mad_addr`, an `ib_mad_addr_t` whose flow label is in host byte order. If `mad_addr` is NULL,
+/// the MAD goes without a GRH.
+///
+/// Returns 0, or -EINVAL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_set_grh(umad: *mut c_void, mad_addr: *mut c_void) -> c_int {
-    // SAFETY: the C contract.
-    let route = unsafe { mad_addr.cast::<Address>().as_ref() }.map(|&route| Address {
-        flow_label: u32::from_ne_bytes(route.flow_label).to_be_bytes(),
-        ..route
-    });
-    // SAFETY: the C contract.
-    unsafe { edit(umad, |to| to.set_global_route(route)) }
+    // SAFETY: `umad` is NULL or has room for a header, and `mad_addr` is NULL or has a route.
+    unsafe { set_global_route(umad, mad_addr.cast(), u32::to_be) }
 }
 
-/// As `umad_set_grh`, with the flow label in network byte order, as a received address has it.
+/// Does the same as `umad_set_grh`, but takes the flow label in network byte order, as a received
+/// address has it.
+///
+/// Returns 0, or -EINVAL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_set_grh_net(umad: *mut c_void, mad_addr: *mut c_void) -> c_int {
-    // SAFETY: the C contract.
-    let route = unsafe { mad_addr.cast::<Address>().as_ref() }.copied();
-    // SAFETY: the C contract.
-    unsafe { edit(umad, |to| to.set_global_route(route)) }
+    // SAFETY: `umad` is NULL or has room for a header, and `mad_addr` is NULL or has a route.
+    unsafe { set_global_route(umad, mad_addr.cast(), std::convert::identity) }
 }
 
-/// Sets the index into the port's P_Key table, if the header has one. Returns 0.
+/// Chooses the partition in which the MAD in `umad` is sent. `pkey_index` is an index into the
+/// local port's P_Key table, and not a P_Key. While `umad_size` is 56, the call does nothing.
+///
+/// Returns 0, or -EINVAL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_set_pkey(umad: *mut c_void, pkey_index: c_int) -> c_int {
     code(|| {
-        // SAFETY: the C contract.
-        let header = required(unsafe { pointers::bytes_mut(umad, header_size()) })?;
-        umad_header::set_pkey_index(header, pkey_index as u16);
+        let address = address_in(umad)?;
+        if header::size() == FULL_SIZE {
+            // SAFETY: `umad` has room for a header, and at this size that includes the index.
+            unsafe { (*address).pkey_index = pkey_index as u16 };
+        }
         Ok(0)
     })
 }
 
-/// Returns the index into the port's P_Key table, or 0 if the header has none.
+/// Tells in which partition the MAD in `umad` arrived, or will be sent.
+///
+/// Returns an index into the local port's P_Key table, which is 0 while `umad_size` is 56, or
+/// -EINVAL on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_get_pkey(umad: *mut c_void) -> c_int {
-    // SAFETY: the C contract.
-    let header = unsafe { pointers::bytes(umad, header_size()) };
-    code(|| Ok(umad_header::pkey_index(required(header)?).into()))
+    code(|| {
+        let address = address_in(umad)?;
+        // SAFETY: `umad` starts with a header, and at this size that includes the index.
+        Ok(if header::size() == FULL_SIZE { unsafe { (*address).pkey_index }.into() } else { 0 })
+    })
 }

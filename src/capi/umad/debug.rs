@@ -1,44 +1,68 @@
 //! Debug output
 //!
-//! All of it goes to stderr.
+//! All of it goes to stderr, in lines that start with "ibwarn:" and the process id.
 
 use std::ffi::{c_int, c_void};
 
+use super::header::{RawAddress, RawHeader};
+use super::trace;
 use crate::capi::abi::MadAddress;
-use crate::capi::abi::umad_header::{Address, Header};
-use crate::host::debug;
+use crate::capi::log::ibwarn;
 use crate::sys::Errno;
 
-/// # Safety
-/// `start` is NULL, or a `T` without alignment that a P_Key index follows.
-unsafe fn dump<T>(start: *const T, print: impl FnOnce(&T, u16)) {
-    if start.is_null() {
-        return Errno::EINVAL.set();
-    }
-    // SAFETY: as the caller promises.
-    unsafe { print(&*start, start.add(1).cast::<u16>().read_unaligned()) }
-}
-
-/// Sets the process's debug level, unless `level` is negative, and returns the level in force.
-/// 1 traces calls, and 2 also dumps the header of each MAD sent.
+/// Sets the debug level of the whole process. Level 0 is silent, level 1 traces the library's
+/// calls, and level 2 also prints the header of each MAD that is sent. A negative `level` changes
+/// nothing.
+///
+/// Returns the level that is now in force.
 #[unsafe(no_mangle)]
 pub extern "C" fn umad_debug(level: c_int) -> c_int {
     if level >= 0 {
-        debug::set_level(level);
+        trace::set_level(level);
     }
-    debug::level()
+    trace::level()
 }
 
-/// Prints an address.
+/// Prints the members of the address `addr`, whatever the debug level.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_addr_dump(addr: *mut MadAddress) {
-    // SAFETY: the C contract.
-    unsafe { dump(addr.cast::<Address>(), debug::dump_address) }
+    if addr.is_null() {
+        return Errno::EINVAL.set();
+    }
+    // SAFETY: `addr` is a whole `ib_mad_addr_t`, and a program that prints one has filled it.
+    let address = unsafe { addr.cast::<RawAddress>().read() };
+    ibwarn!(
+        "umad_addr_dump",
+        "qpn {} qkey {:#x} lid {} sl {}\n\
+         grh_present {} gid_index {} hop_limit {} traffic_class {} flow_label {:#x} \
+         pkey_index {:#x}\nGid 0x{:032x}",
+        u32::from_be(address.qp) as i32,
+        u32::from_be(address.qkey),
+        u16::from_be(address.lid),
+        address.sl,
+        address.grh_present,
+        address.gid_index,
+        address.hop_limit,
+        address.traffic_class,
+        // Not swapped: this is the figure that has always been printed.
+        { address.flow_label },
+        { address.pkey_index },
+        u128::from_be_bytes(address.gid),
+    );
 }
 
-/// Prints the header of a umad buffer.
+/// Prints the agent, status, timeout and address in the header of the umad buffer `umad`,
+/// whatever the debug level.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_dump(umad: *mut c_void) {
-    // SAFETY: the C contract.
-    unsafe { dump(umad.cast::<Header>(), debug::dump_header) }
+    let header = umad.cast::<RawHeader>();
+    if header.is_null() {
+        return Errno::EINVAL.set();
+    }
+    // SAFETY: `umad` is a whole `ib_user_mad_t`, and a program that prints one has filled it.
+    unsafe {
+        let (agent, status, timeout) = ((*header).agent, (*header).status, (*header).timeout_ms);
+        ibwarn!("umad_dump", "agent id {agent} status {status:x} timeout {timeout}");
+        umad_addr_dump((&raw mut (*header).address).cast());
+    }
 }

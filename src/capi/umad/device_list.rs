@@ -1,14 +1,15 @@
 //! Listing adapters
 //!
-//! Unlike `umad_get_cas_names`, the list has no limit on the number or length of names.
+//! The list names every InfiniBand and RoCE adapter of the host. Unlike `umad_get_cas_names`, it
+//! has no limit on the number or length of names.
 
 use std::ffi::c_int;
 use std::{iter, ptr};
 
+use super::trace::trace;
 use crate::capi::abi::DeviceNode;
 use crate::capi::pointers;
-use crate::host::adapter::Adapter;
-use crate::host::debug::trace;
+use crate::host::entry::AdapterEntry;
 use crate::sys::{Errno, memory};
 
 /// A node and its name in one block, so that one `free` releases both.
@@ -24,23 +25,28 @@ fn new_node(name: &[u8], next: *mut DeviceNode) -> Result<*mut DeviceNode, Errno
 }
 
 /// # Safety
-/// `head` is NULL or starts a valid list.
+/// `head` is NULL or starts a list whose nodes live until the iterator has yielded them.
 unsafe fn nodes_from(head: *mut DeviceNode) -> impl Iterator<Item = *mut DeviceNode> {
     // `successors` reads a node's link before it yields the node, which may then be freed.
-    // SAFETY: as the caller promises.
+    // SAFETY: each link is NULL or leads to a live node, as the caller promises.
     iter::successors(Some(head), |node| unsafe { node.as_ref() }.map(|node| node.next))
         .take_while(|node| !node.is_null())
 }
 
-/// Returns a list of the adapters' names, in no particular order. Pass it to
-/// `umad_free_ca_device_list`.
+/// Lists the names of the host's adapters, in no particular order. Pass the list to
+/// `umad_free_ca_device_list` afterwards.
 ///
-/// It returns NULL with errno 0 if there is no adapter, and NULL with errno set on failure.
+/// Returns the list's first node. It returns NULL with errno 0 if the host has no adapter, and NULL
+/// with errno set on failure.
+///
+/// # Errors
+/// - EMFILE, ENFILE, ENOMEM: descriptors or memory have run out.
+/// - EACCES: the user may not read /sys/class/infiniband.
 #[unsafe(no_mangle)]
 pub extern "C" fn umad_get_ca_device_list() -> *mut DeviceNode {
-    let adapters: Vec<Adapter> = match Adapter::all() {
-        Ok(adapters) => adapters.collect(),
-        Err(Errno::ENOENT) => Vec::new(),
+    let list = |names: Option<_>| AdapterEntry::among(names.unwrap_or_default()).collect();
+    let adapters: Vec<_> = match AdapterEntry::names().and_then(list) {
+        Ok(adapters) => adapters,
         Err(errno) => {
             errno.set();
             return ptr::null_mut();
@@ -49,7 +55,7 @@ pub extern "C" fn umad_get_ca_device_list() -> *mut DeviceNode {
     let mut head = ptr::null_mut();
     for adapter in adapters.iter().rev() {
         let Ok(node) = new_node(&adapter.name, head) else {
-            // SAFETY: this is the list made so far.
+            // SAFETY: `head` starts the nodes that were allocated so far, which nothing else has.
             unsafe { umad_free_ca_device_list(head) };
             Errno::ENOMEM.set();
             return ptr::null_mut();
@@ -61,16 +67,20 @@ pub extern "C" fn umad_get_ca_device_list() -> *mut DeviceNode {
     head
 }
 
-/// Frees a list from `umad_get_ca_device_list`, names included. NULL is the empty list.
+/// Frees a list from `umad_get_ca_device_list`, with its names. `head` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_free_ca_device_list(head: *mut DeviceNode) {
-    // SAFETY: the C contract.
+    // SAFETY: `head` is NULL or starts a list whose nodes came from `malloc` and are done with.
     unsafe { nodes_from(head).for_each(|node| memory::free(node)) };
 }
 
-/// Sorts the list at `*head` by name. `size` is its length, or 0 to have it counted.
+/// Sorts the list that starts at `*head` by name, and stores its new first node there. `size` is
+/// the list's length, or 0 to have it counted.
 ///
-/// Returns 0, or EINVAL (positive) if `size` is above 1 and not the list's length.
+/// Returns 0, or on failure the value of errno, which is positive.
+///
+/// # Errors
+/// - EINVAL: `head` is NULL, or `size` is above 1 and is not the list's length.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_sort_ca_device_list(
     head: *mut *mut DeviceNode,
@@ -80,20 +90,20 @@ pub unsafe extern "C" fn umad_sort_ca_device_list(
         Errno::EINVAL.set();
         libc::EINVAL
     };
-    // SAFETY: the C contract.
+    // SAFETY: `head` is NULL or points to the pointer that starts a list.
     let Some(head) = (unsafe { head.as_mut() }) else { return invalid() };
     if size == 1 {
         return 0;
     }
-    // SAFETY: the C contract.
+    // SAFETY: `*head` is NULL or starts a list that outlives this call.
     let mut nodes: Vec<_> = unsafe { nodes_from(*head) }.collect();
     if size != 0 && size != nodes.len() {
         return invalid();
     }
-    // SAFETY: the C contract: these are the list's nodes.
+    // SAFETY: each node of the list has a terminated name.
     nodes.sort_by_key(|&node| unsafe { pointers::string((*node).ca_name) });
     *head = nodes.into_iter().rfold(ptr::null_mut(), |next, node| {
-        // SAFETY: as above.
+        // SAFETY: the node is live, and no reference to it is.
         unsafe { (*node).next = next };
         node
     });

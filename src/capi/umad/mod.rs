@@ -7,15 +7,19 @@
 //!
 //! # Conventions
 //!
-//! Unless its description says otherwise, a function that fails returns a negative errno value
-//! and sets errno. The two may differ: errno is the more exact. A NULL pointer gives EINVAL,
-//! except where NULL has a stated meaning.
+//! Most functions that fail return a negative errno value and set errno. The two may differ, and
+//! then errno names the cause more exactly. A NULL pointer gives EINVAL, except where NULL has a
+//! stated meaning.
 //!
-//! An adapter name of NULL and a port number of 0 each mean the default: the first InfiniBand
-//! port that is active, else one whose link is up, else one that is not disabled. Adapters that
-//! have a device node come first, as a container needs. Nothing about the host is cached.
+//! A umad buffer is a header of `umad_size()` bytes, which `ib_user_mad_t` describes, followed by
+//! the MAD. It needs no alignment.
 //!
-//! A umad buffer is a header of `umad_size()` bytes followed by the MAD. It needs no alignment.
+//! # The default port
+//!
+//! An adapter name of NULL and a port number of 0 each leave the choice to the library. It takes
+//! the first InfiniBand port that is active, or else one whose link is up, or else any port that
+//! is not disabled. Adapters that have a device node come first, as a container needs. A port
+//! without a GID is never the default. Nothing about the host is cached.
 //!
 //! # Threads
 //!
@@ -27,32 +31,21 @@
 //!
 //! `LIBIBUMAD_CAPTURE=FILE` appends every MAD that is sent or received to FILE, in a format that
 //! Wireshark opens. `%p` in the name stands for the process id. A new file gets mode 0600,
-//! because MADs carry keys. Set-uid programs ignore the variable.
+//! because MADs carry keys. Set-uid programs ignore the variable. Omni-Path's long MADs are cut
+//! to 256 bytes in the file.
 
 pub mod adapters;
 pub mod agents;
 pub mod buffers;
+mod capture;
+mod choice;
 pub mod debug;
 pub mod device_list;
+mod failure;
+mod header;
 pub mod names;
+pub mod pairs;
 pub mod ports;
+mod structures;
+mod trace;
 pub mod transfer;
-
-use std::ffi::c_int;
-
-use crate::host::Error;
-
-/// Runs a call, and turns its failure into a negative code and `errno`.
-#[inline]
-fn code(call: impl FnOnce() -> Result<c_int, Error>) -> c_int {
-    call().unwrap_or_else(|error| {
-        error.errno().set();
-        error.code()
-    })
-}
-
-/// A pointer that may not be NULL.
-#[inline]
-fn required<T>(pointer: Option<T>) -> Result<T, Error> {
-    pointer.ok_or(Error::INVALID)
-}

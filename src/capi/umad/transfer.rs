@@ -1,31 +1,66 @@
 //! Sending and receiving
 //!
-//! The kernel replaces the upper 32 bits of a request's transaction id, so match responses by
-//! the lower 32.
+//! `umad_send` queues a MAD and does not wait. Responses, requests from other nodes and notices of
+//! timeouts all arrive through `umad_recv`, in one queue for each open port. The kernel replaces
+//! the upper 32 bits of a request's transaction id, so match responses by the lower 32.
+
+// OpenSM cancels threads that wait here, so no lock or destructor may live across a wait.
 
 use std::ffi::{c_int, c_void};
+use std::slice;
 
-use super::{code, required};
+use super::failure::{Failure, code, non_null, required};
+use super::header::{self, RawHeader};
+use super::trace::{self, trace};
+use super::{capture, debug};
 use crate::capi::log::Pointer;
-use crate::capi::pointers;
-use crate::host::debug::trace;
-use crate::host::{Error, device};
+use crate::host::capture::Direction;
 use crate::sys::Errno;
 use crate::sys::fd::Fd;
+use crate::sys::stdio::Strerror;
 
 /// # Safety
-/// `umad` is NULL, or a header followed by `length` bytes.
-unsafe fn buffer<'a>(umad: *mut c_void, length: c_int) -> Option<&'a mut [u8]> {
-    // SAFETY: as the caller promises.
-    unsafe { pointers::bytes_mut(umad, device::header_size() + usize::try_from(length).ok()?) }
+/// `message` has `size` bytes until they are written. From then on, a thread that gets the
+/// response may free them, as OpenSM's receiver does.
+#[cold]
+unsafe fn write_and_capture(fd: Fd, message: *const u8, size: usize) -> Result<usize, Errno> {
+    capture::unnoticed(|| {
+        // SAFETY: `message` has `size` bytes, and the slice is gone before they are written.
+        let records = capture::records_of(
+            unsafe { slice::from_raw_parts(message, size) },
+            Direction::Sent,
+            fd,
+        );
+        // SAFETY: `message` has `size` bytes until the kernel has copied them.
+        let written = unsafe { fd.write_raw(message, size) };
+        if let Some(records) = records.filter(|_| written == Ok(size)) {
+            capture::append(&records);
+        }
+        written
+    })
 }
 
-/// Queues the umad buffer `umad`, whose MAD has `length` bytes, and writes the agent, timeout and
-/// retries into its header.
+fn wait(fd: Fd, timeout_ms: c_int) -> Result<(), Failure> {
+    if fd.poll(timeout_ms).map_err(Failure::io)? { Ok(()) } else { Err(Errno::ETIMEDOUT.into()) }
+}
+
+/// Sends the MAD in the umad buffer `umad` from the agent `agentid`, to the address that
+/// `umad_set_addr` has put in the header. `length` counts the MAD alone, and is 256 unless the
+/// kernel is to split an RMPP message. The call writes the agent, timeout and retries into the
+/// header. The buffer may be reused as soon as it returns.
 ///
-/// With a `timeout_ms` the kernel awaits a response, and sends `retries` more copies if need be.
-/// If none comes, `umad_recv` gives the request's first 24 bytes with the status ETIMEDOUT. With
-/// 0, a response is dropped. Returns 0, or -EIO with the reason in errno.
+/// For a request, give a `timeout_ms`. The kernel waits that long for a response, and sends up to
+/// `retries` more copies. If none is answered, `umad_recv` gives the first 24 bytes of the request
+/// with the status ETIMEDOUT. For a response or a trap, give 0: the kernel then waits for nothing,
+/// and drops any answer.
+///
+/// Returns 0 once the MAD is queued, or -EIO on failure.
+///
+/// # Errors
+/// - EINVAL: `umad` is NULL, `length` does not suit the class, a directed route is invalid, the
+///   port needs a GRH, or a request with this transaction id is still in flight.
+/// - EIO: the agent is not registered, or the adapter is gone.
+/// - EBADF: `portid` is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_send(
     portid: c_int,
@@ -35,22 +70,65 @@ pub unsafe extern "C" fn umad_send(
     timeout_ms: c_int,
     retries: c_int,
 ) -> c_int {
+    const NAME: &str = "umad_send";
     Errno::clear();
     code(|| {
-        // SAFETY: the C contract.
-        let buffer = unsafe { buffer(umad, length) }.ok_or(Error::Io(Errno::EINVAL))?;
-        device::send(Fd(portid), agentid, buffer, timeout_ms, retries).map(|()| 0)
+        if umad.is_null() || length < 0 {
+            return Err(Failure::io(Errno::EINVAL));
+        }
+        let (at, timeout) = (Pointer::of(umad), timeout_ms as u32);
+        trace!(NAME, "fd {portid} agentid {agentid} umad {at} timeout {timeout}");
+        let (header, header_size) = (umad.cast::<RawHeader>(), header::size());
+        let (fd, size) = (Fd(portid), header_size + length as usize);
+        // SAFETY: `umad` is a header and `length` more bytes, and nothing reads it after the write.
+        let outcome = unsafe {
+            ((*header).agent, (*header).timeout_ms) = (agentid, timeout_ms);
+            (*header).retries = retries;
+            if trace::level() > 1 && size >= size_of::<RawHeader>() {
+                debug::umad_dump(umad);
+            }
+            if capture::is_on() {
+                write_and_capture(fd, umad.cast(), size)
+            } else {
+                fd.write_raw(umad.cast(), size)
+            }
+        };
+        let (written, errno) = match outcome {
+            Ok(count) if count == size => return Ok(0),
+            Ok(count) => (count as isize, Errno::EIO),
+            Err(errno) => (-1, errno),
+        };
+        trace!(
+            NAME,
+            "write returned {written} != sizeof umad {header_size} + length {length} ({})",
+            Strerror(errno)
+        );
+        Err(Failure::io(errno))
     })
 }
 
-/// Receives one message into `umad`, which has `umad_size() + *length` bytes, where `*length` is
-/// at least 256. Returns the agent's id, and sets `*length` to the MAD's size. Check
-/// `umad_status` before using it.
+/// Receives the next message of the port into the umad buffer `umad`. Before the call, `*length`
+/// says how many bytes follow the header, and must be at least 256. Afterwards it is the size of
+/// the MAD. Call `umad_status` before you use the MAD, since it may be a request that timed out.
 ///
-/// A negative `timeout_ms` waits for ever, and 0 not at all. It returns -ETIMEDOUT, or -EAGAIN
-/// for a timeout of 0, if nothing came; -EIO with errno EINTR after a signal; -EIO if the device
-/// is gone. -ENOSPC means a longer message: `umad` holds its first segment and `*length` its
-/// size, and it blocks the port until it is received.
+/// The call waits up to `timeout_ms` milliseconds for a message. It waits for ever if that is
+/// negative, and not at all if it is 0.
+///
+/// A message that does not fit stays in the queue, and holds up all that follow it until a call
+/// brings a buffer that is large enough. Omni-Path's MADs have up to 2048 bytes.
+///
+/// Returns the id of the agent that the message is for. On failure it returns the negative of
+/// errno, except that EINTR gives -EIO.
+///
+/// # Errors
+/// - ETIMEDOUT: nothing arrived in time.
+/// - EAGAIN: nothing was waiting and `timeout_ms` is 0, or another thread took the message.
+/// - ENOSPC: an RMPP message does not fit. `umad` holds its first segment, and `*length` its size.
+/// - EINVAL: a pointer is NULL, or the buffer is too small for a single MAD, as it may be for one
+///   of Omni-Path's long ones.
+/// - EINTR: a signal ended the wait.
+/// - EIO: the adapter is gone.
+/// - EBADF: `portid` is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn umad_recv(
     portid: c_int,
@@ -58,27 +136,66 @@ pub unsafe extern "C" fn umad_recv(
     length: *mut c_int,
     timeout_ms: c_int,
 ) -> c_int {
+    const NAME: &str = "umad_recv";
     Errno::clear();
-    trace!("umad_recv", "fd {portid} umad {} timeout {}", Pointer::of(umad), timeout_ms as u32);
+    trace!(NAME, "fd {portid} umad {} timeout {}", Pointer::of(umad), timeout_ms as u32);
     code(|| {
-        // SAFETY: the C contract.
-        let place = required(unsafe { length.as_ref() })?;
-        // A copy, since programs pass the `length` in the buffer's own header.
-        let mut size = *place;
-        // SAFETY: the C contract.
-        let buffer = required(unsafe { buffer(umad, size) })?;
-        let outcome = device::receive(Fd(portid), buffer, &mut size, timeout_ms);
-        // SAFETY: the C contract; it is not NULL.
-        unsafe { length.write(size) };
-        outcome
+        let (fd, header) = (Fd(portid), non_null(umad.cast::<RawHeader>())?);
+        // SAFETY: `length` is an `int`. It may lie in the buffer's header, so it is copied.
+        let room = unsafe { non_null(length)?.read() };
+        let room = required(usize::try_from(room).ok())?;
+        if timeout_ms != 0 {
+            wait(fd, timeout_ms)?;
+        }
+        let header_size = header::size();
+        let mad_length = |size: usize| size.saturating_sub(header_size).min(c_int::MAX as usize);
+        // SAFETY: `umad` has room for the message that comes. It may have less than `*length`
+        // says, as in libibnetdisc, so no slice covers more than the kernel wrote.
+        match unsafe { fd.read_raw(umad.cast(), header_size + room) } {
+            Ok(size) => {
+                // SAFETY: the kernel has filled `size` bytes, which start with a header.
+                let (agent, message) =
+                    unsafe { ((*header).agent, slice::from_raw_parts(umad.cast(), size)) };
+                trace!(NAME, "mad received by agent {agent} length {size}");
+                if capture::is_on() {
+                    capture::received(message, fd);
+                }
+                // SAFETY: `length` is an `int`, and `message`, where it may lie, is no longer used.
+                unsafe { length.write(mad_length(size) as c_int) };
+                Ok(agent)
+            }
+            Err(errno) => {
+                let mut needed = 0;
+                if errno == Errno::ENOSPC {
+                    // SAFETY: with this error the kernel fills the header. `length` is an `int`.
+                    unsafe {
+                        needed = mad_length((*header).length as usize);
+                        length.write(needed as c_int);
+                    }
+                }
+                trace!(
+                    NAME,
+                    "read returned {needed} > sizeof umad {header_size} + length {room} ({})",
+                    Strerror(errno)
+                );
+                Err(errno.into())
+            }
+        }
     })
 }
 
-/// Waits until `umad_recv` would not. A negative `timeout_ms` waits for ever.
+/// Waits up to `timeout_ms` milliseconds until the port has a message, and leaves the message for
+/// `umad_recv`. It waits for ever if `timeout_ms` is negative. The wait also ends when the adapter
+/// is removed, which `umad_recv` then reports.
 ///
-/// Returns 0; -ETIMEDOUT; or -EIO with errno EINTR after a signal.
+/// Returns 0 if there is something to receive, -ETIMEDOUT if there is not, and -EIO on any other
+/// failure.
+///
+/// # Errors
+/// - ETIMEDOUT: nothing arrived in time.
+/// - EINTR: a signal ended the wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn umad_poll(portid: c_int, timeout_ms: c_int) -> c_int {
     trace!("umad_poll", "fd {portid} timeout {}", timeout_ms as u32);
-    code(|| device::poll(Fd(portid), timeout_ms).map(|()| 0))
+    code(|| wait(Fd(portid), timeout_ms).map(|()| 0))
 }

@@ -4,7 +4,6 @@
 //! `fork` to copy, and lets threads and processes share one mechanism.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -13,33 +12,25 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::record::{FILE_HEADER, RECORD_SIZE};
-use crate::sys::stdio::Strerror;
 use crate::sys::{Errno, file};
 
 /// How long a stopped process that holds the lock can delay a MAD, once.
 const LOCK_PAUSE: Duration = Duration::from_micros(100);
 const LOCK_TRIES: u32 = 20_000;
 
-pub(super) enum Trouble {
+/// Why a capture ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trouble {
     System(Errno),
     /// Its reader's leaving would kill the program with SIGPIPE.
     Pipe,
+    /// The file holds something other than a capture.
     OtherContent,
 }
 
 impl From<io::Error> for Trouble {
     fn from(error: io::Error) -> Self {
         Self::System(file::errno_of(&error))
-    }
-}
-
-impl fmt::Display for Trouble {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::System(errno) => Strerror(*errno).fmt(out),
-            Self::Pipe => out.write_str("it is a pipe"),
-            Self::OtherContent => out.write_str("it holds something other than a capture of MADs"),
-        }
     }
 }
 
@@ -70,7 +61,8 @@ pub(super) fn append(path: &Path, records: &[u8]) -> Result<(), Trouble> {
     // MADs carry M_Keys.
     let mut options = File::options();
     options.read(true).append(true).create(true).mode(0o600);
-    let file = options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+    options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
+    let file = file::open_above_standard_streams(&options, path)?;
     lock(&file)?;
     let outcome = append_whole(&file, records);
     file::unlock(&file);

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use crate::capi::abi::umad_header::Address;
-use crate::capi::abi::{IB_DEFAULT_QP1_QKEY, IB_MAD_SIZE};
 use crate::wire::class;
+use crate::wire::id::PERMISSIVE_LID;
+use crate::wire::packet::MAD_SIZE;
+use crate::wire::umad::{Address, DEFAULT_QKEY};
 
 const PCAP_RECORD_HEADER_SIZE: usize = 16;
 const ERF_HEADER_SIZE: usize = 16;
 const CRC_SIZE: usize = 4 + 2;
 /// LRH, BTH, DETH, the MAD and the CRCs.
-const PACKET_SIZE: usize = 8 + 12 + 8 + IB_MAD_SIZE + CRC_SIZE;
+const PACKET_SIZE: usize = 8 + 12 + 8 + MAD_SIZE + CRC_SIZE;
 pub const RECORD_SIZE: usize = PCAP_RECORD_HEADER_SIZE + ERF_HEADER_SIZE + PACKET_SIZE;
 
 #[rustfmt::skip]
@@ -27,7 +28,6 @@ const ERF_VARYING_LENGTH: u8 = 0x04;
 const LRH_NEXT_IS_BTH: u8 = 2;
 const UD_SEND_ONLY: u8 = 0x64;
 const MANAGEMENT_VL: u8 = 15;
-const PERMISSIVE_LID: u16 = 0xffff;
 const DEFAULT_PKEY: u16 = 0xffff;
 
 /// The end of the RMPP header. What follows counts as payload, the class's header included.
@@ -47,6 +47,7 @@ pub enum Direction {
 pub struct Trip {
     pub time: Duration,
     pub direction: Direction,
+    /// With its path bits.
     pub local_lid: u16,
     pub remote: Address,
 }
@@ -55,13 +56,13 @@ pub struct Trip {
 pub fn records(trip: &Trip, message: &[u8]) -> Vec<u8> {
     let class = message.get(1).copied().unwrap_or(0);
     let mut out = Vec::with_capacity(RECORD_SIZE);
-    let offset = class::rmpp_data_offset(class).filter(|_| message.len() > IB_MAD_SIZE);
+    let offset = class::rmpp_data_offset(class).filter(|_| message.len() > MAD_SIZE);
     let Some((headers, data)) = offset.and_then(|offset| message.split_at_checked(offset)) else {
         push_record(&mut out, trip, class, &padded(&[message]));
         return out;
     };
     let class_header_size = headers.len() - RMPP_PAYLOAD_OFFSET;
-    let segments = data.chunks(IB_MAD_SIZE - headers.len());
+    let segments = data.chunks(MAD_SIZE - headers.len());
     let count = segments.len();
     for (number, segment) in (1..).zip(segments) {
         let (position, payload_length) = match number {
@@ -78,13 +79,13 @@ pub fn records(trip: &Trip, message: &[u8]) -> Vec<u8> {
     out
 }
 
-fn padded(parts: &[&[u8]]) -> [u8; IB_MAD_SIZE] {
-    let mut mad = [0; IB_MAD_SIZE];
+fn padded(parts: &[&[u8]]) -> [u8; MAD_SIZE] {
+    let mut mad = [0; MAD_SIZE];
     mad.iter_mut().zip(parts.iter().copied().flatten()).for_each(|(place, byte)| *place = *byte);
     mad
 }
 
-fn push_record(out: &mut Vec<u8>, trip: &Trip, class: u8, mad: &[u8; IB_MAD_SIZE]) {
+fn push_record(out: &mut Vec<u8>, trip: &Trip, class: u8, mad: &[u8; MAD_SIZE]) {
     let (seconds, size) = (trip.time.as_secs() as u32, (ERF_HEADER_SIZE + PACKET_SIZE) as u16);
     for word in [seconds, trip.time.subsec_micros(), size.into(), size.into()] {
         out.extend(word.to_le_bytes());
@@ -103,18 +104,18 @@ fn push_record(out: &mut Vec<u8>, trip: &Trip, class: u8, mad: &[u8; IB_MAD_SIZE
 
 fn push_packet_headers(out: &mut Vec<u8>, trip: &Trip, class: u8) {
     let is_smp = class::is_smp(class);
-    let local_lid = match trip.remote.lid() {
+    let local_lid = match trip.remote.lid {
         PERMISSIVE_LID if class == class::DIRECTED_SMP => PERMISSIVE_LID,
-        _ => trip.local_lid | u16::from(trip.remote.path_bits),
+        _ => trip.local_lid,
     };
     let local = (local_lid, u32::from(!is_smp));
-    let remote = (trip.remote.lid(), trip.remote.qp() & 0xff_ffff);
+    let remote = (trip.remote.lid, trip.remote.qp & 0xff_ffff);
     let ((source_lid, source_qp), (destination_lid, destination_qp)) = match trip.direction {
         Direction::Sent => (local, remote),
         Direction::Received => (remote, local),
     };
     // The driver ignores the Q_Key in its header, and reports none.
-    let (vl, qkey) = if is_smp { (MANAGEMENT_VL, 0) } else { (0, IB_DEFAULT_QP1_QKEY) };
+    let (vl, qkey) = if is_smp { (MANAGEMENT_VL, 0) } else { (0, DEFAULT_QKEY) };
 
     // LRH
     out.extend([vl << 4, trip.remote.sl << 4 | LRH_NEXT_IS_BTH]);
@@ -137,8 +138,7 @@ mod tests {
     const MAD_OFFSET: usize = 60;
 
     fn trip(direction: Direction) -> Trip {
-        let mut remote = Address::default();
-        remote.set_local_route(0x0105, 7, 3, 0);
+        let remote = Address { lid: 0x0105, qp: 7, sl: 3, ..Address::default() };
         Trip { time: Duration::new(2, 500_000_000), direction, local_lid: 0x11, remote }
     }
 

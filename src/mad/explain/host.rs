@@ -4,12 +4,19 @@ use std::fmt::Display;
 
 use crate::capi::abi::{IB_UMAD_ABI_VERSION, UmadPort};
 use crate::capi::text::shown;
-use crate::host::adapter::{IS_SM_DISABLED, STATE_ACTIVE, STATE_DOWN, is_infiniband};
+use crate::host::entry::{self, IS_SM_DISABLED};
 use crate::host::nodes;
 use crate::mad::open::PortName;
 use crate::sys::Errno;
 use crate::sys::libibumad::{self, Refusal};
 use crate::sys::stdio::Strerror;
+
+const STATE_DOWN: u32 = 1;
+const STATE_ACTIVE: u32 = 4;
+
+fn is_infiniband(link_layer: &[u8]) -> bool {
+    entry::is_infiniband(crate::wire::text::until_nul(link_layer))
+}
 
 /// How many names a sentence lists.
 const LISTED: usize = 16;

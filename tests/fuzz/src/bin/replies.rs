@@ -10,7 +10,7 @@ use ibmad::capi::abi::{IB_MAD_SIZE, MadQuery, PortId, RmppHeader, Rpc, SaTable};
 use ibmad::capi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
 use ibmad::host::capture::record::{Direction, RECORD_SIZE, Trip, records};
 use ibmad::mad::port::Port;
-use ibmad::sys::memory::header_of;
+use ibmad::wire::umad::Header;
 use ibmad::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 use libibmad_fuzz::check_failure;
 use libibmad_fuzz::checks::Source;
@@ -38,7 +38,7 @@ fn check_capture(source: &mut Source<'_>, message: &[u8]) {
         time: Duration::from_nanos(source.number()),
         direction: source.pick(&[Direction::Received, Direction::Sent]),
         local_lid: source.byte().into(),
-        remote: header_of(message).unwrap().address,
+        remote: Header::new(message).unwrap().address(),
     };
     let size = records(&trip, &message[HEADER_SIZE..]).len();
     assert!(size > 0 && size.is_multiple_of(RECORD_SIZE));

@@ -10,6 +10,7 @@ use ibmad::capi::abi::{CaPair, UmadCa, UmadPort};
 use ibmad::capi::mad::ports::{mad_rpc_close_port2, mad_rpc_open_port2};
 use ibmad::capi::umad::adapters::*;
 use ibmad::capi::umad::device_list::*;
+use ibmad::capi::umad::pairs::umad_get_smi_gsi_pairs;
 use ibmad::capi::umad::ports::umad_get_issm_path;
 use ibmad::wire::class;
 use libibmad_fuzz::checks::{Source, sysfs};
@@ -47,7 +48,22 @@ fn damage(source: &mut Source<'_>) -> Option<Box<dyn FnOnce()>> {
 
 fn check_port(port: &UmadPort) {
     assert!(port.ca_name.contains(&0) && port.link_layer.contains(&0));
-    assert!(port.pkeys_size > 0 && !port.pkeys.is_null());
+    assert!(!port.pkeys.is_null());
+}
+
+fn check_core(port: u8, needs_smi: bool) {
+    let Ok(adapters) = ibmad::host::adapters() else { return };
+    for adapter in &adapters {
+        assert!(adapter.ports().is_sorted_by_key(|port| port.number()));
+    }
+    let selector = ibmad::host::Selector { adapter: None, port: Some(port), needs_smi };
+    if let Ok(pair) = ibmad::host::choose_pair(selector) {
+        assert!(pair.gsi.adapter.is_some() && (pair.smi.adapter.is_some() || !needs_smi));
+    }
+    if let Ok(choice) = ibmad::host::choose(selector) {
+        let name = String::from_utf8_lossy(&choice.adapter);
+        assert!(adapters.iter().any(|adapter| adapter.name() == name));
+    }
 }
 
 fn ask(source: &mut Source<'_>) {
@@ -56,7 +72,7 @@ fn ask(source: &mut Source<'_>) {
         (source.pick(&[0, 1, 2, 3]), source.pick(&[4, 1, 0]), source.pick(&[0, 1]));
     // SAFETY: each result has the room stated, may start as zeros, and is released once.
     unsafe {
-        match source.within(0..=7) {
+        match source.within(0..=8) {
             0 => {
                 let mut ca: UmadCa = mem::zeroed();
                 if umad_get_ca(name, &mut ca) == 0 {
@@ -91,6 +107,7 @@ fn ask(source: &mut Source<'_>) {
                 let code = umad_get_issm_path(name, number, path.as_mut_ptr(), 64);
                 assert!(code < 0 || path.contains(&0));
             }
+            6 => check_core(number as u8, needs_smi != 0),
             _ => {
                 let mut classes = [class::SMP, class::PERFORMANCE].map(i32::from);
                 let pair =

@@ -1,0 +1,74 @@
+//! The port that C's adapter name and port number mean, with the traces of the search.
+
+use std::ffi::c_int;
+
+use super::failure::Failure;
+use super::trace::trace;
+use crate::capi::text::shown;
+use crate::host::choice::{Step, search};
+use crate::host::entry::{LONGEST_PORTABLE_NAME, PortEntry, is_portable_name};
+use crate::host::nodes::Nodes;
+use crate::host::{Error, Selector};
+use crate::sys::Errno;
+
+/// The name that stands in where a host has no adapter to offer.
+pub(super) const FALLBACK_NAME: &[u8] = b"mthca0";
+
+fn trace_step(step: Step<'_>) {
+    const NAME: &str = "resolve_ca_name";
+    match step {
+        Step::Adapter(name) => trace!(NAME, "checking ca '{}'", shown(name)),
+        Step::Ports(name) => trace!("resolve_ca_port", "checking ca '{}'", shown(name)),
+        Step::Candidate { port: PortEntry { adapter, number, .. }, is_active } => {
+            let kind = u8::from(is_active);
+            trace!(NAME, "found ca {} with port {number} type {kind}", shown(adapter));
+        }
+        Step::Ideal(PortEntry { adapter, number, .. }) => {
+            trace!(NAME, "found ca {} with active port {number}", shown(adapter));
+        }
+    }
+}
+
+/// A name with a number is taken as given, even if no port could have that number.
+pub(super) fn port(
+    adapter: Option<&[u8]>,
+    number: c_int,
+    needs_smi: bool,
+    nodes: &mut Nodes,
+) -> Result<PortEntry, Failure> {
+    if let Some(name) = adapter.filter(|_| number != 0) {
+        return Ok(PortEntry::new(name, number as u32));
+    }
+    // InfiniBand reserves port 255, so it stands for every higher number.
+    let port = Some(number.clamp(0, u8::MAX.into()) as u8);
+    match (search(Selector { adapter, port, needs_smi }, nodes, trace_step), adapter) {
+        (Ok(port), _) if is_portable_name(&port.adapter) => Ok(port),
+        (Ok(_) | Err(Error::NoSuchPort), None) => Ok(PortEntry::new(FALLBACK_NAME, 1)),
+        (Ok(_), Some(_)) | (Err(Error::NoSuchAdapter), None) => Err(Errno::ENODEV.into()),
+        (Err(error), _) => Err(error.into()),
+    }
+}
+
+/// The adapter of that name, or the one that has the default port.
+pub(super) fn adapter(name: Option<&[u8]>) -> Result<Vec<u8>, Failure> {
+    match name {
+        Some(name) => Ok(name.to_vec()),
+        None => Ok(port(None, 0, false, &mut Nodes::default())?.adapter),
+    }
+}
+
+/// The N of the port's `umadN` and `issmN`.
+pub(super) fn device(port: &PortEntry, nodes: &mut Nodes) -> Result<u32, Failure> {
+    let name = port.adapter.as_slice();
+    if !is_portable_name(name) {
+        return Err(Error::NoDeviceNode.into());
+    }
+    // `umad_port_t` cuts a long name, and programs open the port by what is left.
+    let is_cut = |whole: &[u8]| whole.get(..LONGEST_PORTABLE_NAME) == Some(name);
+    let device = match nodes.device_of(name, port.number)? {
+        Some(device) => device,
+        None => nodes.find(is_cut, port.number)?.ok_or(Error::NoDeviceNode)?,
+    };
+    trace!("dev_to_umad_id", "mapped {} {} to {device}", shown(name), port.number);
+    Ok(device)
+}

@@ -1,0 +1,76 @@
+//! How a libibumad call fails: with a negative code and `errno`, which often differ.
+
+use std::ffi::c_int;
+
+use crate::host::Error;
+use crate::host::sysfs::is_exhaustion;
+use crate::sys::Errno;
+
+#[derive(Clone, Copy)]
+pub(super) struct Failure {
+    code: Errno,
+    errno: Errno,
+}
+
+impl Failure {
+    pub(super) const INVALID: Self = Self::new(Errno::EINVAL, Errno::EINVAL);
+
+    pub(super) const fn new(code: Errno, errno: Errno) -> Self {
+        Self { code, errno }
+    }
+
+    pub(super) fn io(errno: Errno) -> Self {
+        Self::new(Errno::EIO, errno)
+    }
+
+    /// The call returns -1.
+    pub(super) fn minus_one(errno: Errno) -> Self {
+        Self::new(Errno::EPERM, errno)
+    }
+
+    /// Of reading sysfs. Exhaustion is its own code, since `code` would blame the host.
+    pub(super) fn reading(code: Errno, errno: Errno) -> Self {
+        Self::new(if is_exhaustion(errno) { errno } else { code }, errno)
+    }
+}
+
+impl From<Errno> for Failure {
+    fn from(errno: Errno) -> Self {
+        Self::new(errno, errno)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NoDriver => Self::new(Errno::EOPNOTSUPP, Errno::ENOENT),
+            Error::OldDriver => Errno::EOPNOTSUPP.into(),
+            Error::NoSuchAdapter => Self::new(Errno::ENODEV, Errno::ENOENT),
+            Error::NoSuchPort => Errno::ENODEV.into(),
+            Error::NoDeviceNode => Self::new(Errno::EINVAL, Errno::ENOENT),
+            Error::Open { errno, .. } => Self::io(errno),
+            Error::Sysfs(errno) => Self::reading(Errno::ENODEV, errno),
+        }
+    }
+}
+
+/// Runs a call, and turns its failure into a negative code and `errno`.
+#[inline]
+pub(super) fn code(call: impl FnOnce() -> Result<c_int, Failure>) -> c_int {
+    call().unwrap_or_else(|failure| {
+        failure.errno.set();
+        -(failure.code as c_int)
+    })
+}
+
+/// What a pointer that may not be NULL leads to.
+#[inline]
+pub(super) fn required<T>(target: Option<T>) -> Result<T, Failure> {
+    target.ok_or(Failure::INVALID)
+}
+
+/// A pointer that may not be NULL, for raw access.
+#[inline]
+pub(super) fn non_null<T>(pointer: *mut T) -> Result<*mut T, Failure> {
+    required((!pointer.is_null()).then_some(pointer))
+}

@@ -4,7 +4,9 @@
 #![allow(non_camel_case_types, missing_docs)]
 
 pub mod mad_constants;
+#[cfg(feature = "mad")]
 pub mod mad_ext;
+#[cfg(feature = "mad")]
 pub mod mad_structs;
 pub mod umad_cm;
 pub mod umad_constants;
@@ -16,7 +18,9 @@ pub mod umad_structs;
 pub mod umad_types;
 
 pub use mad_constants::*;
+#[cfg(feature = "mad")]
 pub use mad_ext::*;
+#[cfg(feature = "mad")]
 pub use mad_structs::*;
 pub use umad_constants::*;
 pub use umad_structs::*;

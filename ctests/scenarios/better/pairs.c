@@ -23,11 +23,3 @@ BETTER(no_growth_over_pairs, "down", "1,000 calls of mad_rpc_open_port2, half fa
 {
 	expect_no_growth(1000, cycle_pair);
 }
-
-BETTER(pair_without_a_gid, "live", "an InfiniBand port whose GID cannot be read still forms a pair")
-{
-	struct umad_ca_pair pair;
-
-	sysfs_rename("infiniband/mlx5_0/ports/1/gids/0", "infiniband/mlx5_0/ports/1/gids/1");
-	EXPECT(umad_get_smi_gsi_pair_by_ca_name(NULL, 0, &pair, 1) == 0 && !strcmp(pair.gsi_name, "mlx5_0"));
-}

@@ -9,7 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .harness import stock, venv
+from .harness import guest_kernel, stock, venv
 from .harness.compiler import WARNINGS
 from .harness.workspace import ROOT, SetupError, output
 
@@ -35,8 +35,13 @@ def lint_c() -> bool:
     # A real compilation, because many warnings come from the optimiser.
     command = ["cc", "-O2", "-c", "-o", "/dev/null", *WARNINGS, "-Iinclude", "-Ictests/scenarios"]
     command += ["-idirafter", str(stock.opensm_include_folder())]
+    files = [file for file in tracked(".c") if (ROOT / file).parent != guest_kernel.ADAPTER]
     with ThreadPoolExecutor(2) as pool:
-        verdicts = list(pool.map(lambda file: passes(*command, file), tracked(".c")))
+        verdicts = list(pool.map(lambda file: passes(*command, file), files))
+    if guest_kernel.supported():
+        guest_kernel.fake_adapter()
+    else:
+        print(f"Not linted: {guest_kernel.ADAPTER} needs Debian's kernel headers for x86-64.")
     return all(verdicts)
 
 

@@ -1,11 +1,10 @@
-"""On Linux's real ib_umad driver: the reference's transcript, and the faults that it gets wrong."""
+"""On Linux's real ib_umad driver over soft RoCE: the reference's transcript, and its faults."""
 
-import difflib
-from itertools import zip_longest
+import pytest
 
-from ..harness import compiler, guest
-from ..harness.cases import Cases
-from ..harness.options import SONAMES, product
+from ..harness import guest
+from ..harness.guest import Step
+from ..harness.options import product
 from ..harness.reference import reference
 
 # Two transcripts that fail alike prove nothing: the reference's has each of these.
@@ -42,42 +41,50 @@ SUCCESSES = (
     "removal: deleted 0, revents 0x8",
     "removal: blocked receiver = -5 EIO",
 )
+# A transcript ends by removing a device, so each step brings its own.
+FRESH = "remove_soft_roce && add_soft_roce && "
+EXPECTED, ACTUAL = (Step(side, FRESH + "transcript") for side in ("reference", "candidate"))
+FAULTS = Step("candidate", FRESH + "faults")
 
 
-class Kernel(Cases):
-    def transcripts(self, sources, sides):
-        """Each side's lines, without its measurements. The client is built against the first."""
-        files = [guest.FOLDER / name for name in ("guest.c", *sources)]
-        ran = guest.boot(compiler.build("client", next(iter(sides.values())), *files), sides)
-        self.record("the guest finishes", "end" in ran.transcripts, ran.console[-3000:])
-        for side in sides:
-            lines = ran.transcripts.get(side, [])
-            for name in SONAMES:
-                loaded = f"# library: /sides/{side}/{name}" in lines
-                self.record(
-                    f"the client runs on the {side}'s {name}", loaded, "--show says why not"
-                )
-            yield [line for line in lines if not line.startswith("#")]
+@pytest.fixture(scope="module")
+def ran():
+    programs = {
+        "transcript": guest.client(reference(), "transcript.c", "transcript_umad.c"),
+        "faults": guest.client(product(), "faults.c"),
+    }
+    sides = {"reference": reference(), "candidate": product()}
+    return guest.boot([EXPECTED, ACTUAL, FAULTS], sides, programs)
 
-    def test_same(self):
-        sides = {"reference": reference(), "candidate": product()}
-        expected, actual = self.transcripts(["transcript.c", "transcript_umad.c"], sides)
-        for success in SUCCESSES:
-            shown = any(line.startswith(success) for line in expected)
-            self.record(f"the reference says `{success}`", shown)
-        for line in expected:
-            if "wait status" in line:
-                self.record(line, line.endswith(" 0"), "the reference died")
-        for tag, a, b, c, d in difflib.SequenceMatcher(None, expected, actual, False).get_opcodes():
-            for want, got in zip_longest(expected[a:b], actual[c:d], fillvalue="nothing"):
-                self.record(want, tag == "equal", f"got `{got}`")
 
-    def test_faults(self):
-        (lines,) = self.transcripts(["faults.c"], {"candidate": product()})
-        for topic in "silent peer", "two ignored copies", "oversized table", "whole table":
-            said = [line for line in lines if line.startswith(f"{topic}: ")]
-            claims = [line for line in said if ": holds: " in line or ": unmet: " in line]
-            ended = f"{topic}: wait status 0" in said
-            self.record(f"{topic} runs to its end", claims and ended, "\n".join(said))
-            for claim in claims:
-                self.record(claim, ": holds: " in claim)
+def transcript(outcome):
+    """Its lines, without the measurements."""
+    assert outcome.status == 0, outcome.stderr
+    return [line for line in outcome.stdout.splitlines() if not line.startswith("#")]
+
+
+@pytest.mark.parametrize("step", [EXPECTED, ACTUAL], ids=lambda step: step.side)
+def test_each_side_loads_its_own_libraries(ran, step):
+    for name in "libibumad.so.3", "libibmad.so.5":
+        assert f"# library: /sides/{step.side}/{name}\n" in ran[step].stdout
+
+
+@pytest.mark.parametrize("success", SUCCESSES)
+def test_the_reference_says(ran, success):
+    assert any(line.startswith(success) for line in transcript(ran[EXPECTED]))
+
+
+def test_the_reference_survives(ran):
+    endings = {line.split()[-1] for line in transcript(ran[EXPECTED]) if "wait status" in line}
+    assert endings == {"0"}
+
+
+def test_same_transcript(ran):
+    assert transcript(ran[ACTUAL]) == transcript(ran[EXPECTED])
+
+
+@pytest.mark.parametrize(
+    "topic", ["silent peer", "two ignored copies", "oversized table", "whole table"]
+)
+def test_claims(ran, topic):
+    assert guest.broken_claims(ran[FAULTS], topic) == []

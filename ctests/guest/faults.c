@@ -1,11 +1,9 @@
-/* What our RPC engine must do on the real driver. Each claim prints `holds:` or `unmet:`. */
+/* What our RPC engine must do on the real driver. */
 #include "guest.h"
 
 #include <infiniband/mad_ext.h>
 
 enum { TRIES = 3 };
-
-#define CLAIM(condition) say("%s: %s", (condition) ? "holds" : "unmet", #condition)
 
 static uint8_t data[1024];
 

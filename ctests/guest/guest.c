@@ -124,6 +124,26 @@ void *serve_one_table(void *server)
 	return NULL;
 }
 
+struct ibmad_port *open_for_all_classes(char *name)
+{
+	return mad_rpc_open_port(name, 1, (int[]){ IB_SMI_CLASS, IB_SMI_DIRECT_CLASS, PERF, SA }, 4);
+}
+
+unsigned int swap_cable_value(const char *name, unsigned int next)
+{
+	unsigned int value;
+	char path[100];
+	FILE *file;
+
+	snprintf(path, sizeof path, "/sys/module/fake_adapter/parameters/%s", name);
+	if (!(file = fopen(path, "r+")) || fscanf(file, "%u", &value) != 1)
+		abort();
+	rewind(file);
+	fprintf(file, "%u", next);
+	fclose(file);
+	return value;
+}
+
 void run_topics(const struct topic *topics, size_t count)
 {
 	Dl_info library;

@@ -1,45 +1,124 @@
-"""Boots Debian's x86-64 kernel under QEMU, with no network and two soft-RoCE devices.
+"""Runs shell commands in a QEMU guest without a network, on Linux's real ib_umad driver.
 
-KERNEL_PACKAGE picks another kernel metapackage, such as linux-image-6.12-amd64.
+A test names all of its steps before the boot. Nothing from the host reaches the guest after that,
+so the load on the host cannot change what happens in it.
 """
 
 from __future__ import annotations
 
-import lzma
+import io
 import os
-import platform
 import re
-import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, process
-from .options import OPTIONS, SONAMES
-from .workspace import CTESTS, SetupError, locked, output, scratch
+from . import compiler, debian, guest_kernel, process
+from .options import OPTIONS
+from .process import Outcome
+from .stock import INFINIBAND
+from .workspace import CTESTS, SetupError, output, scratch
 
 FOLDER = CTESTS / "guest"
-PACKAGE = os.environ.get("KERNEL_PACKAGE", "linux-image-amd64")
-# In load order. rdma_rxe asks for crc32 by name, and the guest has no module loader.
-MODULES = (
-    *("crc32_generic", "dummy", "udp_tunnel", "ip6_udp_tunnel"),
-    *("ib_core", "ib_uverbs", "ib_umad", "rdma_rxe"),
-)
 EMULATOR = ("qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios")
+# The guest has these only in each side's folder, so no program can load another side's.
+UNDER_TEST = ("libibumad.so.3", "libibmad.so.5", "libibnetdisc.so.5")
 
 Files = dict[str, bytes]
 
 
+@dataclass(frozen=True)
+class Step:
+    """A shell command, which may call the functions of guest/commands.sh."""
+
+    side: str  # Whose libraries it loads.
+    command: str
+    scene: str = ""  # Tells apart the steps that are otherwise the same.
+
+
 @dataclass
 class Boot:
-    transcripts: dict[str, list[str]]  # By side, and `end` if the guest got that far.
+    outcomes: dict[Step, Outcome]
     console: str
 
+    def __getitem__(self, step: Step) -> Outcome:
+        if step not in self.outcomes:
+            raise SetupError(f"the guest stopped before {step}:\n{self.console[-3000:]}")
+        outcome = self.outcomes[step]
+        if OPTIONS.show:
+            print(f"{step}: status {outcome.status}\n{outcome.stdout}{outcome.stderr}")
+        return outcome
 
-def cpio(files: Files) -> bytes:
-    """An initramfs of executable files. The kernel accepts several, end to end."""
-    folders = {"dev", "proc", "sys"} | {str(p) for f in files for p in Path(f).parents[:-1]}
+
+def client(prefix: Path, *sources: str) -> Path:
+    """Build a program of guest/ against a prefix."""
+    return compiler.build("client", prefix, *(FOLDER / name for name in ("guest.c", *sources)))
+
+
+def broken_claims(outcome: Outcome, topic: str) -> list[str]:
+    """What went wrong in one topic of a client. It prints the topic, for the failure's report."""
+    said = [line for line in outcome.stdout.splitlines() if f"{topic}: " in line]
+    print(*said, outcome.stderr, sep="\n")
+    faults = [line for line in said if line.startswith(f"{topic}: unmet: ")]
+    if not any(line.startswith(f"{topic}: holds: ") for line in said):
+        faults.append("no claim holds")
+    if f"{topic}: wait status 0" not in said:
+        faults.append("it did not run to its end")
+    return faults
+
+
+def boot(steps: Sequence[Step], sides: Mapping[str, Path], programs: Mapping[str, Path]) -> Boot:
+    """Run the steps in order, in one guest. `sides` has prefixes, and `programs` go on PATH."""
+    if len(set(steps)) != len(steps):
+        raise ValueError("a step is repeated, so one of its outcomes would be lost")
+    files = _system() | _programs(programs)
+    for side, prefix in sides.items():
+        for library in filter(Path.exists, (prefix / "lib" / name for name in UNDER_TEST)):
+            files |= {f"sides/{side}/{library.name}": library.read_bytes(), **_needed(library)}
+    for number, step in enumerate(steps):
+        script = f". /commands.sh\nexport LD_LIBRARY_PATH=/sides/{step.side}\n{step.command}\n"
+        files[f"steps/{number:04}"] = script.encode()
+    results, console = _emulate(_cpio(files))
+    return Boot(dict(zip(steps, _outcomes(results), strict=False)), console)
+
+
+def _system() -> Files:
+    tools = debian.unpack("busybox-static", "iproute2")
+    rdma = next(tools.rglob("*bin/rdma"))
+    modules = (guest_kernel.home() / "modules").iterdir()
+    return {
+        **{name: (FOLDER / name).read_bytes() for name in ("init", "commands.sh")},
+        **{f"modules/{module.name}": module.read_bytes() for module in modules},
+        "fake_adapter.ko": guest_kernel.fake_adapter().read_bytes(),
+        "bin/busybox": next(tools.rglob("bin/busybox")).read_bytes(),
+        "bin/rdma": rdma.read_bytes(),
+        **_needed(rdma, ":".join(map(str, debian.library_folders(tools)))),
+    }
+
+
+def _programs(programs: Mapping[str, Path]) -> Files:
+    files: Files = {}
+    for name, program in programs.items():
+        files |= {f"bin/{name}": program.read_bytes()}
+        files |= _needed(program, INFINIBAND.library_path())
+    return files
+
+
+def _needed(binary: Path, search: str = "") -> Files:
+    """The shared objects that a binary loads, apart from those under test."""
+    listing = output("ldd", binary, env={**os.environ, "LD_LIBRARY_PATH": search})
+    return {
+        f"{'lib64' if path.name.startswith('ld-') else 'lib'}/{path.name}": path.read_bytes()
+        for path in map(Path, re.findall(r"(/\S+) \(0x", listing))
+        if path.name not in UNDER_TEST
+    }
+
+
+def _cpio(files: Files) -> bytes:
+    """An initramfs of executable files."""
+    folders = {str(folder) for file in files for folder in Path(file).parents[:-1]}
     entries = [
-        *((name, 0o40755, b"") for name in sorted(folders)),
+        *((name, 0o40755, b"") for name in sorted({"dev", "proc", "sys", "tmp", *folders})),
         *((name, 0o100755, data) for name, data in files.items()),
         ("TRAILER!!!", 0, b""),
     ]
@@ -51,52 +130,10 @@ def cpio(files: Files) -> bytes:
     return bytes(archive)
 
 
-def _needed(binary: Path, *folders: Path) -> Files:
-    """The shared objects that a binary loads, apart from the two under test."""
-    env = {**os.environ, "LD_LIBRARY_PATH": ":".join(map(str, folders))}
-    paths = map(Path, re.findall(r"(/\S+) \(0x", output("ldd", binary, env=env)))
-    return {
-        f"{'lib64' if path.name.startswith('ld-') else 'lib'}/{path.name}": path.read_bytes()
-        for path in paths
-        if path.name not in SONAMES
-    }
-
-
-def _machine() -> Path:
-    """A folder with the kernel and the base initramfs, made on first use."""
-    home = debian.HOME / f"guest-{PACKAGE}"
-    with locked(home):
-        if not (home / "vmlinuz").exists():
-            image = next(name for name in debian.depends(PACKAGE) if name.startswith("linux-image"))
-            kernel = debian.unpack(image, alone=True)
-            tools = debian.unpack("busybox-static", "iproute2")
-            rdma = next(tools.rglob("*bin/rdma"))
-            files = {
-                "bin/busybox": next(tools.rglob("bin/busybox")).read_bytes(),
-                "bin/rdma": rdma.read_bytes(),
-                **_needed(rdma, *debian.library_folders(tools)),
-            }
-            for order, name in enumerate(MODULES):
-                for module in kernel.rglob(f"{name}.ko*"):
-                    data = module.read_bytes()
-                    packed = module.suffix == ".xz"
-                    files[f"modules/{order}-{name}.ko"] = lzma.decompress(data) if packed else data
-            (home / "base.cpio").write_bytes(cpio(files))
-            next(kernel.glob("boot/vmlinuz-*")).rename(home / "vmlinuz")
-            shutil.rmtree(kernel)  # Some 400 MB of other modules.
-    return home
-
-
-def boot(client: Path, sides: dict[str, Path]) -> Boot:
-    """Run the client on each side's prefix, in one guest."""
-    if platform.machine() != "x86_64":
-        raise SetupError("the guest runs this machine's binaries, which must be x86-64")
-    home, qemu, work = _machine(), debian.unpack(*EMULATOR), scratch()
-    files = {"init": (FOLDER / "init").read_bytes(), "bin/client": client.read_bytes()}
-    for side, prefix in sides.items():
-        files |= _needed(client, prefix / "lib")
-        files |= {f"sides/{side}/{name}": (prefix / "lib" / name).read_bytes() for name in SONAMES}
-    (work / "initramfs").write_bytes((home / "base.cpio").read_bytes() + cpio(files))
+def _emulate(initramfs: bytes) -> tuple[bytes, str]:
+    """What the guest writes to its second serial port, and to its console."""
+    qemu, work = debian.unpack(*EMULATOR), scratch()
+    (work / "initramfs").write_bytes(initramfs)
     command: process.Command = [
         qemu / "usr/bin/qemu-system-x86_64",
         # -icount ties the guest's clock to its instructions, so load on the host cannot expire
@@ -104,22 +141,25 @@ def boot(client: Path, sides: dict[str, Path]) -> Boot:
         *("-accel", "tcg", "-icount", "shift=2,sleep=off", "-m", "512"),
         *("-nodefaults", "-nic", "none", "-display", "none", "-no-reboot"),
         *("-L", qemu / "usr/share/qemu", "-L", qemu / "usr/share/seabios"),
-        *("-kernel", home / "vmlinuz", "-initrd", "initramfs"),
+        *("-kernel", guest_kernel.home() / "vmlinuz", "-initrd", "initramfs"),
         *("-append", "console=ttyS0 quiet panic=-1 nokaslr mitigations=off cryptomgr.notests"),
-        *("-serial", "file:console", "-serial", "file:transcript"),
+        *("-serial", "file:console", "-serial", "file:results"),
     ]
     env = {
         "LD_LIBRARY_PATH": ":".join(map(str, debian.library_folders(qemu))),
         "QEMU_MODULE_DIR": str(qemu / "usr/lib/x86_64-linux-gnu/qemu"),
     }
-    ran = process.run(command, env, work, timeout=600)
-    if not (work / "transcript").exists():
+    ran = process.run(command, env, work, timeout=1800)
+    if not (work / "results").exists():
         raise SetupError(f"QEMU did not start: {ran.stderr}")
-    transcript, console = (
-        (work / name).read_text(errors="replace") for name in ("transcript", "console")
-    )
-    if OPTIONS.show:
-        print(console, transcript, sep="\n")
-    parts = re.split(r"^== (\w+)\n", transcript, flags=re.M)
-    lines = map(str.splitlines, parts[2::2])
-    return Boot(dict(zip(parts[1::2], lines, strict=True)), console)
+    return (work / "results").read_bytes(), (work / "console").read_text(errors="replace")
+
+
+def _outcomes(results: bytes) -> list[Outcome]:
+    """Each step is a line with its status and the sizes of its two streams, and then those."""
+    stream, outcomes = io.BytesIO(results), []
+    while (line := stream.readline()).endswith(b"\n"):
+        status, *sizes = map(int, line.split())
+        stdout, stderr = (stream.read(size).decode(errors="backslashreplace") for size in sizes)
+        outcomes.append(Outcome(stdout, stderr, status))
+    return outcomes

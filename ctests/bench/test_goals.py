@@ -10,10 +10,10 @@ from statistics import median
 
 import pytest
 
-from ..harness import compiler, mock, process
+from ..harness import mock, process
 from ..harness.options import SONAMES, product
 from ..harness.reference import reference
-from ..harness.workspace import CTESTS, once
+from .clients import client
 
 # A request spends a hundred times longer on the fabric than in the library, so these rows and the
 # round trip only guard against a real loss. test_scale.py has the goals that users feel.
@@ -68,13 +68,6 @@ def medians(runs, their_command, our_command, settings=None):
     ]
     sides = zip(*rounds, strict=True)
     return [{name: median(timings[name] for timings in side) for name in side[0]} for side in sides]
-
-
-@once
-def client(name):
-    """Linked with the reference, so that it runs on both, but with our headers for mad_ext.h."""
-    source = CTESTS / f"bench/{name}.c"
-    return compiler.build(name, reference(), f"-idirafter{product()}/include", source)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <link.h>
 #include <malloc.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -16,7 +17,7 @@
 static struct { const char *name; void (*run)(void); } scenarios[128];
 static int scenario_count;
 
-static bool under_valgrind(void)
+bool under_valgrind(void)
 {
 	return strstr(getenv("LD_PRELOAD") ?: "", "vgpreload");
 }
@@ -116,6 +117,19 @@ long now_ms(void)
 	return t.tv_sec * 1000 + t.tv_nsec / 1000000;
 }
 
+void sleep_ms(int ms)
+{
+	poll(NULL, 0, ms);
+}
+
+ib_portid_t *lid_at(int lid)
+{
+	static ib_portid_t ids[0xc000];
+
+	ids[lid].lid = lid;
+	return &ids[lid];
+}
+
 void within(int ms)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGXCPU };
@@ -147,13 +161,20 @@ bool smp_ok(const struct ibmad_port *port, int lid, int block)
 	       !memcmp(got, wanted, sizeof(got));
 }
 
-bool pma_ok(const struct ibmad_port *port, int lid, int number)
+bool has_counters_of(const void *data, int lid, int number)
 {
-	uint8_t got[IB_PC_DATA_SZ] = { 0 }, wanted[sizeof(got)];
+	uint8_t wanted[IB_PC_DATA_SZ];
 
 	mock_hca_data(wanted, sizeof(wanted), IB_PERFORMANCE_CLASS, lid, IB_GSI_PORT_COUNTERS, number);
+	return !memcmp(data, wanted, sizeof(wanted));
+}
+
+bool pma_ok(const struct ibmad_port *port, int lid, int number)
+{
+	uint8_t got[IB_PC_DATA_SZ] = { 0 };
+
 	return pma_query_via(got, LID(lid), number, 0, IB_GSI_PORT_COUNTERS, port) &&
-	       !memcmp(got, wanted, sizeof(got));
+	       has_counters_of(got, lid, number);
 }
 
 void *filled(size_t size)

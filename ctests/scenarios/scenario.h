@@ -60,8 +60,13 @@ __attribute__((noreturn)) void unmet(const char *file, int line, const char *con
 /* The scenario counts as hung `ms` from now, plus an allowance for a busy machine. */
 void within(int ms);
 long now_ms(void);
+/* Like the mock's timeouts and unlike usleep, this takes longer under valgrind. */
+void sleep_ms(int ms);
+/* A scenario may then do less of its work. */
+bool under_valgrind(void);
 
 #define LID(number) (&(ib_portid_t){ .lid = (number) })
+ib_portid_t *lid_at(int lid);	/* an address that outlasts its block */
 #define VENDOR1 0x0a
 #define VENDOR2 0x33
 
@@ -77,6 +82,8 @@ struct ibmad_port *open_port(int timeout_ms, int retries);
 /* One query; true if it succeeds with exactly the data of that LID and block or port. */
 bool smp_ok(const struct ibmad_port *port, int lid, int block);
 bool pma_ok(const struct ibmad_port *port, int lid, int number);
+/* Whether `data` is the PortCounters of that LID and port. */
+bool has_counters_of(const void *data, int lid, int number);
 
 /* Buffers filled with FILL. A fenced one ends where a page that cannot be touched begins. */
 #define FILL 0xa5

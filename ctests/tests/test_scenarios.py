@@ -7,4 +7,4 @@ from ..harness.options import product
 @scenarios.each(scenarios.found("better"))
 def test_better(scenario):
     trouble = scenarios.play(scenario, product()).trouble
-    assert not trouble, f"{trouble}\nexpected: {scenario.claim}"
+    assert not trouble, f"expected: {scenario.claim}"

@@ -5,19 +5,23 @@ from ..harness.options import product
 from ..harness.workspace import CTESTS
 
 # These run again, with this folder's launcher.
+from ..tests.test_discovery import cached, test_a_saved_fabric_loads, test_every_node_is_found  # noqa: F401
 from ..tests.test_legacy import test_alone, test_counter_labels  # noqa: F401
 from ..tests.test_local_counters import *  # noqa: F403
 from ..tests.test_reload import test_every_cycle_works  # noqa: F401
 
 # The scenarios' timeouts and latencies suit native speed.
 SLOW_CLOCK = "slowdown=10"
+# Valgrind runs one thread at a time, so the context switches that this counts would be its own.
+NATIVE_ONLY = {"a_reply_wakes_few_of_500_threads"}
+SCENARIOS = [s for s in scenarios.found("better", "same") if s.name not in NATIVE_ONLY]
 
 
 def report(lines):
     return "\n".join([line for line in lines if line.startswith("==")][:40])
 
 
-@scenarios.each(scenarios.found("better", "same"))
+@scenarios.each(SCENARIOS)
 def test_scenario(scenario, launcher):
     played = scenarios.play(
         scenario, product(), launcher=launcher, timeout=300, MOCK_HCA=SLOW_CLOCK

@@ -15,10 +15,13 @@ endif
 BUILD ?= target/lib$(RUST_TARGET:%=-%)
 STAGE := $(abspath target/stage)
 
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+# The release whose interface we have. Its numbers pass the version checks that were written for it.
+RDMA_CORE := 65.0
+
 LIBRARIES := umad mad common
-# The first two pass the version checks that were written for rdma-core.
-VERSION_umad := 3.4.65.0
-VERSION_mad := 5.5.65.0
+VERSION_umad := 3.4.$(RDMA_CORE)
+VERSION_mad := 5.5.$(RDMA_CORE)
 VERSION_common := 1.0.0
 soname = libib$1.so.$(firstword $(subst ., ,$(VERSION_$1)))
 
@@ -28,9 +31,14 @@ STATIC := $(LIBRARIES:%=$(BUILD)/libib%.a)
 HEADERS := $(wildcard include/infiniband/*.h)
 PAGES := $(wildcard man/man*/*)
 
-.PHONY: all install uninstall clean stage headers check-headers test-rust lint-rust
+.PHONY: all check install uninstall clean stage headers check-headers test-rust lint-rust
 .DELETE_ON_ERROR:
 .SECONDARY:
+# Each step prints one line. V=1 also shows the commands.
+ifneq ($(V),1)
+.SILENT:
+QUIET := --quiet
+endif
 
 all: $(SHARED) $(STATIC)
 
@@ -45,13 +53,15 @@ TUNING = $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),\
 # A cdylib cannot carry symbol versions, so the C compiler links each library from an archive.
 # Unlike RUSTFLAGS, the encoded form allows a space in a folder's name.
 $(BUILD)/%.rust.a: $(RUST_SOURCES)
+	echo "Compiling libib$*"
 	CARGO_ENCODED_RUSTFLAGS="$$(printf '%s\037' $(RUSTC_FLAGS) | head -c -1)" \
-	$(CARGO) rustc --locked --lib --release --features $* \
+	$(CARGO) rustc $(QUIET) --locked --lib --release --features $* \
 		--crate-type staticlib --target-dir $(BUILD)/$* $(RUST_TARGET:%=--target %)
 	cp $(BUILD)/$*/$(RUST_TARGET)/release/libibmad.a $@
 
 $(BUILD)/libibmad.so: $(BUILD)/libibumad.so
 $(BUILD)/libib%.so: $(BUILD)/%.rust.a src/capi/%/exports.map
+	echo "Linking $@"
 	$(CC) -shared -o $@ -Wl,-soname,$(call soname,$*) \
 		-Wl,--version-script=src/capi/$*/exports.map,--no-undefined-version,--gc-sections \
 		-Wl,-z,defs,-z,now,-z,relro,-z,noexecstack,--as-needed,--build-id $(LDFLAGS) \
@@ -63,6 +73,7 @@ $(BUILD)/%.symbols: src/capi/%/exports.map | $(BUILD)/%.rust.a
 # Raw Rust archives collide with each other, so each becomes one object with only the C API global.
 # That is weak: a program may define ibdebug, or any other name, as it may with the shared library.
 $(BUILD)/libib%.a: $(BUILD)/%.rust.a $(BUILD)/%.symbols
+	echo "Archiving $@"
 	$(CC) -r -nostdlib -o $(BUILD)/ib$*.o -Wl,--gc-sections,--force-group-allocation,-S \
 		$$(sed 's/^/-Wl,-u,/' $(BUILD)/$*.symbols) $<
 	$(OBJCOPY) --keep-global-symbols=$(BUILD)/$*.symbols --weaken-symbols=$(BUILD)/$*.symbols \
@@ -77,22 +88,28 @@ require_absolute_folders = $(foreach name,LIBDIR INCLUDEDIR MANDIR,\
 	$(if $(filter /%,$(firstword $($(name)))),,\
 		$(error $(name) must be an absolute path, not "$($(name))")))
 
+define install_pkg_config
+sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+	-e 's|@VERSION@|$2|' -e 's|dir=$(PREFIX)/|dir=$${prefix}/|' \
+	pkgconfig/$1.pc.in >$(lib)/pkgconfig/$1.pc
+chmod 644 $(lib)/pkgconfig/$1.pc
+endef
+
 # install -C leaves an unchanged file alone, so a program that starts meanwhile still finds it.
 define install_library
 install -C -m 755 $(BUILD)/libib$1.so $(lib)/libib$1.so.$(VERSION_$1)
 ln -sf libib$1.so.$(VERSION_$1) $(lib)/$(call soname,$1)
 ln -sf $(call soname,$1) $(lib)/libib$1.so
-sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	-e 's|@VERSION@|$(VERSION_$1)|' -e 's|dir=$(PREFIX)/|dir=$${prefix}/|' \
-	pkgconfig/libib$1.pc.in >$(lib)/pkgconfig/libib$1.pc
-chmod 644 $(lib)/pkgconfig/libib$1.pc
+$(call install_pkg_config,libib$1,$(VERSION_$1))
 
 endef
 
 install: all
 	$(require_absolute_folders)
+	echo "Installing into $(DESTDIR)$(PREFIX)"
 	umask 022 && mkdir -p $(lib)/pkgconfig $(headers) $(man)/man3 $(man)/man7
 	$(foreach library,$(LIBRARIES),$(call install_library,$(library)))
+	$(call install_pkg_config,libibmad-rs,$(VERSION))
 	install -C -m 644 $(STATIC) $(lib)
 	install -C -m 644 $(HEADERS) $(headers)
 	install -C -m 644 man/man3/* $(man)/man3
@@ -104,6 +121,7 @@ library_files = libib$1.so.$(VERSION_$1) $(call soname,$1) libib$1.so libib$1.a 
 uninstall:
 	$(require_absolute_folders)
 	rm -f $(foreach library,$(LIBRARIES),$(addprefix $(lib)/,$(call library_files,$(library))))
+	rm -f $(lib)/pkgconfig/libibmad-rs.pc
 	rm -f $(addprefix $(headers)/,$(notdir $(HEADERS)))
 	rm -f $(addprefix $(man)/,$(PAGES:man/%=%))
 	while read -r name page; do rm -f $(man)/man3/$$name || exit; done <man/links
@@ -111,9 +129,10 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
-stage: all
-	$(MAKE) -s install DESTDIR= PREFIX=$(STAGE) LIBDIR=$(STAGE)/lib INCLUDEDIR=$(STAGE)/include \
-		MANDIR=$(STAGE)/share/man
+# Each library is optimised on one core, so they are built side by side unless -j says otherwise.
+stage:
+	$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) install DESTDIR= \
+		PREFIX=$(STAGE) LIBDIR=$(STAGE)/lib INCLUDEDIR=$(STAGE)/include MANDIR=$(STAGE)/share/man
 
 headers:
 	$(CARGO) run --locked --quiet --package headers -- .
@@ -123,6 +142,10 @@ check-headers:
 	$(CARGO) run --locked --quiet --package headers -- target/generated
 	diff -ru include target/generated/include
 	diff -ru man target/generated/man
+
+# For a package's build: it downloads nothing, and leaves out the generator with its cbindgen.
+check: check-abi
+	$(CARGO) test --locked --all-features
 
 test-rust:
 	$(CARGO) test --locked --workspace --all-features

@@ -23,10 +23,10 @@ test-cross:
 	CARGO=$(CARGO) CROSS_ARCHITECTURES='$(CROSS_ARCHITECTURES)' $(call suite,cross)
 
 demo: stage
-	@$(PYTHON) -B -m examples.demo --prefix $(STAGE)
+	$(PYTHON) -B -m examples.demo --prefix $(STAGE)
 
 shell: stage
-	@$(PYTHON) -B -m examples.demo --prefix $(STAGE) --shell
+	$(PYTHON) -B -m examples.demo --prefix $(STAGE) --shell
 
 lint: lint-rust lint-c lint-shell lint-python
 

@@ -1,6 +1,5 @@
 # Releases, packages, the ABI guard, and their tests. docs/packaging.md describes them.
 
-VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 RELEASE := libibmad-rs-$(VERSION)
 DIST ?= target/dist
 PACKAGE_BUILD ?= target/package
@@ -37,11 +36,9 @@ rpm: dist
 check-abi update-abi: $(SHARED)
 	packaging/abi.sh $(@:-abi=) packaging/abi.txt $(SHARED)
 
-run_packaging_tests = $(PYTHON) -B -m ctests packaging --verbose $1 $(ARGS)
+test-packaging: stage
+	$(MAKE) --no-print-directory check-abi
+	$(call suite,packaging)
 
-# One process, so that the parts share their builds and their chroot.
-test-packaging: check-abi
-	$(call run_packaging_tests,$(PACKAGING_TESTS))
-
-$(PACKAGING_TESTS:%=test-packaging-%): test-packaging-%:
-	$(call run_packaging_tests,$*)
+$(PACKAGING_TESTS:%=test-packaging-%): test-packaging-%: stage
+	$(call suite,packaging $*)

@@ -6,7 +6,7 @@
 %global variables PREFIX=%{_prefix} LIBDIR=%{private_libdir} INCLUDEDIR=%{_includedir}/%{name} MANDIR=%{_mandir} RUSTFLAGS="$RUSTFLAGS --remap-path-prefix=$PWD=$PWD"
 
 Name:           libibmad-rs
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        InfiniBand's management libraries, libibumad and libibmad, in Rust
 # The second term is the nix crate's.
@@ -51,7 +51,7 @@ echo %{private_libdir} >%{buildroot}%{loader_entry}
 rm %{buildroot}%{_mandir}/man3/umad_*
 
 %check
-make check-abi
+make check CARGO='cargo --offline'
 
 %post -p /sbin/ldconfig
 
@@ -59,6 +59,7 @@ make check-abi
 
 %files
 %license LICENSE-APACHE LICENSE-MIT crate-licenses
+%doc CHANGELOG.md
 %{loader_entry}
 %dir %{private_libdir}
 %{private_libdir}/*.so.*
@@ -72,5 +73,8 @@ make check-abi
 %{_mandir}/man3/*
 
 %changelog
+* Fri Dec 25 2026 The libibmad-rs developers <packages@libibmad-rs.invalid> - 1.1.0-1
+- New upstream release, which adds libibnetdisc.
+
 * Fri Dec 25 2026 The libibmad-rs developers <packages@libibmad-rs.invalid> - 1.0.0-1
 - First release.

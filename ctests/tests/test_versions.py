@@ -1,0 +1,44 @@
+"""Cargo.toml has our version, and the Makefile rdma-core's. Every copy of either agrees."""
+
+import os
+import re
+import tomllib
+
+import pytest
+
+from ..harness import reference
+from ..harness.options import product
+from ..harness.workspace import ROOT, SetupError, output
+
+VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+LOCKED = r'name = "libibmad-rs"\nversion = "(.*)"'
+COPIES = [
+    ("Cargo.lock", LOCKED),
+    ("tests/fuzz/Cargo.lock", LOCKED),
+    ("CHANGELOG.md", r"^## (\S+)"),
+    ("packaging/debian/changelog", r"^libibmad-rs \((.*)-\d+\)"),
+    ("packaging/rpm/libibmad-rs.spec", r"^Version: +(.*)"),
+    ("packaging/rpm/libibmad-rs.spec", r"^\* .* - (.*)-\d+$"),
+]
+
+
+def pkg_config(*arguments):
+    env = {"PATH": os.environ["PATH"], "PKG_CONFIG_LIBDIR": f"{product()}/lib/pkgconfig"}
+    return output("pkg-config", *arguments, env=env).strip()
+
+
+@pytest.mark.parametrize(("file", "pattern"), COPIES)
+def test_the_first_version_in_a_file_is_the_crate_s(file, pattern):
+    assert re.findall(pattern, (ROOT / file).read_text(), re.M)[0] == VERSION
+
+
+def test_a_build_can_require_our_release():
+    wanted = pkg_config("--cflags", "--libs", "libibmad")
+    assert pkg_config("--cflags", "--libs", f"libibmad-rs = {VERSION}") == wanted
+    with pytest.raises(SetupError):
+        pkg_config("--libs", f"libibmad-rs > {VERSION}")
+
+
+@pytest.mark.parametrize("library", ["libibumad", "libibmad"])
+def test_we_claim_the_release_that_we_are_compared_with(library):
+    assert pkg_config("--modversion", library).endswith(f".{reference.VERSION}")

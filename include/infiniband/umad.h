@@ -249,19 +249,6 @@ struct umad_reg_attr {
 };
 
 /*
- * An array of port GUIDs as an argument. Pass a `__be64 *`. C may also pass a `uint64_t *`, as
- * source from before 2017 does.
- */
-#ifdef __cplusplus
-typedef __be64 *umad_guid_array_t;
-#else
-typedef union {
-    __be64 *as_be64;
-    uint64_t *as_uint64;
-} umad_guid_array_t __attribute__((transparent_union));
-#endif
-
-/*
  * ---- Describing adapters and ports ----
  *
  * These functions read sysfs, so they need no open port and no privilege. An adapter name of NULL
@@ -303,7 +290,7 @@ int umad_get_cas_names(char cas[][UMAD_CA_NAME_LEN], int max);
  * - ENOMEM: `max` is not above the highest port number.
  * - EMFILE, ENFILE: descriptors have run out.
  */
-int umad_get_ca_portguids(const char *ca_name, umad_guid_array_t portguids, int max);
+int umad_get_ca_portguids(const char *ca_name, __be64 *portguids, int max);
 
 /*
  * Describes the adapter `ca_name` and its ports up to number 9 in `ca`. The ports are allocated, so
@@ -362,6 +349,24 @@ int umad_get_port(const char *ca_name, int portnum, umad_port_t *port);
  * - ENODEV: `port` is NULL.
  */
 int umad_release_port(umad_port_t *port);
+
+/*
+ * Source from before 2017 passes a `uint64_t *` to `umad_get_ca_portguids`, which is not the same
+ * type as `__be64 *`. So calls from C go through a second name for the same symbol, which takes
+ * either. The prototype above stays plain, because cgo and bindgen do not know transparent unions.
+ */
+#ifdef __cplusplus
+typedef __be64 *umad_guid_array_t;
+#else
+typedef union {
+    __be64 *as_be64;
+    uint64_t *as_uint64;
+} umad_guid_array_t __attribute__((transparent_union));
+#define umad_get_ca_portguids(...) _umad_get_ca_portguids(__VA_ARGS__)
+#endif
+
+int _umad_get_ca_portguids(const char *ca_name, umad_guid_array_t portguids, int max)
+    __asm__("umad_get_ca_portguids");
 
 /*
  * ---- Listing adapters ----
@@ -822,15 +827,17 @@ void umad_dump(void *umad);
 /* ---- Allocating umad buffers ---- */
 
 /*
- * Allocates `count` zeroed buffers of `size` bytes in one block, or returns NULL. A buffer for one
- * MAD takes `umad_size() + 256` bytes; ask for that size after opening a port.
+ * Allocates `count` zeroed buffers of `size` bytes in one block. A buffer for one MAD takes
+ * `umad_size() + 256` bytes. Ask for that size after opening a port, which changes it.
+ *
+ * Returns the block, or NULL if memory has run out.
  */
 static inline void *umad_alloc(int count, size_t size)
 {
     return calloc((size_t)count, size);
 }
 
-/* Frees what `umad_alloc` returned. NULL is allowed. */
+/* Frees a block from `umad_alloc`. `umad` may be NULL. */
 static inline void umad_free(void *umad)
 {
     free(umad);

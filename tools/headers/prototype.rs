@@ -102,9 +102,6 @@ impl Prototype {
     /// The prototype as a header has it.
     pub(crate) fn declare(&self) -> String {
         let mut code = self.signature(comment::WIDTH);
-        if self.name == "umad_get_ca_portguids" {
-            code = code.replace("__be64 *", "umad_guid_array_t ");
-        }
         if self.is_deprecated() {
             code += "\n    __attribute__((deprecated))";
         }

@@ -15,11 +15,11 @@
 #include <infiniband/mad.h>
 #include <infiniband/umad.h>
 
-/* The bits of the performance agent's CapabilityMask that promise 64-bit data counters. */
-enum { EXTENDED_WIDTH = 1 << 9 | 1 << 10 };
+/* The bits of the performance agent's CapabilityMask for 64-bit data counters and PortXmitWait. */
+enum { EXTENDED_WIDTH = 1 << 9 | 1 << 10, XMIT_WAIT = 1 << 12 };
 enum { LAST_UNICAST_LID = 0xbfff };
-/* CounterSelect, and above it CounterSelect2, whose first bit is PortXmitWait. */
-enum { EVERY_COUNTER = 0x1ffff, EVERY_EXTENDED_COUNTER = 0xff };
+/* The bits of CounterSelect, and above them the one of CounterSelect2 for PortXmitWait. */
+enum { EVERY_COUNTER = 0xffff, XMIT_WAIT_COUNTER = 1 << 16, EVERY_EXTENDED_COUNTER = 0xff };
 
 static const struct counter {
 	const char *file; /* in sysfs */
@@ -60,26 +60,63 @@ static void print_counter(const struct counter *c, uint64_t value)
 	printf("  %-30s %" PRIu64 "\n", mad_field_name(c->field), value);
 }
 
+/* Where no request can reach the port, the kernel can still ask the adapter. */
+static bool read_from_sysfs(const umad_port_t *port, const char *why)
+{
+	int found = 0;
+
+	EACH_COUNTER(c) {
+		char path[256];
+		uint64_t value;
+
+		snprintf(path, sizeof path, SYS_INFINIBAND "/%s/ports/%d/counters/%s", port->ca_name,
+			 port->portnum, c->file);
+		FILE *file = fopen(path, "r");
+		if (!file)
+			continue; /* Not every driver has every counter. */
+		errno = ENODATA;
+		if (fscanf(file, "%" SCNu64, &value) == 1) {
+			if (!found++)
+				printf("%s port %d, %s\n", port->ca_name, port->portnum, why);
+			print_counter(c, value);
+		}
+		fclose(file);
+	}
+	if (!found)
+		return fail(port, "read the counters from sysfs");
+	if (reset)
+		fprintf(stderr, "%s port %d: not reset, since no request reaches it (%s)\n",
+			port->ca_name, port->portnum, why);
+	return true;
+}
+
 static bool ask_agent(const umad_port_t *port, const struct ibmad_port *via)
 {
 	uint8_t info[IB_MAD_SIZE] = { 0 }, basic[IB_MAD_SIZE] = { 0 }, wide[IB_MAD_SIZE] = { 0 };
 	ib_portid_t self = { .lid = port->base_lid };
 	int number = port->portnum;
 
+	/* The kernel refuses the request with EINVAL on a virtual function that needs a GRH. */
 	if (!pma_query_via(info, &self, number, 0, CLASS_PORT_INFO, via))
-		return fail(port, "reach the performance agent");
-	bool extended = mad_get_field(info, 0, IB_CPI_CAPMASK_F) & EXTENDED_WIDTH;
+		return errno == EINVAL ? read_from_sysfs(port, "needs a GRH") :
+					 fail(port, "reach the performance agent");
+	unsigned capabilities = mad_get_field(info, 0, IB_CPI_CAPMASK_F);
+	bool extended = capabilities & EXTENDED_WIDTH, has_wait = capabilities & XMIT_WAIT;
 	if (!pma_query_via(basic, &self, number, 0, IB_GSI_PORT_COUNTERS, via) ||
 	    (extended && !pma_query_via(wide, &self, number, 0, IB_GSI_PORT_COUNTERS_EXT, via)))
 		return fail(port, "read the counters");
 
 	printf("%s port %d, LID %u\n", port->ca_name, number, port->base_lid);
-	EACH_COUNTER(c)
+	EACH_COUNTER(c) {
+		if (c->field == IB_PC_XMT_WAIT_F && !has_wait)
+			continue;
 		print_counter(c, extended && c->extended ? mad_get_field64(wide, 0, c->extended) :
 							   mad_get_field(basic, 0, c->field));
+	}
 	if (!reset)
 		return true;
-	if (!performance_reset_via(basic, &self, number, EVERY_COUNTER, 0, IB_GSI_PORT_COUNTERS, via) ||
+	unsigned selected = EVERY_COUNTER | (has_wait ? XMIT_WAIT_COUNTER : 0);
+	if (!performance_reset_via(basic, &self, number, selected, 0, IB_GSI_PORT_COUNTERS, via) ||
 	    (extended && !performance_reset_via(wide, &self, number, EVERY_EXTENDED_COUNTER, 0,
 						IB_GSI_PORT_COUNTERS_EXT, via)))
 		return fail(port, "reset the counters");
@@ -98,34 +135,18 @@ static bool read_by_lid(umad_port_t *port)
 	return done;
 }
 
-/* Performance requests are routed by LID. Without one, only the kernel can ask the adapter. */
-static bool read_from_sysfs(const umad_port_t *port)
+static bool is_infiniband(const umad_port_t *port)
 {
-	int found = 0;
+	return !strcmp(port->link_layer, "InfiniBand") || !strcmp(port->link_layer, "IB");
+}
 
-	EACH_COUNTER(c) {
-		char path[256];
-		uint64_t value;
+/* A multi-plane adapter has a second device, for subnet management alone, with no counters to ask. */
+static bool is_smi_device(const char *name)
+{
+	struct umad_ca_pair pair;
 
-		snprintf(path, sizeof path, SYS_INFINIBAND "/%s/ports/%d/counters/%s", port->ca_name,
-			 port->portnum, c->file);
-		FILE *file = fopen(path, "r");
-		if (!file)
-			continue; /* Not every driver has every counter. */
-		errno = ENODATA;
-		if (fscanf(file, "%" SCNu64, &value) == 1) {
-			if (!found++)
-				printf("%s port %d, no LID\n", port->ca_name, port->portnum);
-			print_counter(c, value);
-		}
-		fclose(file);
-	}
-	if (!found)
-		return fail(port, "read the counters from sysfs");
-	if (reset)
-		fprintf(stderr, "%s port %d: not reset, since it has no LID\n", port->ca_name,
-			port->portnum);
-	return true;
+	return umad_get_smi_gsi_pair_by_ca_name(name, 1, &pair, 1) == 0 &&
+	       !strcmp(pair.smi_name, name) && strcmp(pair.gsi_name, name);
 }
 
 static bool read_adapter(const char *name)
@@ -141,10 +162,10 @@ static bool read_adapter(const char *name)
 	for (int number = 0; number < UMAD_CA_MAX_PORTS; number++) {
 		umad_port_t *port = adapter.ports[number];
 
-		if (!port || !strcmp(port->link_layer, "Ethernet"))
+		if (!port || !is_infiniband(port))
 			continue;
 		bool has_lid = port->base_lid && port->base_lid <= LAST_UNICAST_LID;
-		done &= has_lid ? read_by_lid(port) : read_from_sysfs(port);
+		done &= has_lid ? read_by_lid(port) : read_from_sysfs(port, "no LID");
 	}
 	umad_release_ca(&adapter);
 	return done;
@@ -166,7 +187,8 @@ int main(int argc, char **argv)
 	}
 	umad_sort_ca_device_list(&adapters, 0);
 	for (struct umad_device_node *adapter = adapters; adapter; adapter = adapter->next)
-		done &= read_adapter(adapter->ca_name);
+		if (!is_smi_device(adapter->ca_name))
+			done &= read_adapter(adapter->ca_name);
 	umad_free_ca_device_list(adapters);
 	return !done;
 }

@@ -44,6 +44,8 @@ long device_write(struct device *d, const uint8_t *buffer, size_t count)
 		return -EINVAL;
 	if (!d->agents[header.id].used || unplugged())
 		return -EIO;
+	if (script.needs_grh_ && !header.grh_present)
+		return -EINVAL;
 	if (size > MAD && !(d->agents[header.id].wants.rmpp_version && mad[26] & 1))
 		return -EINVAL;
 	advance(d, NEVER);

@@ -37,7 +37,7 @@ static void describe(const struct device *d, uint8_t *mad, const uint8_t *reques
 		break;
 	case PMA << 16 | 0x01:	/* ClassPortInfo */
 		memset(data, 0, MAD - 64);
-		put(data, 8, 0x0101130000000012);
+		put(data, 8, 0x0101130000000012 & ~((uint64_t)script.pma_lacks_ << 32));
 		break;
 	case SA << 16 | 0x35:	/* PathRecord: the LID is the low bits of the GUID */
 		memcpy(record + 8, request + SA_HEADER + 8, 32);

@@ -21,6 +21,13 @@ MLX5 = [
     "mlx5_5 port 1, no LID",
     "mlx5_6 port 1, LID 19",
 ]
+# What `planes` has besides two SMI devices.
+PLANES = [
+    "mlx5_0 port 1, no LID",
+    "mlx5_1 port 1, LID 17",
+    "mlx5_2 port 1, LID 22",
+    "mlx5_3 port 1, LID 23",
+]
 
 
 @dataclass
@@ -54,6 +61,7 @@ def read(launcher):
         ("mlx4", ["mlx4_0 port 1, no LID", "mlx4_0 port 2, LID 17", "mlx4_1 port 2, no LID"]),
         ("switch", ["sx_ib_0 port 0, LID 17"]),
         ("roce", []),
+        ("planes", PLANES),
     ],
 )
 def test_every_infiniband_port_and_no_other(read, host, ports):
@@ -82,6 +90,19 @@ def test_a_port_without_a_lid_is_read_from_sysfs(read):
     assert {lid for lid, _ in reading.sent} == {17}
 
 
+def test_a_port_that_needs_a_grh_is_read_from_sysfs(read):
+    got = read("no_smi", MOCK_HCA="needs_grh=1").ports["mlx5_0 port 1, needs a GRH"]
+    assert list(got.values()) == [1000 * i + 1 for i in range(len(COUNTERS))]
+
+
+@pytest.mark.parametrize(("lacking", "has_it"), [(0, True), (1 << 12, False)])
+def test_xmit_wait_needs_its_capability(read, lacking, has_it):
+    got = read("single", "-r", MOCK_HCA=f"pma_lacks={lacking}")
+    assert ("PortXmitWait" in got.ports["mlx5_0 port 1, LID 17"]) == has_it
+    counter_select2 = [mad[82] for _, mad in got.sent if (mad[3], mad[17]) == (2, 0x12)]
+    assert counter_select2 == [has_it]
+
+
 def test_only_the_option_resets(read):
     plain, resetting = read("mlx5"), read("mlx5", "-r")
     assert {mad[3] for _, mad in plain.sent} == {1}
@@ -92,7 +113,7 @@ def test_only_the_option_resets(read):
         assert [
             (m[3], m[17], m[66] << 8 | m[67]) for to, m in resetting.sent if to == lid
         ] == wanted
-    assert resetting.stderr.count("not reset, since it has no LID") == 3
+    assert resetting.stderr.count("not reset, since no request reaches it (no LID)") == 3
 
 
 def test_it_goes_on_past_a_silent_agent(read):

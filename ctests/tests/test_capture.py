@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ..harness import mock, process
+from ..harness import compiler, mock, process
 from ..harness.fabric import Fabric
 from ..harness.options import product
 from ..harness.stock import TSHARK
@@ -190,3 +190,10 @@ def test_another_file_is_left_as_it_is(file):
     file.write_text("notes\n" * 100)
     expect_one_warning("something other than a capture", file)
     assert file.read_text() == "notes\n" * 100
+
+
+@pytest.mark.parametrize("deed", ["free", "warn"])
+def test_it_withstands_what_other_threads_do(file, deed):
+    program = compiler.build("bystander", product(), CTESTS / "tests/bystander.c")
+    assert mock.run([program, deed], LIBIBUMAD_CAPTURE=str(file)).status == 0
+    assert (records(file), read(file, *ADDRESS[:3])) == (1, [(SENT, LOCAL, "5")])

@@ -5,7 +5,9 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
-#define ALL_HOSTS "single mlx5 mlx4 switch down disabled roce no_smi planes forty gaps names " \
+/* On `down` the reference's default is whichever port the file system lists first, cabled or not. */
+#define ALL_HOSTS "down " HOSTS_WITH_ONE_DEFAULT
+#define HOSTS_WITH_ONE_DEFAULT "single mlx5 mlx4 switch disabled roce no_smi planes forty gaps names " \
 	"missing no_umad old_abi empty bare"
 #define OPEN(call) show_open(#call, call)
 #define EACH_CA(node) \
@@ -79,7 +81,7 @@ SAME(ca_list, "mlx5 roce forty names empty bare")
 	umad_free_ca_device_list(head);
 }
 
-SAME(each_ca, ALL_HOSTS)
+SAME(each_ca, HOSTS_WITH_ONE_DEFAULT)
 {
 	EACH_CA(node)
 		show_ca(node->ca_name);
@@ -87,7 +89,7 @@ SAME(each_ca, ALL_HOSTS)
 	show_ca(NULL);
 }
 
-SAME(default_port, ALL_HOSTS)
+SAME(default_port, HOSTS_WITH_ONE_DEFAULT)
 {
 	for (int number = 0; number <= 3; number++)
 		show_choice(NULL, number);

@@ -1,4 +1,4 @@
-"""The builds that the tests share. Each is made on first use, outside the checkout."""
+"""Runs make and the compilers as a packager would, outside the checkout."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..harness.workspace import ROOT, SetupError, once, output
+from ..harness.workspace import ROOT, SetupError, output
 
 # The tests choose these themselves, whatever make was started with.
 INHERITED = r"MAKE.*|MFLAGS|PREFIX|(DEST|LIB|INCLUDE|MAN)DIR|LD_LIBRARY_PATH|PKG_CONFIG.*"
@@ -18,6 +18,7 @@ ENVIRONMENT["LC_ALL"] = "C.UTF-8"
 
 SONAMES = {"umad": "libibumad.so.3", "mad": "libibmad.so.5", "common": "libibcommon.so.1"}
 CONSUMER = Path(__file__).with_name("consumer")
+CONSUMER_MODULES = "libibcommon libibmad-rs"
 CONSUMER_OUTPUT = "LID 0x1234 is 12 34 in class Perf\nno port: explained\nclock: running\n"
 
 
@@ -51,18 +52,11 @@ def pkg_config(prefix: Path, *arguments: str) -> list[str]:
     return run("pkg-config", *arguments, PKG_CONFIG_LIBDIR=f"{prefix}/lib/pkgconfig").split()
 
 
-def release(target: str) -> Path:
+def release(target: str, **variables: str) -> Path:
     """The folder that `make dist`, `make deb` or `make rpm` has filled."""
     dist = folder()
-    make(ROOT, target, f"DIST={dist}", f"PACKAGE_BUILD={folder()}")
+    make(ROOT, target, f"DIST={dist}", f"PACKAGE_BUILD={folder()}", **variables)
     return dist
-
-
-@once
-def tarballs() -> tuple[Path, Path]:
-    """The source, and the vendored crates."""
-    source, vendor = sorted(release("dist").iterdir(), key=lambda path: len(path.name))
-    return source, vendor
 
 
 def unpack(source: Path, *archives: Path) -> Path:
@@ -70,28 +64,3 @@ def unpack(source: Path, *archives: Path) -> Path:
     for archive in archives:
         run("tar", "-C", source, "--strip-components=1", "-xf", archive)
     return source
-
-
-def _build_offline(source: Path) -> Path:
-    make(source, CARGO_HOME=str(folder()), CARGO_NET_OFFLINE="true")
-    return source
-
-
-@once
-def built_tarball() -> Path:
-    return _build_offline(unpack(folder() / "source", *tarballs()))
-
-
-@once
-def built_clone() -> Path:
-    """It takes the vendored crates too, so that it can be compared with the tarball's build."""
-    source = folder() / "a clone with spaces"
-    run("git", "clone", "--quiet", ROOT.as_uri(), source)
-    return _build_offline(unpack(source, tarballs()[1]))
-
-
-@once
-def installed(source: Path) -> Path:
-    prefix = folder()
-    make(source, "install", f"PREFIX={prefix}")
-    return prefix

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from ..harness.dumps import numbers
 from ..harness.fabric import Fabric
-from ..harness.workspace import ROOT, SetupError, once, output
+from ..harness.options import product
+from ..harness.workspace import SetupError, output
 from . import builds
 
 ENVIRONMENT = {
@@ -17,7 +19,16 @@ ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
     "DEBIAN_FRONTEND": "noninteractive",
 }
+# Debian's packages, which ours replace.
+STOCK = ["libibmad5", "libibumad3"]
+STOCK_DEVELOPMENT = ["libibmad-dev", "libibumad-dev"]
 LOADER_TRACE = "/tmp/loader-trace"
+
+
+def dependents(listing: str) -> list[str]:
+    """The packages in the output of `apt-cache rdepends`, but for those that ours replace."""
+    names = set(re.findall(r"^ [ |]([^\s:]+)", listing, re.M))
+    return sorted(name for name in names if not re.match("libibu?mad", name))
 
 
 class Chroot:
@@ -54,7 +65,7 @@ class Chroot:
 
     def perfquery(self) -> list[str]:
         """Check the chroot's perfquery on ibsim, and name the libibmad and libibumad it loaded."""
-        with Fabric(builds.installed(ROOT), relayed=False) as fabric:
+        with Fabric(product(), relayed=False) as fabric:
             fabric.preset_counters(['PerformanceSet "leaf2"[3] PortCounters.SymbolErrorCounter=77'])
             text = self.run(
                 f"shim=$(ls /usr/lib/*/umad2sim/libumad2sim.so); LD_PRELOAD=$shim LD_DEBUG=libs "
@@ -72,7 +83,6 @@ class Chroot:
         return sorted(line.partition(":")[0] for line in lines)
 
 
-@once
 def debian_13() -> Chroot:
     builds.require_root("to make a chroot")
     if not shutil.which("mmdebstrap"):

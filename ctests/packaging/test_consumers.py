@@ -1,60 +1,44 @@
 """C and C++ projects outside the checkout build against an installed prefix."""
 
 import shutil
-import unittest
 
-from . import builds
-from .builds import CONSUMER, CONSUMER_OUTPUT, pkg_config, run
+import pytest
 
+from .builds import CONSUMER, CONSUMER_MODULES, CONSUMER_OUTPUT, pkg_config, run
 
-class Consumers:
-    def setUp(self):
-        self.prefix = builds.installed(self.source())
-        self.project = shutil.copytree(CONSUMER, builds.folder() / "project")
-
-    def build(self, command, *arguments):
-        search = f"{self.prefix}/lib/pkgconfig"
-        run(*command.split(), *arguments, cwd=self.project, PKG_CONFIG_PATH=search)
-
-    def check(self, program, wanted=CONSUMER_OUTPUT):
-        self.assertEqual(run(self.project / program, LD_LIBRARY_PATH=f"{self.prefix}/lib"), wanted)
-
-    def flags(self):
-        return pkg_config(self.prefix, "--cflags", "--libs", "libibcommon", "libibmad >= 5.5.65.0")
-
-    def test_pkg_config(self):
-        self.build("cc consumer.c", *self.flags())
-        self.check("a.out")
-
-    def test_cplusplus(self):
-        self.build("c++ -Wall -Wextra -Werror -xc++ consumer.c", *self.flags())
-        self.check("a.out")
-
-    def test_cmake(self):
-        self.build("cmake -S . -B build")
-        self.build("cmake --build build")
-        self.check("build/consumer")
-
-    def test_meson(self):
-        self.build("meson setup build")
-        self.build("meson compile -C build")
-        self.check("build/consumer")
-
-    def test_dlopen(self):
-        self.build("cc loader.c -ldl", *pkg_config(self.prefix, "--cflags", "libibmad"))
-        self.check("a.out", "LID 0x1234, class Perf, has mad_last_error\n")
-
-    def test_a_moved_prefix(self):
-        self.prefix = shutil.copytree(self.prefix, builds.folder() / "moved", symlinks=True)
-        flags = pkg_config(self.prefix, "--define-prefix", "--cflags", "--libs", "libibcommon")
-        self.assertIn(f"-L{self.prefix}/lib", flags)
-        self.build("cc consumer.c", *flags)
-        self.check("a.out")
+FLAGS = f"$(pkg-config --cflags --libs {CONSUMER_MODULES} 'libibmad >= 5.5.65.0')"
+BUILDS = {
+    "pkg-config": f"cc -o consumer consumer.c {FLAGS}",
+    "C++": f"c++ -Wall -Wextra -Werror -o consumer -xc++ consumer.c {FLAGS}",
+    "CMake": "cmake -S . -B build; cmake --build build; cp build/consumer .",
+    "Meson": "meson setup build; meson compile -C build; cp build/consumer .",
+}
 
 
-class FromTheTarball(Consumers, unittest.TestCase):
-    source = staticmethod(builds.built_tarball)
+@pytest.fixture
+def output_of(tmp_path):
+    """Builds the project with shell commands, and runs the program that they make."""
+
+    def build_and_run(commands, prefix):
+        project = shutil.copytree(CONSUMER, tmp_path / "project")
+        run("sh", "-ec", commands, cwd=project, PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig")
+        return run(project / "consumer", LD_LIBRARY_PATH=f"{prefix}/lib")
+
+    return build_and_run
 
 
-class FromAClone(Consumers, unittest.TestCase):
-    source = staticmethod(builds.built_clone)
+@pytest.mark.parametrize("tool", BUILDS)
+def test_linking(output_of, prefix, tool):
+    assert output_of(BUILDS[tool], prefix) == CONSUMER_OUTPUT
+
+
+def test_dlopen(output_of, prefix):
+    build = "cc -o consumer loader.c -ldl $(pkg-config --cflags libibmad)"
+    assert output_of(build, prefix) == "LID 0x1234, class Perf, has mad_last_error\n"
+
+
+def test_a_moved_prefix(output_of, prefix, tmp_path):
+    moved = shutil.copytree(prefix, tmp_path / "moved", symlinks=True)
+    flags = pkg_config(moved, "--define-prefix", "--cflags", "--libs", CONSUMER_MODULES)
+    assert f"-L{moved}/lib" in flags
+    assert output_of(f"cc -o consumer consumer.c {' '.join(flags)}", moved) == CONSUMER_OUTPUT

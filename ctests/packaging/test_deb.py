@@ -1,33 +1,90 @@
 """`make deb`, with this machine's Rust and the vendored crates."""
 
-import unittest
+import re
 
-from . import builds, swap
+import pytest
+
+from . import builds
+from .chroot import STOCK, STOCK_DEVELOPMENT, dependents
+
+RUNTIME = {"umad": "libibumad3-rs", "mad": "libibmad5-rs", "common": "libibcommon1"}
+REPLACEMENTS = sorted(name for name in RUNTIME.values() if name.endswith("-rs"))
 
 
-class Packages(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.packages = sorted(builds.release("deb").glob("*.deb"))
+@pytest.fixture(scope="module")
+def dist():
+    """The folder with the packages. test_oldest.py and test_rpm.py let their builds run tests."""
+    return builds.release("deb", DEB_BUILD_OPTIONS="nocheck")
 
-    def package(self, name):
-        (found,) = (path for path in self.packages if path.name.startswith(f"{name}_"))
-        return found
 
-    def test_runtime_packages_have_multiarch_paths_symbols_and_debug_files(self):
-        multiarch = builds.run("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").strip()
-        names = "libibumad3-rs", "libibmad5-rs", "libibcommon1"
-        for name, soname in zip(names, builds.SONAMES.values(), strict=True):
-            with self.subTest(name):
-                contents = builds.run("dpkg-deb", "--contents", self.package(name))
-                self.assertIn(f"./usr/lib/{multiarch}/{soname} ->", contents)
-                symbols = builds.run("dpkg-deb", "--info", self.package(name), "symbols")
-                self.assertIn(f"{soname} {name} #MINVER#", symbols)
-                debug = builds.run("dpkg-deb", "--contents", self.package(f"{name}-dbgsym"))
-                self.assertRegex(debug, r"/\.build-id/../\w+\.debug")
+def package(dist, name):
+    (found,) = dist.glob(f"{name}_*.deb")
+    return found
 
-    def test_lintian(self):
-        swap.check_lintian(self.packages)
 
-    def test_swap_in_and_back(self):
-        swap.check_swap(self, [path for path in self.packages if "-dbgsym" not in path.name])
+def installable(dist):
+    return [path for path in dist.glob("*.deb") if "-dbgsym" not in path.name]
+
+
+@pytest.mark.parametrize("library", RUNTIME)
+def test_multiarch_paths_symbols_and_debug_files(dist, library):
+    name, soname = RUNTIME[library], builds.SONAMES[library]
+    multiarch = builds.run("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").strip()
+    contents = builds.run("dpkg-deb", "--contents", package(dist, name))
+    assert f"./usr/lib/{multiarch}/{soname} ->" in contents
+    symbols = builds.run("dpkg-deb", "--info", package(dist, name), "symbols")
+    assert f"{soname} {name} #MINVER#" in symbols
+    debug = builds.run("dpkg-deb", "--contents", package(dist, f"{name}-dbgsym"))
+    assert re.search(r"/\.build-id/../\w+\.debug", debug)
+
+
+def test_lintian(dist, chroot):
+    chroot.apt("install lintian")
+    # The first upload to Debian itself would close a bug report that announces it.
+    options = "--allow-root --fail-on error,warning --suppress-tags initial-upload-closes-no-bugs"
+    said = chroot.run(f"lintian {options} *.deb", chroot.folder(*dist.glob("*.deb")))
+    assert not re.search("^[EW]: ", said, re.M)
+
+
+@pytest.fixture
+def swapped(dist, chroot):
+    """The chroot with our packages in place of Debian's, which come back afterwards."""
+    stock = " ".join(STOCK + STOCK_DEVELOPMENT)
+    chroot.apt(f"install {stock}")
+    assert chroot.owners(chroot.perfquery()) == STOCK
+    chroot.apt("install ./*.deb", chroot.folder(*installable(dist)))
+    yield chroot
+    chroot.apt(f"install {stock}")
+    assert chroot.owners(chroot.perfquery()) == STOCK
+    chroot.apt("purge '~nlibibcommon'")
+
+
+def test_stock_tools_and_new_programs_use_ours(swapped):
+    assert swapped.owners(swapped.perfquery()) == REPLACEMENTS
+
+    work = swapped.folder(builds.CONSUMER / "consumer.c")
+    for link in "", "-static":
+        flags = f"$(pkg-config {link and '--static'} --cflags --libs {builds.CONSUMER_MODULES})"
+        assert swapped.run(f"cc {link} consumer.c {flags}; ./a.out", work) == builds.CONSUMER_OUTPUT
+
+    pages = {"mad_rpc": "libibmad-rs-dev", "umad_send": "libibumad-rs-dev"}
+    for name, owner in pages.items():
+        page = f"/usr/share/man/man3/{name}.3.gz"
+        swapped.run(f"gzip --test --force {page}")
+        assert swapped.owners([page]) == [owner]
+
+
+def test_every_dependent_still_installs(swapped):
+    users = dependents(swapped.run(f"apt-cache rdepends {' '.join(STOCK)}"))
+    assert "mstflint" in users
+    plan = swapped.apt(f"--simulate install opensm {' '.join(users)}")
+    assert not re.search(r"^(Remv|Inst libibu?mad)", plan, re.M)
+
+
+def test_autopkgtest(swapped, tarballs):
+    swapped.apt("install autopkgtest")
+    source = swapped.source(tarballs[0])
+    said = swapped.run(
+        "cp -R packaging/debian .; autopkgtest --no-built-binaries . -- null 2>&1", source
+    )
+    assert re.search(r"^stock-tools +PASS$", said, re.M)

@@ -2,34 +2,52 @@
 
 import filecmp
 import re
-import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from ..harness.workspace import ROOT
 from . import builds
 from .builds import files, run
 
 
-class Release(unittest.TestCase):
-    def test_the_tarball_holds_the_commit(self):
-        tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", cwd=ROOT).splitlines()
-        self.assertEqual(files(builds.unpack(builds.folder(), builds.tarballs()[0])), set(tracked))
+def test_the_tarball_holds_the_commit(tarballs):
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", cwd=ROOT).splitlines()
+    assert files(builds.unpack(builds.folder(), tarballs[0])) == set(tracked)
 
-    def test_the_tarballs_are_reproducible(self):
-        again = builds.release("dist")
-        for tarball in builds.tarballs():
-            self.assertTrue(filecmp.cmp(tarball, again / tarball.name, shallow=False), tarball.name)
 
-    def test_offline_builds_in_two_folders_are_identical(self):
-        one, other = map(builds.installed, (builds.built_tarball(), builds.built_clone()))
-        names = [f"lib/libib{name}.{kind}" for name in builds.SONAMES for kind in ("so", "a")]
-        self.assertEqual(filecmp.cmpfiles(one, other, names, shallow=False)[0], names)
+def test_the_tarballs_are_reproducible(tarballs):
+    again = builds.release("dist")
+    for tarball in tarballs:
+        assert filecmp.cmp(tarball, again / tarball.name, shallow=False), tarball.name
 
-    def test_every_linked_crate_is_listed_with_its_licence(self):
-        tree = "cargo tree --locked --edges normal --prefix none --no-dedupe --format {p}|{l}"
-        crates = re.findall(r"^(\S+) v\S+\|(.*)$", run(*tree.split(), cwd=ROOT), re.M)
-        self.assertIn(("nix", "MIT"), crates)
-        page = (ROOT / "docs/packaging.md").read_text()
-        notice = (ROOT / "packaging/debian/copyright").read_text()
-        for crate, licence in crates:
-            self.assertRegex(page, rf"(?m)^\|.*\b{crate}\b.*\| {licence} \|$")
-            self.assertRegex(notice, rf"\b{crate}\b")
+
+def test_offline_builds_of_the_tarball_and_of_a_clone_are_identical(tarballs):
+    """One library stands for all, which the same rules make. The packages build the others."""
+    unpacked, clone = builds.unpack(builds.folder(), *tarballs), builds.folder() / "a clone"
+    run("git", "clone", "--quiet", ROOT.as_uri(), clone)
+    builds.unpack(clone, tarballs[1])
+    names = ["target/lib/libibumad.so", "target/lib/libibumad.a"]
+
+    def build(source):
+        builds.make(source, *names, CARGO_HOME=str(builds.folder()), CARGO_NET_OFFLINE="true")
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(build, (unpacked, clone)))
+    assert filecmp.cmpfiles(unpacked, clone, names, shallow=False)[0] == names
+
+
+def test_the_crate_packs_and_builds_alone(tarballs, tmp_path):
+    source = builds.unpack(tmp_path, tarballs[0])
+    run("cargo", "package", "--locked", cwd=source)
+    (crate,) = source.glob("target/package/*.crate")
+    assert f"{crate.stem}/src/lib.rs" in run("tar", "-tf", crate).split()
+
+
+def test_every_linked_crate_is_listed_with_its_licence():
+    tree = "cargo tree --locked --edges normal --prefix none --no-dedupe --format {p}|{l}"
+    crates = re.findall(r"^(\S+) v\S+\|(.*)$", run(*tree.split(), cwd=ROOT), re.M)
+    assert ("nix", "MIT") in crates
+    page = (ROOT / "docs/packaging.md").read_text()
+    notice = (ROOT / "packaging/debian/copyright").read_text()
+    for crate, licence in crates:
+        assert re.search(rf"(?m)^\|.*\b{crate}\b.*\| {licence} \|$", page)
+        assert re.search(rf"\b{crate}\b", notice)

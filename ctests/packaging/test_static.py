@@ -1,51 +1,56 @@
 """The static archives."""
 
-import unittest
+import pytest
 
-from ..harness.fabric import Fabric
 from ..harness.symbols import exports
 from ..harness.workspace import ROOT
-from . import builds
-from .builds import CONSUMER, CONSUMER_OUTPUT, pkg_config, run
+from .builds import CONSUMER, CONSUMER_MODULES, CONSUMER_OUTPUT, SONAMES, pkg_config, run
 
 STRICT = ("-Wall", "-Wextra", "-Werror", "-Wl,--fatal-warnings")
 
 
-class Archives(unittest.TestCase):
-    def setUp(self):
-        self.prefix, self.program = builds.installed(ROOT), builds.folder() / "program"
-        self.archives = [self.prefix / f"lib/libib{name}.a" for name in ("common", "mad", "umad")]
+@pytest.fixture
+def archives(prefix):
+    """Each comes before those that it needs."""
+    return [prefix / f"lib/libib{name}.a" for name in reversed(SONAMES)]
 
-    def link(self, *arguments):
-        run("cc", *STRICT, f"-I{self.prefix}/include", "-o", self.program, *arguments)
-        self.assertNotIn("libib", run("readelf", "--dynamic", self.program))
 
-    def test_only_the_c_api_is_global(self):
-        for archive in self.archives:
-            with self.subTest(archive.name):
-                listing = run("nm", "--extern-only", "--defined-only", "--just-symbols", archive)
-                api = {name.partition("@")[0] for name in exports(archive.with_suffix(".so"))}
-                self.assertEqual(set(listing.split()), api)
+@pytest.fixture
+def link(prefix, tmp_path):
+    def build(*arguments):
+        program = tmp_path / "program"
+        run("cc", *STRICT, f"-I{prefix}/include", "-o", program, *arguments)
+        assert "libib" not in run("readelf", "--dynamic", program)
+        return program
 
-    def test_fully_static(self):
-        flags = pkg_config(self.prefix, "--static", "--cflags", "--libs", "libibmad")
-        self.link("-static", CONSUMER / "consumer.c", "-libcommon", *flags)
-        self.assertEqual(run(self.program), CONSUMER_OUTPUT)
+    return build
 
-    def test_beside_another_rust_archive_and_a_program_s_own_ibdebug(self):
-        other = builds.folder() / "libother.a"
-        run("rustc", "--edition=2024", "--crate-type=staticlib", "-o", other, CONSUMER / "other.rs")
-        for order in [other, *self.archives], [*self.archives, other]:
-            self.link(CONSUMER / "beside_rust.c", *order, "-pthread", "-ldl", "-lm")
-            self.assertEqual(run(self.program), "caught 1, LID 7, class Perf, ibdebug 3\n")
 
-    def test_a_sweep_of_ibsim(self):
-        # ibsim's preload calls umad_size, and has to find the copy that opened the port.
-        self.link("-rdynamic", ROOT / "examples/sweep.c", *self.archives, "-pthread", "-ldl")
-        with Fabric(self.prefix) as fabric:
-            fabric.preset_counters(
-                ['PerformanceSet "leaf2"[3] PortCounters.SymbolErrorCounter=4321']
-            )
-            ran = fabric.run([self.program])
-        self.assertEqual(ran.status, 0, ran.stderr)
-        self.assertRegex(ran.stdout, r"(?m)leaf2.* 4321$")
+@pytest.mark.parametrize("name", SONAMES)
+def test_only_the_c_api_is_global(prefix, name):
+    archive = prefix / f"lib/libib{name}.a"
+    listing = run("nm", "--extern-only", "--defined-only", "--just-symbols", archive)
+    api = {symbol.partition("@")[0] for symbol in exports(archive.with_suffix(".so"))}
+    assert set(listing.split()) == api
+
+
+def test_fully_static(prefix, link):
+    flags = pkg_config(prefix, "--static", "--cflags", "--libs", CONSUMER_MODULES)
+    assert run(link("-static", CONSUMER / "consumer.c", *flags)) == CONSUMER_OUTPUT
+
+
+def test_beside_another_rust_archive_and_a_program_s_own_ibdebug(link, archives, tmp_path):
+    other = tmp_path / "libother.a"
+    run("rustc", "--edition=2024", "--crate-type=staticlib", "-o", other, CONSUMER / "other.rs")
+    for order in [other, *archives], [*archives, other]:
+        program = link(CONSUMER / "beside_rust.c", *order, "-pthread", "-ldl", "-lm")
+        assert run(program) == "caught 1, LID 7, class Perf, ibdebug 3\n"
+
+
+def test_a_sweep_of_ibsim(link, archives, fabric):
+    # ibsim's preload calls umad_size, and has to find the copy that opened the port.
+    program = link("-rdynamic", ROOT / "examples/sweep.c", *archives, "-pthread", "-ldl")
+    fabric.preset_counters(['PerformanceSet "leaf2"[3] PortCounters.SymbolErrorCounter=4321'])
+    ran = fabric.run([program])
+    assert ran.status == 0, ran.stderr
+    assert re.search(r"leaf2.* 4321$", ran.stdout, re.M)

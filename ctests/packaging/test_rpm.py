@@ -1,5 +1,7 @@
 """`make rpm`. Debian's rpm installs the result beside Debian's own libraries."""
 
+import re
+
 import pytest
 
 from . import builds

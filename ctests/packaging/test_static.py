@@ -1,5 +1,7 @@
 """The static archives."""
 
+import re
+
 import pytest
 
 from ..harness.symbols import exports

@@ -2195,7 +2195,9 @@ uint8_t *port_performance_ext_reset_via(void *rcvbuf, ib_portid_t *dest, int por
 
 /*
  * Aims `portid` at a LID, queue pair and Q_Key, without a global route header. Its other members
- * stay, so start from a zeroed one. Returns 0.
+ * stay, so start from a zeroed one.
+ *
+ * Returns 0.
  */
 static inline int ib_portid_set(ib_portid_t *portid, int lid, int qp, int qkey)
 {

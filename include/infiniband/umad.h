@@ -136,7 +136,10 @@ union umad_gid {
     } global;
 } __attribute__((packed, aligned(4)));
 
-/* The other end of a MAD: where it goes when it is sent, and where it came from when received. */
+/*
+ * The other end of a MAD: where it goes when it is sent, and where it came from when it is
+ * received. `umad_set_addr`, `umad_set_grh` and `umad_set_pkey` fill it in.
+ */
 typedef struct ib_mad_addr {
     /* The queue pair: 0 for subnet management, 1 for the other classes. */
     __be32 qpn;
@@ -163,8 +166,9 @@ typedef struct ib_mad_addr {
     uint8_t reserved[6];
 } ib_mad_addr_t;
 
-/* A umad buffer: the kernel's header, then the MAD. Find the MAD with `umad_get_mad`. */
+/* A umad buffer is the kernel's header followed by the MAD, which `umad_get_mad` finds. */
 typedef struct ib_user_mad {
+    /* The agent that sends or received it. `umad_send` sets this, the timeout and the retries. */
     uint32_t agent_id;
     /* 0, or ETIMEDOUT when the buffer is a request that came back unanswered. */
     uint32_t status;
@@ -173,6 +177,7 @@ typedef struct ib_user_mad {
     /* Bytes in a received buffer, this header included. */
     uint32_t length;
     ib_mad_addr_t addr;
+    /* The MAD, once a port is open and `umad_size` is 64. */
     uint8_t data[0];
 } ib_user_mad_t;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::manual::examples::Example;
 use crate::prototype::Prototype;
 use crate::template::Reference;
 use crate::{Result, read};
@@ -13,10 +14,16 @@ const VERSION_SCRIPTS: [&str; 3] =
 const VARIABLE: &str = "ibdebug";
 
 /// Fails with a list of all that is amiss.
-pub(crate) fn check(reference: &Reference) -> Result<()> {
+pub(crate) fn check(reference: &Reference, examples: &[Example]) -> Result<()> {
     let scripts = VERSION_SCRIPTS.map(read).into_iter().collect::<Result<String>>()?;
     let functions = reference.topics.iter().flat_map(|topic| &topic.functions);
-    let faults = faults(exported(&scripts), functions);
+    let exported = exported(&scripts);
+    let mut faults = faults(exported.clone(), functions);
+    for Example { function, .. } in examples {
+        if !exported.contains(function.as_str()) {
+            faults.push(format!("{function} has an example, but is not exported"));
+        }
+    }
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
 }
 

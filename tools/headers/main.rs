@@ -67,8 +67,9 @@ fn generate(folder: &Path) -> Result<()> {
         let text = template::expand(header, &translator, &mut reference)?;
         files.push((format!("include/infiniband/{header}"), text));
     }
-    coverage::check(&reference)?;
-    files.extend(manual::files(&reference));
+    let examples = manual::examples::all()?;
+    coverage::check(&reference, &examples)?;
+    files.extend(manual::files(&reference, &examples)?);
 
     remove_old_pages(folder)?;
     for (name, text) in files {

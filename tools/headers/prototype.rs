@@ -56,6 +56,15 @@ pub(crate) struct Prototype {
     parameters: Vec<String>,
 }
 
+/// A function's comment, divided as a manual page is.
+pub(crate) struct Parts<'a> {
+    pub(crate) description: Vec<Block>,
+    /// From the last paragraph that starts with "Returns" up to the next heading.
+    pub(crate) returns: &'a [Block],
+    /// What stands under the heading "Errors".
+    pub(crate) errors: &'a [Block],
+}
+
 impl Prototype {
     /// Takes apart a prototype that is on one line.
     pub(crate) fn parse(code: &str, doc: Vec<Block>) -> Result<Self> {
@@ -75,6 +84,25 @@ impl Prototype {
             head: head.to_owned(),
             parameters: parameters.split(", ").enumerate().map(respell).collect(),
         })
+    }
+
+    pub(crate) fn parts(&self) -> Parts<'_> {
+        let is_returns =
+            |it: &Block| matches!(it, Block::Paragraph(text) if text.starts_with("Returns"));
+        let mut parts = Parts { description: Vec::new(), returns: &[], errors: &[] };
+        for section in self.doc.chunk_by(|_, next| !matches!(next, Block::Heading(_))) {
+            match (section, section.iter().rposition(is_returns)) {
+                ([Block::Heading(title), errors @ ..], _) if title == "Errors" => {
+                    parts.errors = errors
+                }
+                (_, Some(start)) => {
+                    parts.description.extend_from_slice(&section[..start]);
+                    parts.returns = &section[start..];
+                }
+                (_, None) => parts.description.extend_from_slice(section),
+            }
+        }
+        parts
     }
 
     pub(crate) fn is_deprecated(&self) -> bool {

@@ -20,7 +20,7 @@ pub(crate) fn render(blocks: &[Block], heading: fn(&str) -> String) -> String {
             }
             Block::Paragraph(words) => format!("{gap}{}", text(words)),
             Block::Bullet(words) => format!(".IP \\(bu 2\n{}", text(words)),
-            Block::Row(term, words) => format!(".TP\n{}\n{}", line(&styled(term)), text(words)),
+            Block::Row(term, words) => format!(".TP 12\n{}\n{}", line(&styled(term)), text(words)),
             Block::Code(lines) => format!("{gap}{}", code(&lines.join("\n"))),
         };
     }

@@ -11,25 +11,25 @@ use crate::capi::text::Text;
 
 #[inline]
 pub unsafe fn bytes<'a, T>(start: *const T, size: usize) -> Option<&'a [u8]> {
-    // SAFETY: as the caller promises.
+    // SAFETY: `start` is not NULL, so it has `size` bytes that nothing changes meanwhile.
     (!start.is_null()).then(|| unsafe { slice::from_raw_parts(start.cast(), size) })
 }
 
 #[inline]
 pub unsafe fn bytes_mut<'a, T>(start: *mut T, size: usize) -> Option<&'a mut [u8]> {
-    // SAFETY: as the caller promises.
+    // SAFETY: `start` is NULL or has `size` bytes that nothing else uses meanwhile.
     unsafe { items_mut(start.cast(), size) }
 }
 
 #[inline]
 pub unsafe fn array<'a, T, const N: usize>(start: *const T) -> Option<&'a [u8; N]> {
-    // SAFETY: as the caller promises.
+    // SAFETY: `start` is NULL or has `N` bytes that nothing changes meanwhile.
     unsafe { start.cast::<[u8; N]>().as_ref() }
 }
 
 #[inline]
 pub unsafe fn array_mut<'a, T, const N: usize>(start: *mut T) -> Option<&'a mut [u8; N]> {
-    // SAFETY: as the caller promises.
+    // SAFETY: `start` is NULL or has `N` bytes that nothing else uses meanwhile.
     unsafe { start.cast::<[u8; N]>().as_mut() }
 }
 
@@ -39,7 +39,7 @@ pub unsafe fn items_mut<'a, T>(start: *mut T, count: usize) -> Option<&'a mut [T
     if start.is_null() || count > isize::MAX as usize / size_of::<T>() {
         return (count == 0).then_some(&mut []);
     }
-    // SAFETY: as the caller promises.
+    // SAFETY: `start` is not NULL, so it has `count` items that nothing else uses meanwhile.
     Some(unsafe { slice::from_raw_parts_mut(start, count) })
 }
 
@@ -72,26 +72,27 @@ pub unsafe fn store_string(target: *mut c_char, size: usize, text: &[u8]) -> Opt
 }
 
 pub unsafe fn string<'a>(start: *const c_char) -> Option<&'a [u8]> {
-    // SAFETY: as the caller promises.
+    // SAFETY: `start` is not NULL, so it is a terminated string.
     (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_bytes())
 }
 
 /// A string that ends at a NUL or after `limit` bytes.
 pub unsafe fn bounded_string<'a, T>(start: *const T, limit: usize) -> Option<&'a [u8]> {
-    // SAFETY: as the caller promises; strnlen reads no further.
+    // SAFETY: `start` is NULL, terminated or `limit` bytes long, and strnlen reads no further.
     unsafe { bytes(start, if start.is_null() { 0 } else { libc::strnlen(start.cast(), limit) }) }
 }
 
 #[inline]
 pub unsafe fn text<'a>(start: *mut c_char, size: usize) -> Option<Text<'a>> {
-    // SAFETY: as the caller promises. No buffer is as large as the `SIZE_MAX` that some pass.
+    // SAFETY: `start` is NULL or has `size` bytes. No buffer is as large as the `SIZE_MAX` that
+    // some pass.
     unsafe { bytes_mut(start, size.min(c_int::MAX as usize)) }.map(Text::new)
 }
 
 /// Copies `data` to `target`, unless that is NULL.
 #[inline]
 pub unsafe fn store<T>(target: *mut T, data: &[u8]) {
-    // SAFETY: as the caller promises.
+    // SAFETY: `target` is NULL or has room for `data`, and does not overlap it.
     if let Some(target) = unsafe { bytes_mut(target, data.len()) } {
         target.copy_from_slice(data);
     }

@@ -23,7 +23,7 @@ pub fn duplicate<T: Copy>(items: &[T]) -> Result<NonNull<T>, Errno> {
 /// # Safety
 /// `block` is null or came from `malloc`, and is not used again.
 pub unsafe fn free<T>(block: *mut T) {
-    // SAFETY: as the caller promises.
+    // SAFETY: `block` is null or came from `malloc`, and the caller gives it up.
     unsafe { libc::free(block.cast()) };
 }
 

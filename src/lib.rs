@@ -20,6 +20,8 @@
 
 #[allow(unsafe_code)]
 pub mod capi;
+pub mod client;
+pub mod engine;
 pub mod host;
 #[cfg(feature = "mad")]
 pub mod mad;
@@ -27,4 +29,5 @@ pub mod mad;
 pub mod sys;
 pub mod wire;
 
+pub use client::api::{Port, Queue};
 pub use wire::{Destination, Gid, Guid, ParseAddressError, Route};

@@ -9,6 +9,7 @@ pub mod libibumad;
 pub mod memory;
 pub mod process;
 pub mod stdio;
+pub mod wake;
 
 pub use nix::errno::Errno;
 

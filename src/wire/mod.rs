@@ -6,6 +6,7 @@ pub mod class;
 pub mod destination;
 pub mod field;
 pub mod id;
+mod link;
 pub mod method;
 pub mod names;
 pub mod packet;

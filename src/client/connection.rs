@@ -1,0 +1,239 @@
+//! An open port's engine, shared among threads without a thread of our own.
+//!
+//! Every caller sends its own requests. One caller at a time is the reader: it passes each message
+//! to the engine and runs the timers, while the others sleep until the engine has something for
+//! them. The lock is never held where a thread can block or be cancelled.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::device::{Device, Devices};
+use crate::engine::{Engine, Failure, GroupId, Key};
+use crate::sys::wake::{self, EventFd, Semaphore};
+use crate::wire::packet::Mad;
+
+/// How long `close` waits for running calls to leave, so that the descriptor is free afterwards.
+const CLOSE_WAIT: Duration = Duration::from_secs(1);
+
+/// How to wake a caller.
+#[derive(Clone)]
+pub(super) enum Waker {
+    Thread(Arc<Semaphore>),
+    Descriptor(Arc<EventFd>),
+}
+
+impl Waker {
+    fn wake(&self) {
+        match self {
+            Self::Thread(semaphore) => semaphore.post(),
+            Self::Descriptor(event) => event.set(),
+        }
+    }
+}
+
+/// A caller that waits for the reader. It is woken once.
+pub(super) struct Sleeper {
+    pub(super) waker: Waker,
+    /// Whether it would read, if nobody else did.
+    pub(super) wants_to_read: bool,
+}
+
+/// The reader's wait in the kernel.
+pub(super) struct Wait {
+    pub(super) until: Option<Instant>,
+}
+
+pub(super) struct State {
+    pub(super) engine: Engine,
+    pub(super) reader: Option<GroupId>,
+    pub(super) reader_wait: Option<Wait>,
+    interrupt: Option<Arc<EventFd>>,
+    pub(super) sleepers: BTreeMap<GroupId, Sleeper>,
+    /// The sleepers that wait for unsolicited messages.
+    pub(super) listeners: Vec<GroupId>,
+    /// A long message that a listener has left in the kernel for the program to fetch.
+    pub(super) left_queued: Option<Key>,
+    pub(super) is_closed: bool,
+    /// How many callers may be using the devices.
+    users: usize,
+    /// Who waits in `close`, until the last user has closed the devices.
+    closer: Option<Arc<Semaphore>>,
+    /// Whom to wake once the lock is released.
+    due: Vec<Waker>,
+}
+
+impl State {
+    fn wake(&mut self, group: GroupId) {
+        self.due.extend(self.sleepers.remove(&group).map(|sleeper| sleeper.waker));
+    }
+
+    /// Finds everyone who can go on.
+    pub(super) fn collect_due(&mut self) {
+        while let Some(group) = self.engine.poll_woken() {
+            // The reader must not sleep through a place that another caller has freed.
+            if self.reader == Some(group) {
+                self.interrupt_reader();
+            }
+            self.wake(group);
+        }
+        if self.engine.has_unsolicited() {
+            if let Some(listener) = self.listeners.pop() {
+                self.wake(listener);
+            }
+        }
+        let is_sooner = |wait: &Wait| match (self.engine.poll_timeout(), wait.until) {
+            (Some(timer), Some(until)) => timer < until,
+            (timer, _) => timer.is_some(),
+        };
+        if self.reader_wait.as_ref().is_some_and(is_sooner) {
+            self.interrupt_reader();
+        }
+    }
+
+    fn interrupt_reader(&mut self) {
+        if self.reader_wait.take().is_some() {
+            self.due.extend(self.interrupt.clone().map(Waker::Descriptor));
+        }
+    }
+
+    pub(super) fn stop_sleeping(&mut self, group: GroupId) {
+        self.sleepers.remove(&group);
+        self.listeners.retain(|&listener| listener != group);
+    }
+
+    /// Makes the oldest sleeping thread the reader, since its reply is likely to come first. An
+    /// event loop is only told that it may read, since nobody knows when it will.
+    fn pass_on_reading(&mut self) {
+        (self.reader, self.reader_wait) = (None, None);
+        let wanting = || self.sleepers.iter().filter(|(_, sleeper)| sleeper.wants_to_read);
+        let thread = wanting().find(|(_, sleeper)| matches!(sleeper.waker, Waker::Thread(_)));
+        let successors: Vec<_> = match thread {
+            Some((&group, _)) => vec![*self.reader.insert(group)],
+            None => wanting().map(|(&group, _)| group).collect(),
+        };
+        successors.into_iter().for_each(|group| self.wake(group));
+    }
+}
+
+/// The locked state. Releasing it wakes the callers that can go on.
+pub(super) struct Locked<'a>(Option<MutexGuard<'a, State>>);
+
+#[allow(clippy::expect_used)] // Only `drop` takes the guard.
+impl Deref for Locked<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        self.0.as_ref().expect("the state is locked")
+    }
+}
+
+#[allow(clippy::expect_used)] // Only `drop` takes the guard.
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        self.0.as_mut().expect("the state is locked")
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.collect_due();
+        let due = std::mem::take(&mut self.due);
+        self.0 = None;
+        due.iter().for_each(Waker::wake);
+    }
+}
+
+/// A port's devices and the state of all its requests.
+pub struct Connection<D> {
+    devices: Arc<Devices<D>>,
+    state: Mutex<State>,
+    interrupt: OnceLock<Arc<EventFd>>,
+}
+
+impl<D: Device> Connection<D> {
+    pub fn new(devices: impl Into<Devices<D>>) -> Arc<Self> {
+        Self::sharing(Arc::new(devices.into()))
+    }
+
+    /// A forked child makes a connection of its own on the devices that it inherited.
+    pub fn sharing(devices: Arc<Devices<D>>) -> Arc<Self> {
+        let state = State {
+            engine: Engine::new(wake::random_seed()),
+            reader: None,
+            reader_wait: None,
+            interrupt: None,
+            sleepers: BTreeMap::new(),
+            listeners: Vec::new(),
+            left_queued: None,
+            is_closed: false,
+            users: 0,
+            closer: None,
+            due: Vec::new(),
+        };
+        Arc::new(Self { devices, state: Mutex::new(state), interrupt: OnceLock::new() })
+    }
+
+    pub fn devices(&self) -> &Devices<D> {
+        &self.devices
+    }
+
+    pub(super) fn lock(&self) -> Locked<'_> {
+        Locked(Some(self.state.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    /// What ends the reader's wait. It is made when a program with threads first needs it.
+    pub(super) fn interrupt(&self, state: &mut State) -> Option<&EventFd> {
+        if state.interrupt.is_none() {
+            let event = Arc::new(EventFd::new().ok()?);
+            state.interrupt = Some(Arc::clone(self.interrupt.get_or_init(|| event)));
+        }
+        self.interrupt.get().map(|event| &**event)
+    }
+
+    /// Keeps the answer to a MAD that the program sends by itself, for a listener.
+    pub fn expect_answer(&self, sent: &Mad) {
+        self.lock().engine.expect_answer(sent);
+    }
+
+    /// Keeps the devices open until [`leave`](Self::leave).
+    pub(super) fn enter(&self, state: &mut State) {
+        state.users += 1;
+    }
+
+    /// Ends a use of the devices. After `close`, the last one out closes them.
+    pub(super) fn leave(&self, mut state: Locked<'_>, group: Option<GroupId>) {
+        if group.is_some() && state.reader == group {
+            state.pass_on_reading();
+        }
+        state.users -= 1;
+        let closer = if state.users == 0 { state.closer.take() } else { None };
+        drop(state);
+        if let Some(closer) = closer {
+            self.devices.iter().for_each(Device::close);
+            closer.post();
+        }
+    }
+
+    /// Ends every call with [`Failure::Closed`], and closes the devices once none uses them.
+    pub fn close(&self) {
+        let mut state = self.lock();
+        if std::mem::replace(&mut state.is_closed, true) {
+            return;
+        }
+        let closed = Arc::clone(state.closer.insert(Arc::default()));
+        state.engine.handle_failure(Failure::Closed);
+        state.interrupt_reader();
+        while let Some((_, sleeper)) = state.sleepers.pop_first() {
+            state.due.push(sleeper.waker);
+        }
+        self.enter(&mut state);
+        self.leave(state, None);
+        // With one thread, a call can be running only under the signal handler that called us.
+        if !wake::is_single_threaded() {
+            let deadline = Instant::now() + CLOSE_WAIT;
+            while closed.wait(Some(deadline.duration_since(Instant::now()))).is_err() {}
+        }
+    }
+}

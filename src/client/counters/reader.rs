@@ -1,0 +1,274 @@
+//! Reading the counters of many ports at once.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use super::counter::CounterValues;
+use super::sources::{Capabilities, Source};
+use crate::client::connection::Connection;
+use crate::client::device::Device;
+use crate::client::fault::{Cause, Fault, good_reply};
+use crate::client::queue::{Job, Progress, Queue};
+use crate::client::timing::Timing;
+use crate::engine::{Completion, Failure, Request, Window};
+use crate::wire::attribute::ClassPortInfo;
+use crate::wire::attribute::sealed::Layout;
+use crate::wire::field::Field::IB_PC_PORT_SELECT_F;
+use crate::wire::packet::{Header, Mad};
+use crate::wire::umad::Address;
+use crate::wire::{Gid, class, method};
+
+/// What a port counts between its reading and its reset is lost, so the reset must not wait behind
+/// a whole switch's ports.
+const PORTS_BETWEEN_READ_AND_RESET: usize = 4;
+
+/// What to read beyond the usual counters, and whether to reset them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CounterOptions {
+    discard_details: bool,
+    error_details: bool,
+    reset: bool,
+}
+
+impl CounterOptions {
+    /// The usual counters, left as they are.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Also reads why packets were discarded, where a node tells.
+    #[must_use]
+    pub fn discard_details(self, discard_details: bool) -> Self {
+        Self { discard_details, ..self }
+    }
+
+    /// Also reads why packets were received with errors, where a node tells.
+    #[must_use]
+    pub fn error_details(self, error_details: bool) -> Self {
+        Self { error_details, ..self }
+    }
+
+    /// Resets a port's counters once all of them have been read. What it counts in between is lost.
+    #[must_use]
+    pub fn reset(self, reset: bool) -> Self {
+        Self { reset, ..self }
+    }
+
+    fn wants(self, source: Source) -> bool {
+        match source {
+            Source::Extended | Source::Basic => true,
+            Source::DiscardDetails => self.discard_details,
+            Source::ErrorDetails => self.error_details,
+        }
+    }
+}
+
+/// What came of one port.
+#[derive(Default)]
+pub struct Outcome {
+    pub values: CounterValues,
+    /// Why the port could not be read. Its values then count for nothing, and nothing was reset.
+    pub fault: Option<Box<Fault>>,
+    pub reset_fault: Option<Box<Fault>>,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Capabilities { node: usize },
+    Read { port: usize, source: Source },
+    Reset { port: usize, source: Source, selection: u32 },
+}
+
+struct Query {
+    step: Step,
+    address: Address,
+    port_number: u8,
+    timing: Timing,
+}
+
+impl Job for Query {
+    type Error = Infallible;
+
+    fn request(&self) -> Result<Request, Infallible> {
+        let (method, attribute) = match self.step {
+            Step::Capabilities { .. } => (method::GET, ClassPortInfo::ID),
+            Step::Read { source, .. } => (method::GET, source.attribute()),
+            Step::Reset { source, .. } => (method::SET, source.attribute()),
+        };
+        let class = class::PERFORMANCE;
+        let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
+        IB_PC_PORT_SELECT_F.set(mad.data_mut(), self.port_number.into());
+        if let Step::Reset { source, selection, .. } = self.step {
+            source.select(mad.data_mut(), selection);
+        }
+        Ok(self.timing.request(mad, self.address))
+    }
+}
+
+struct Node {
+    /// Where the last redirect pointed.
+    address: Address,
+    capabilities: Capabilities,
+    unstarted: VecDeque<usize>,
+}
+
+struct Port {
+    node: usize,
+    number: u8,
+    capabilities: Capabilities,
+    /// How many of its requests are under way.
+    pending: usize,
+    /// The attributes that have been read, and the counters that came from each.
+    read: Vec<(Source, u32)>,
+    outcome: Outcome,
+}
+
+pub struct CounterReader<D: Device> {
+    queue: Queue<D, Query>,
+    options: CounterOptions,
+    timing: Timing,
+    nodes: Vec<Node>,
+    nodes_by_address: BTreeMap<(u16, Option<Gid>), usize>,
+    ports: Vec<Port>,
+}
+
+// Every index in a `Step`, a `Node` or a `Port` is that of an entry that `add` has pushed.
+#[allow(clippy::indexing_slicing)]
+impl<D: Device> CounterReader<D> {
+    pub fn new(
+        connection: Arc<Connection<D>>,
+        window: Window,
+        timing: Timing,
+        options: CounterOptions,
+    ) -> Self {
+        let (nodes, nodes_by_address, ports) = Default::default();
+        Self {
+            queue: Queue::new(connection, window),
+            options,
+            timing,
+            nodes,
+            nodes_by_address,
+            ports,
+        }
+    }
+
+    pub fn add(&mut self, address: Address, number: u8) {
+        let key = (address.lid, address.global_route.map(|route| route.gid));
+        let node = *self.nodes_by_address.entry(key).or_insert(self.nodes.len());
+        if node == self.nodes.len() {
+            let (capabilities, unstarted) = Default::default();
+            self.nodes.push(Node { address, capabilities, unstarted });
+            self.submit(Step::Capabilities { node }, node, number);
+        }
+        self.nodes[node].unstarted.push_back(self.ports.len());
+        let (capabilities, read, outcome) = Default::default();
+        self.ports.push(Port { node, number, capabilities, pending: 0, read, outcome });
+    }
+
+    /// Blocks until every port has its outcome, and gives those in the order of `add`.
+    pub fn run(&mut self) -> impl Iterator<Item = Outcome> {
+        while let Some(progress) = self.queue.wait() {
+            if let Progress::Done { job, completion } = progress {
+                self.take(job.step, &completion);
+            }
+        }
+        self.ports.drain(..).map(|port| port.outcome)
+    }
+
+    fn submit(&mut self, step: Step, node: usize, port_number: u8) {
+        let query =
+            Query { step, address: self.nodes[node].address, port_number, timing: self.timing };
+        let Ok(_) = self.queue.submit(query).map_err(|(_, never)| never);
+    }
+
+    fn ask(&mut self, port: usize, step: Step) {
+        self.ports[port].pending += 1;
+        self.submit(step, self.ports[port].node, self.ports[port].number);
+    }
+
+    fn take(&mut self, step: Step, completion: &Completion) {
+        let data = good_reply(completion).map(|reply| reply.mad.data());
+        let index = match step {
+            Step::Capabilities { node } => return self.take_capabilities(node, completion),
+            Step::Read { port, source } => {
+                self.take_counters(port, source, data);
+                port
+            }
+            Step::Reset { port, .. } => {
+                let outcome = &mut self.ports[port].outcome;
+                outcome.reset_fault = outcome.reset_fault.take().or(data.err().map(Box::new));
+                port
+            }
+        };
+        let port = &mut self.ports[index];
+        port.pending -= 1;
+        if port.pending == 0 && self.options.reset && port.outcome.fault.is_none() {
+            for (source, selection) in std::mem::take(&mut port.read) {
+                self.ask(index, Step::Reset { port: index, source, selection });
+            }
+        }
+        let Port { node, pending, .. } = self.ports[index];
+        // The ports of a node that has gone silent fail together.
+        if matches!(completion.result, Err(Failure::Timeout { .. })) {
+            self.start_ports(node, usize::MAX);
+        } else if pending == 0 {
+            self.start_ports(node, 1);
+        }
+    }
+
+    fn take_capabilities(&mut self, index: usize, completion: &Completion) {
+        let node = &mut self.nodes[index];
+        node.address = completion.request.address;
+        match good_reply(completion) {
+            Ok(reply) => {
+                node.capabilities = Capabilities::new(&ClassPortInfo::read(reply.mad.data()))
+            }
+            // Every agent has PortCounters.
+            Err(fault) if is_unsupported(&fault) => {}
+            Err(fault) => {
+                for port in node.unstarted.drain(..) {
+                    self.ports[port].outcome.fault = Some(Box::new(fault));
+                }
+            }
+        }
+        let count = if self.options.reset { PORTS_BETWEEN_READ_AND_RESET } else { usize::MAX };
+        self.start_ports(index, count);
+    }
+
+    fn start_ports(&mut self, node: usize, count: usize) {
+        for _ in 0..count {
+            let Some(port) = self.nodes[node].unstarted.pop_front() else { return };
+            let capabilities = self.nodes[node].capabilities;
+            self.ports[port].capabilities = capabilities;
+            for source in Source::ALL {
+                if self.options.wants(source) && capabilities.needs(source) {
+                    self.ask(port, Step::Read { port, source });
+                }
+            }
+        }
+    }
+
+    fn take_counters(&mut self, index: usize, source: Source, data: Result<&[u8], Fault>) {
+        let port = &mut self.ports[index];
+        match (data, source) {
+            (Ok(data), _) => {
+                let selection = port.capabilities.read(source, data, &mut port.outcome.values);
+                port.read.push((source, selection));
+            }
+            (Err(fault), Source::Extended) if is_unsupported(&fault) => {
+                port.capabilities = port.capabilities.without_extended();
+                self.ask(index, Step::Read { port: index, source: Source::Basic });
+            }
+            (Err(fault), Source::DiscardDetails | Source::ErrorDetails)
+                if is_unsupported(&fault) => {}
+            (Err(fault), _) => drop(port.outcome.fault.get_or_insert_with(|| Box::new(fault))),
+        }
+    }
+}
+
+/// Whether the node has refused a request for good. Agents differ in the status that they give for
+/// an attribute that they lack, and a wrong port number also fails PortCounters.
+fn is_unsupported(fault: &Fault) -> bool {
+    matches!(fault.cause, Cause::Status(status) if status.invalid_field() != Default::default())
+}

@@ -1,0 +1,135 @@
+//! The devices behind a port, and moving single messages through them.
+
+use std::os::fd::RawFd;
+use std::time::Duration;
+
+use crate::engine::{Failure, Received, Transmit};
+use crate::sys::Errno;
+use crate::sys::wake::{self, EventFd};
+use crate::wire::class;
+use crate::wire::packet::MAD_SIZE;
+use crate::wire::umad::{FULL_SIZE, Header};
+
+/// An open `umadN`: the Rust API's own, or one that libibumad has opened for a C program.
+pub trait Device {
+    fn descriptor(&self) -> RawFd;
+
+    /// The size of the driver's header in every buffer.
+    fn header_size(&self) -> usize;
+
+    fn agent(&self, class: u8) -> Option<u32>;
+
+    /// Sends a header and a MAD, once.
+    fn send(&self, agent: u32, buffer: &mut [u8], timeout_ms: u32) -> Result<(), Errno>;
+
+    /// Receives a message if one comes within `timeout`, and gives its length without the header.
+    /// If that is more than fits, the buffer holds the first segment and the message stays queued.
+    fn receive(&self, buffer: &mut [u8], timeout: Option<Duration>)
+    -> Result<Option<usize>, Errno>;
+
+    /// Closes the device before it is dropped. No call is running on it, and none follows.
+    fn close(&self) {}
+}
+
+/// The device of a port, or the two of a multi-plane adapter.
+pub struct Devices<D> {
+    /// It takes every class that `smi` does not.
+    pub gsi: D,
+    pub smi: Option<D>,
+}
+
+impl<D> From<D> for Devices<D> {
+    fn from(device: D) -> Self {
+        Self { gsi: device, smi: None }
+    }
+}
+
+impl<D: Device> Devices<D> {
+    pub fn for_class(&self, class: u8) -> &D {
+        self.smi.as_ref().filter(|_| class::is_smp(class)).unwrap_or(&self.gsi)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &D> {
+        self.smi.iter().chain([&self.gsi])
+    }
+
+    pub(super) fn send(&self, transmit: &Transmit) -> Result<(), Failure> {
+        let Transmit { mad, address, timeout_ms } = transmit;
+        let mut bytes = [0; FULL_SIZE + MAD_SIZE];
+        bytes[FULL_SIZE..].copy_from_slice(&mad.0);
+        let header_size = self.for_class(mad.class()).header_size().min(FULL_SIZE);
+        let (_, buffer) = bytes.split_at_mut(FULL_SIZE - header_size);
+        if let Some(mut header) = Header::new(buffer.split_at_mut(header_size).0) {
+            header.set_address(address);
+        }
+        self.send_buffer(mad.class(), buffer, *timeout_ms)
+    }
+
+    pub(super) fn send_buffer(
+        &self,
+        class: u8,
+        buffer: &mut [u8],
+        timeout_ms: u32,
+    ) -> Result<(), Failure> {
+        let device = self.for_class(class);
+        let agent = device.agent(class).ok_or(Failure::NotRegistered(class))?;
+        device.send(agent, buffer, timeout_ms).map_err(Failure::Send)
+    }
+
+    /// Whether a wait has to watch more than one device's descriptor.
+    pub(super) fn needs_poll(&self) -> bool {
+        self.smi.is_some() || !wake::is_single_threaded()
+    }
+
+    /// The first segment of a message that is waiting, and its device.
+    pub(super) fn try_receive(&self) -> Result<Option<(&D, Received)>, Errno> {
+        let mut attempts = self.iter().map(|device| receive(device, Some(Duration::ZERO)));
+        attempts.find_map(Result::transpose).transpose()
+    }
+
+    /// As `try_receive`, waiting until `timeout` or until another thread sets `interrupt`.
+    pub(super) fn receive(
+        &self,
+        timeout: Option<Duration>,
+        interrupt: Option<&EventFd>,
+    ) -> Result<Option<(&D, Received)>, Errno> {
+        if interrupt.is_none() && self.smi.is_none() {
+            return receive(&self.gsi, timeout);
+        }
+        let watched = [
+            Some(self.gsi.descriptor()),
+            self.smi.as_ref().map(D::descriptor),
+            interrupt.map(EventFd::descriptor),
+        ];
+        let [gsi, smi, was_interrupted] = wake::poll(watched, timeout)?;
+        if let Some(interrupt) = interrupt.filter(|_| was_interrupted) {
+            interrupt.clear();
+        }
+        if gsi || smi { self.try_receive() } else { Ok(None) }
+    }
+}
+
+fn receive<D: Device>(
+    device: &D,
+    timeout: Option<Duration>,
+) -> Result<Option<(&D, Received)>, Errno> {
+    let (mut bytes, header_size) = ([0; FULL_SIZE + MAD_SIZE], device.header_size().min(FULL_SIZE));
+    let (buffer, _) = bytes.split_at_mut(header_size + MAD_SIZE);
+    let length = device.receive(buffer, timeout)?;
+    Ok(length.map(|length| (device, Received::new(buffer, header_size, length))))
+}
+
+/// Fetches the whole of a long message, which blocks all behind it until then.
+#[cold]
+pub(super) fn receive_whole(
+    device: &impl Device,
+    first: &Received,
+) -> Result<Option<Received>, Errno> {
+    let (mut buffer, header_size) = (Vec::new(), first.header().len());
+    buffer.try_reserve_exact(header_size + first.length()).map_err(|_| Errno::ENOMEM)?;
+    buffer.resize(header_size + first.length(), 0);
+    let length = device.receive(&mut buffer, Some(Duration::ZERO))?;
+    // If it is longer now, another process took the message, and this is the next.
+    let length = length.filter(|&length| length <= first.length());
+    Ok(length.map(|length| Received::with_segments(buffer, header_size, length)))
+}

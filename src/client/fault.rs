@@ -1,0 +1,165 @@
+//! A failure as plain data, with what is needed to explain it after its port has been closed.
+
+use crate::engine::{Completion, Failure, Received, Request};
+use crate::host::{self, Selector};
+use crate::sys::Errno;
+use crate::wire::field::Field::IB_SA_MKEY_F;
+use crate::wire::place::copy_prefix;
+use crate::wire::text::until_nul;
+use crate::wire::{Destination, ParseAddressError, Status, class};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Open {
+        step: OpenStep,
+        errno: Errno,
+        needs_smi: bool,
+    },
+    Register {
+        class: u8,
+        errno: Errno,
+    },
+    Address(ParseAddressError),
+    NeedsLid,
+    NoSubnetManager,
+    Request(Failure),
+    Status(Status),
+    /// An SA table of `length` bytes that does not end with a record.
+    CutTable {
+        length: usize,
+    },
+    RmppVersion,
+    /// The process lacks memory or descriptors.
+    System(Errno),
+}
+
+/// How far the opening of a port got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OpenStep {
+    Driver,
+    Choice,
+    Device,
+}
+
+impl Cause {
+    pub fn opening(error: host::Error, needs_smi: bool) -> Self {
+        let (step, errno) = match error {
+            host::Error::NoDriver => (OpenStep::Driver, Errno::ENOENT),
+            host::Error::OldDriver => (OpenStep::Driver, Errno::EOPNOTSUPP),
+            host::Error::NoSuchAdapter | host::Error::NoSuchPort | host::Error::NoDeviceNode => {
+                (OpenStep::Choice, Errno::ENODEV)
+            }
+            host::Error::Sysfs(errno) => (OpenStep::Choice, errno),
+            host::Error::Open { errno, .. } => (OpenStep::Device, errno),
+        };
+        Self::Open { step, errno, needs_smi }
+    }
+
+    pub fn errno(&self) -> Errno {
+        match *self {
+            Self::Open { errno, .. } | Self::Register { errno, .. } | Self::System(errno) => errno,
+            Self::Address(_) | Self::NeedsLid => Errno::EINVAL,
+            Self::NoSubnetManager => Errno::ENXIO,
+            Self::Request(failure) => failure.errno(),
+            Self::Status(_) => Errno::EIO,
+            Self::CutTable { .. } | Self::RmppVersion => Errno::EPROTO,
+        }
+    }
+
+    /// The status of the reply, if that is the cause.
+    pub fn status(&self) -> Option<Status> {
+        if let Self::Status(status) = *self { Some(status) } else { None }
+    }
+}
+
+/// A local port as the program asked for it. No adapter and port 0 each mean the default.
+#[derive(Clone, Copy, Debug)]
+pub struct PortName {
+    /// One byte more than the kernel allows, so that a longer name matches no adapter.
+    adapter: Option<[u8; 64]>,
+    pub number: i32,
+    /// The `umadN` that a default came to, which may no longer be the default.
+    pub device: Option<u32>,
+}
+
+impl PortName {
+    pub fn new(adapter: Option<&[u8]>, number: i32) -> Self {
+        let adapter = adapter.map(|name| {
+            let mut copy = [0; 64];
+            copy_prefix(&mut copy, until_nul(name));
+            copy
+        });
+        Self { adapter, number, device: None }
+    }
+
+    pub fn adapter(&self) -> Option<&[u8]> {
+        self.adapter.as_ref().map(|name| until_nul(name))
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.adapter.is_none() || self.number == 0
+    }
+
+    /// `None` if no port can have the number.
+    pub fn selector(&self) -> Option<Selector<'_>> {
+        let port = Some(self.number.try_into().ok()?);
+        Some(Selector { adapter: self.adapter(), port, needs_smi: false })
+    }
+}
+
+/// Which request failed.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject {
+    pub class: u8,
+    pub method: u8,
+    pub attribute: u16,
+    pub destination: Destination,
+    pub has_global_route: bool,
+    pub has_sm_key: bool,
+}
+
+impl Subject {
+    pub fn of(Request { mad, address, .. }: &Request) -> Self {
+        Self {
+            class: mad.class(),
+            method: mad.method(),
+            attribute: mad.attribute(),
+            destination: Destination::of(mad, address),
+            has_global_route: address.global_route.is_some(),
+            has_sm_key: mad.class() == class::SA && IB_SA_MKEY_F.get64(&mad.0) != 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fault {
+    pub cause: Cause,
+    pub port: Option<PortName>,
+    pub subject: Option<Subject>,
+}
+
+impl Fault {
+    pub fn of_request(cause: Cause, request: &Request) -> Self {
+        Self { cause, port: None, subject: Some(Subject::of(request)) }
+    }
+
+    pub fn on(self, port: PortName) -> Self {
+        Self { port: Some(port), ..self }
+    }
+}
+
+impl From<Cause> for Fault {
+    fn from(cause: Cause) -> Self {
+        Self { cause, port: None, subject: None }
+    }
+}
+
+/// The reply, if one came and has no error status.
+pub fn good_reply(completion: &Completion) -> Result<&Received, Fault> {
+    let cause = match &completion.result {
+        Ok(reply) if reply.mad.status() == Status::OK => return Ok(reply),
+        Ok(reply) => Cause::Status(reply.mad.status()),
+        Err(failure) => Cause::Request(*failure),
+    };
+    Err(Fault::of_request(cause, &completion.request))
+}

@@ -1,0 +1,32 @@
+//! How long a request is waited for.
+
+use crate::engine::Request;
+use crate::wire::packet::Mad;
+use crate::wire::umad::Address;
+
+pub const DEFAULT_TIMEOUT_MS: u32 = 1000;
+pub const DEFAULT_TRIES: u32 = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// For each try.
+    pub timeout_ms: u32,
+    pub tries: u32,
+    /// Whether the program or its user chose the number of tries, which is then always kept.
+    pub are_tries_chosen: bool,
+}
+
+impl Timing {
+    pub const DEFAULT: Self =
+        Self { timeout_ms: DEFAULT_TIMEOUT_MS, tries: DEFAULT_TRIES, are_tries_chosen: false };
+
+    /// One of many requests, which wait for a silent agent together.
+    pub fn request(self, mad: Mad, address: Address) -> Request {
+        Request::new(mad, address, self.timeout_ms, self.tries)
+    }
+
+    /// A request that its caller waits for before it makes the next.
+    pub fn single(self, request: Request) -> Request {
+        Request { spares_silent_agent: !self.are_tries_chosen, ..request }
+    }
+}

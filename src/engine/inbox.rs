@@ -1,0 +1,57 @@
+//! The messages that no request awaits, kept for a program that receives by itself.
+
+use std::collections::VecDeque;
+
+use super::request::Received;
+use crate::wire::packet::MAD_SIZE;
+
+/// How many messages are kept.
+pub const INBOX_LIMIT: usize = 256;
+
+/// A message displaces one of less worth from a full inbox.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    Notice,
+    Reply,
+    Request,
+}
+
+fn worth(message: &Received) -> Worth {
+    match message.is_answer() {
+        true if message.is_notice() => Worth::Notice,
+        true => Worth::Reply,
+        false => Worth::Request,
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Inbox {
+    messages: VecDeque<(Worth, Box<Received>)>,
+    /// Whether the program sends or receives by itself, and so may want answers as well.
+    pub(super) keeps_answers: bool,
+}
+
+impl Inbox {
+    pub(super) fn keep(&mut self, message: Received) {
+        let new = worth(&message);
+        if message.length() > MAD_SIZE || (new != Worth::Request && !self.keeps_answers) {
+            return;
+        }
+        if self.messages.len() == INBOX_LIMIT {
+            let worths = self.messages.iter().map(|&(worth, _)| worth).zip(0..);
+            match worths.min() {
+                Some((least, oldest)) if least < new => drop(self.messages.remove(oldest)),
+                _ => return,
+            }
+        }
+        self.messages.push_back((new, Box::new(message)));
+    }
+
+    pub(super) fn take(&mut self) -> Option<Received> {
+        self.messages.pop_front().map(|(_, message)| *message)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.messages.is_empty()
+    }
+}

@@ -1,0 +1,30 @@
+//! Requests in flight, as a state machine without I/O, clock or lock.
+//!
+//! A port has one [`Engine`]. Each single call, batch, queue or crawl opens a group in it, and
+//! drives that:
+//!
+//! 1. `submit` puts requests in line.
+//! 2. `poll_transmit` gives the tries that the limits allow, and `handle_sent` starts their clocks.
+//! 3. Whoever reads the device passes each message to `handle_packet`. Once `poll_timeout` has
+//!    passed and nothing is left to read, it calls `handle_timeout`.
+//! 4. `poll_woken` names the groups that can go on, and `poll_event` gives their outcomes.
+
+mod id;
+mod inbox;
+mod limits;
+mod machine;
+mod pacing;
+mod request;
+mod scheduler;
+mod silent;
+mod tids;
+mod transaction;
+
+pub use id::{GroupId, Id};
+pub use inbox::INBOX_LIMIT;
+pub use limits::{ANSWERED_SOON, DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
+pub use machine::Engine;
+pub use request::{Completion, Event, Failure, Received, Request, Target, Tid, Transmit};
+pub use silent::SILENCE_MEMORY;
+pub use tids::{Key, OWN_TID_BIT};
+pub use transaction::REDIRECT_LIMIT;

@@ -1,0 +1,210 @@
+//! What goes into the engine, and what comes out.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use crate::sys::Errno;
+use crate::wire::packet::{MAD_SIZE, Mad};
+use crate::wire::place::copy_prefix;
+use crate::wire::umad::{Address, FULL_SIZE, Header};
+
+/// A MAD that is ready to go, and what to expect of it.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub mad: Mad,
+    /// A redirect changes it.
+    pub address: Address,
+    pub target: Target,
+    pub tid: Tid,
+    /// For each try.
+    pub timeout_ms: u32,
+    pub tries: u32,
+    /// Whether one try is enough if the agent has just used up another request's tries.
+    pub spares_silent_agent: bool,
+    pub follows_redirects: bool,
+    /// The end of the data that the caller will read.
+    pub reply_size: usize,
+    /// The longest reply that the caller can take.
+    pub reply_limit: usize,
+}
+
+impl Request {
+    /// A request whose reply is one whole MAD.
+    pub fn new(mad: Mad, address: Address, timeout_ms: u32, tries: u32) -> Self {
+        Self {
+            target: Target::Node(node_id(&mad, &address)),
+            mad,
+            address,
+            tid: Tid::Fresh,
+            timeout_ms,
+            tries,
+            spares_silent_agent: false,
+            follows_redirects: true,
+            reply_size: MAD_SIZE,
+            reply_limit: MAD_SIZE,
+        }
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.into())
+    }
+}
+
+/// Stands for a destination in one word. Two that collide merely share a limit.
+pub(super) fn node_id(mad: &Mad, address: &Address) -> u64 {
+    match (mad.route(), address.global_route) {
+        (None, None) => address.lid.into(),
+        (route, global_route) => {
+            let mut hasher = DefaultHasher::new();
+            (address.lid, route, global_route.map(|route| route.gid)).hash(&mut hasher);
+            hasher.finish()
+        }
+    }
+}
+
+/// Which node has to answer a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    /// Requests with the same number load the same node.
+    Node(u64),
+    /// The request probes a cable, and may reach any node.
+    Unknown,
+}
+
+/// Where a request's transaction id comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tid {
+    /// The engine chooses it.
+    Fresh,
+    /// The MAD has one that has never been used.
+    Unused,
+    /// The MAD has one that the program chose, and may have used before. The engine replaces it
+    /// where an earlier request's reply could be taken for this one's.
+    Chosen,
+}
+
+/// A message from the driver: a MAD, or the notice that a send went unanswered.
+#[derive(Clone, Debug)]
+pub struct Received {
+    header: [u8; FULL_SIZE],
+    header_size: usize,
+    /// The first segment, padded with zeros.
+    pub mad: Mad,
+    length: usize,
+    /// The whole buffer of a message that is longer than one MAD.
+    long: Vec<u8>,
+}
+
+impl Received {
+    /// `buffer` starts with a header, and the message after it has `length` bytes. Of a long
+    /// message, this keeps the first segment.
+    pub fn new(buffer: &[u8], header_size: usize, length: usize) -> Self {
+        let (mut header, mut mad) = ([0; FULL_SIZE], Mad::ZEROS);
+        let (head, body) = buffer.split_at(header_size.min(buffer.len()));
+        copy_prefix(&mut header, head);
+        copy_prefix(&mut mad.0, body.get(..length).unwrap_or(body));
+        Self { header, header_size, mad, length, long: Vec::new() }
+    }
+
+    /// As [`new`](Self::new), keeping every segment.
+    pub fn with_segments(buffer: Vec<u8>, header_size: usize, length: usize) -> Self {
+        let first = Self::new(&buffer, header_size, length);
+        Self { long: buffer, ..first }
+    }
+
+    /// The driver's header.
+    pub fn header(&self) -> &[u8] {
+        self.header.get(..self.header_size).unwrap_or(&self.header)
+    }
+
+    /// The length of the message, without the driver's header.
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// Exactly what was received, without the driver's header.
+    pub fn bytes(&self) -> &[u8] {
+        let start = self.long.get(self.header_size..).unwrap_or(&self.mad.0);
+        start.get(..self.length).unwrap_or(start)
+    }
+
+    /// Whether this is the driver's notice of a timeout. Old kernels mark a reply that they had to
+    /// cut with ENOMEM.
+    pub fn is_notice(&self) -> bool {
+        let status = Header::new(self.header()).map_or(0, |header| header.status());
+        status != 0 && status != Errno::ENOMEM as u32
+    }
+
+    /// Whether this ends a transaction, as opposed to starting one.
+    pub fn is_answer(&self) -> bool {
+        self.mad.is_response() || self.is_notice()
+    }
+}
+
+/// Why a request got no reply that can be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The port has no agent for this class.
+    NotRegistered(u8),
+    Closed,
+    Send(Errno),
+    Receive(Errno),
+    Timeout {
+        tries: u32,
+        elapsed: Duration,
+        notice_was_late: bool,
+    },
+    ShortReply {
+        length: usize,
+    },
+    LongReply {
+        length: usize,
+        limit: usize,
+    },
+    RedirectLoop,
+}
+
+impl Failure {
+    pub fn errno(self) -> Errno {
+        match self {
+            Self::NotRegistered(_) => Errno::EINVAL,
+            Self::Closed => Errno::EBADF,
+            Self::Send(errno) | Self::Receive(errno) => errno,
+            Self::Timeout { .. } => Errno::ETIMEDOUT,
+            Self::ShortReply { .. } => Errno::EPROTO,
+            Self::LongReply { .. } => Errno::ENOSPC,
+            Self::RedirectLoop => Errno::ELOOP,
+        }
+    }
+}
+
+/// The end of a request.
+#[derive(Debug)]
+pub struct Completion {
+    /// As it was last sent.
+    pub request: Request,
+    pub was_redirected: bool,
+    /// A reply may have any MAD status.
+    pub result: Result<Received, Failure>,
+}
+
+/// What has happened to a request.
+#[derive(Debug)]
+pub enum Event {
+    /// An answer came that is not the reply: a notice, a redirect, or one of a wrong length.
+    Discarded(Box<Received>),
+    /// It is about to be sent again.
+    Retrying { tries_made: u32 },
+    /// It is about to be sent to this address.
+    Redirected(Address),
+    /// The last event of every request that is not cancelled.
+    Done(Box<Completion>),
+}
+
+/// One try of a request, for the driver to send.
+#[derive(Debug)]
+pub struct Transmit {
+    pub mad: Mad,
+    pub address: Address,
+    pub timeout_ms: u32,
+}

@@ -21,6 +21,7 @@
 #[allow(unsafe_code)]
 pub mod capi;
 pub mod client;
+pub mod discovery;
 pub mod engine;
 pub mod host;
 #[cfg(feature = "mad")]

@@ -1,0 +1,65 @@
+//! Discovery as a state machine: it hands out SMP Gets and takes their outcomes, in any order.
+
+use super::graph::{Block, Graph};
+use super::options::Options;
+use super::problem::{Failure, Problem};
+use super::survey::Query;
+use super::walk::{Event, Walk};
+use crate::wire::attribute::NodeInfo;
+use crate::wire::packet::{Header, Mad};
+use crate::wire::umad::Address;
+use crate::wire::{Guid, method};
+
+/// An SMP that the crawl wants sent.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Get {
+    query: Query,
+    /// The node that will answer. A probe's is not known.
+    pub(super) node: Option<Guid>,
+}
+
+impl Get {
+    /// `local_lid` is the way back for a route that begins at a LID.
+    pub(super) fn packet(&self, options: &Options, key: u64, local_lid: u16) -> (Mad, Address) {
+        let (attribute, modifier) = self.query.question.topic.attribute();
+        let header = Header { method: method::GET, attribute, modifier, key, ..Header::default() };
+        options.destination(self.query.route).smp(header, local_lid)
+    }
+}
+
+pub(super) struct Crawl(Walk);
+
+impl Crawl {
+    pub(super) fn new(options: &Options) -> Self {
+        Self(Walk::new(options))
+    }
+
+    /// The next SMP to send. None of them waits for another, so all may be sent at once.
+    pub(super) fn poll_get(&mut self) -> Option<Get> {
+        let query = self.0.survey.poll_query()?;
+        let about = Some(query.question.about).filter(|_| !query.question.topic.is_probe());
+        let node = about.and_then(|probe| self.0.survey.answer::<NodeInfo>(probe));
+        Some(Get { query, node: node.map(|node| node.guid()) })
+    }
+
+    /// Takes the data of the reply, or why there is none. `observer` hears of what follows.
+    pub(super) fn handle(
+        &mut self,
+        get: &Get,
+        outcome: Result<Block, Failure>,
+        observer: &mut dyn FnMut(Event<'_>),
+    ) {
+        self.0.survey.record(&get.query, outcome);
+        self.0.advance(observer);
+    }
+
+    /// Whether the result is whole. SMPs that are still in flight then do not matter.
+    pub(super) fn is_done(&self) -> bool {
+        self.0.is_done()
+    }
+
+    pub(super) fn finish(self) -> (Graph, Vec<Problem>) {
+        debug_assert!(self.is_done());
+        self.0.finish()
+    }
+}

@@ -1,0 +1,255 @@
+//! Nodes, ports and cables, with the indexes that find them.
+
+use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
+
+use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
+use crate::wire::id::is_unicast;
+use crate::wire::{Destination, Guid, NodeType};
+
+/// The data of an SMP.
+pub(crate) type Block = [u8; 64];
+
+/// A node's place in the order in which nodes were found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NodeId(u32);
+
+/// A port's place among all the graph's ports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct PortId(u32);
+
+impl NodeId {
+    pub(crate) const FIRST: Self = Self(0);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl PortId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What a cache file keeps of a node. The fields that repeat an attribute may have been edited
+/// apart from it, and then they count.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NodeFacts {
+    pub(crate) guid: Guid,
+    pub(crate) node_type: NodeType,
+    pub(crate) port_count: u8,
+    pub(crate) info: NodeInfo,
+    pub(crate) description: NodeDescription,
+    pub(crate) switch_info: SwitchInfo,
+    /// The LID, LMC and kind of a switch's port 0.
+    pub(crate) lid: u16,
+    pub(crate) lmc: u8,
+    pub(crate) enhanced_port0: bool,
+}
+
+impl NodeFacts {
+    /// A node of which only NodeInfo is known.
+    pub(crate) fn new(info: NodeInfo) -> Self {
+        Self {
+            guid: info.guid(),
+            node_type: info.node_type(),
+            port_count: info.port_count(),
+            info,
+            description: NodeDescription::default(),
+            switch_info: SwitchInfo::default(),
+            lid: 0,
+            lmc: 0,
+            enhanced_port0: false,
+        }
+    }
+
+    pub(crate) fn is_switch(&self) -> bool {
+        self.node_type == NodeType::Switch
+    }
+}
+
+/// What a cache file keeps of a port.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PortFacts {
+    pub(crate) guid: Guid,
+    pub(crate) number: u8,
+    /// The number on the front of the chassis, or 0.
+    pub(crate) external_number: u8,
+    pub(crate) lid: u16,
+    pub(crate) lmc: u8,
+    pub(crate) info: PortInfo,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NodeEntry {
+    pub(crate) facts: NodeFacts,
+    /// `None` for a node from a cache file.
+    pub(crate) destination: Option<Destination>,
+    /// By number, from 0 on.
+    pub(crate) ports: Box<[Option<PortId>]>,
+}
+
+impl NodeEntry {
+    pub(crate) fn port(&self, number: u8) -> Option<PortId> {
+        *self.ports.get(usize::from(number))?
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PortEntry {
+    pub(crate) facts: PortFacts,
+    pub(crate) node: NodeId,
+    pub(crate) peer: Option<PortId>,
+    /// Whether its PortInfo was read. If not, only a neighbour has told of the port.
+    pub(crate) is_read: bool,
+    /// Mellanox's ExtendedPortInfo, which few ports need.
+    pub(crate) extended_info: Option<Box<Block>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Graph {
+    nodes: Vec<NodeEntry>,
+    ports: Vec<PortEntry>,
+    read_order: Vec<PortId>,
+    nodes_by_guid: HashMap<Guid, NodeId>,
+    ports_by_guid: HashMap<Guid, PortId>,
+    ports_by_lid: HashMap<u16, PortId>,
+    /// Where discovery started, and through which port that node was reached.
+    pub(crate) start: Option<(NodeId, u8)>,
+    /// The length of the longest route that was tried.
+    pub(crate) hops: u32,
+    /// The number of SMPs that all this rests on.
+    pub(crate) queries: u32,
+}
+
+impl Graph {
+    /// Adds a node. A switch gets its port 0 at once, since programs take that for granted.
+    pub(crate) fn add_node(
+        &mut self,
+        facts: NodeFacts,
+        destination: Option<Destination>,
+    ) -> NodeId {
+        let id = NodeId(self.nodes.len() as u32);
+        let (ports, is_switch) = (vec![None; usize::from(facts.port_count) + 1], facts.is_switch());
+        self.nodes_by_guid.insert(facts.guid, id);
+        self.nodes.push(NodeEntry { facts, destination, ports: ports.into() });
+        if is_switch {
+            self.add_port(id, 0);
+        }
+        id
+    }
+
+    /// The port of this number, which is added if it is new. `None` if the node lacks it.
+    pub(crate) fn add_port(&mut self, node: NodeId, number: u8) -> Option<PortId> {
+        let (new, guid) = (PortId(self.ports.len() as u32), self[node].facts.info.port_guid());
+        let id = *self[node].ports.get_mut(usize::from(number))?.get_or_insert(new);
+        if id == new {
+            let info = PortInfo::default();
+            let facts = PortFacts { guid, number, external_number: 0, lid: 0, lmc: 0, info };
+            let port = PortEntry { facts, node, peer: None, is_read: false, extended_info: None };
+            self.ports.push(port);
+        }
+        Some(id)
+    }
+
+    /// Notes that a port's facts are complete, and returns whether that is news. Of the ports
+    /// that share a GUID, look-ups find the one that was read last.
+    pub(crate) fn mark_read(&mut self, port: PortId) -> bool {
+        let is_news = !std::mem::replace(&mut self[port].is_read, true);
+        if is_news {
+            self.read_order.push(port);
+            self.ports_by_guid.insert(self[port].facts.guid, port);
+        }
+        is_news
+    }
+
+    /// Gives a port those of its LIDs that no other has yet.
+    pub(crate) fn claim_lids(&mut self, port: PortId) {
+        let PortFacts { lid, lmc, .. } = self[port].facts;
+        if is_unicast(lid) {
+            for lid in lid..lid + (1 << lmc) {
+                self.ports_by_lid.entry(lid).or_insert(port);
+            }
+        }
+    }
+
+    /// Joins two ports, and parts each from its former peer.
+    pub(crate) fn link(&mut self, one: PortId, other: PortId) {
+        for former in [self[one].peer, self[other].peer].into_iter().flatten() {
+            self[former].peer = None;
+        }
+        self[one].peer = Some(other);
+        self[other].peer = Some(one);
+    }
+
+    /// The nodes, in the order in which they were found.
+    pub(crate) fn nodes(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + Clone + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    pub(crate) fn ports(&self) -> impl ExactSizeIterator<Item = PortId> + Clone + use<> {
+        (0..self.ports.len() as u32).map(PortId)
+    }
+
+    /// The ports whose PortInfo was read, in that order.
+    pub(crate) fn read_ports(&self) -> &[PortId] {
+        &self.read_order
+    }
+
+    pub(crate) fn node_by_guid(&self, guid: Guid) -> Option<NodeId> {
+        self.nodes_by_guid.get(&guid).copied()
+    }
+
+    pub(crate) fn port_by_guid(&self, guid: Guid) -> Option<PortId> {
+        self.ports_by_guid.get(&guid).copied()
+    }
+
+    pub(crate) fn port_by_lid(&self, lid: u16) -> Option<PortId> {
+        self.ports_by_lid.get(&lid).copied()
+    }
+
+    /// The port at which one arrives by leaving the start through `exits`. `None` without exits.
+    pub(crate) fn port_at(&self, exits: &[u8]) -> Option<PortId> {
+        let (mut node, mut arrival) = (self.start?.0, None);
+        for &exit in exits {
+            let port = self[self[node].port(exit)?].peer?;
+            (node, arrival) = (self[port].node, Some(port));
+        }
+        arrival
+    }
+
+    /// The node at which one arrives by leaving the start through `exits`.
+    pub(crate) fn node_at(&self, exits: &[u8]) -> Option<NodeId> {
+        match exits {
+            [] => Some(self.start?.0),
+            _ => Some(self[self.port_at(exits)?].node),
+        }
+    }
+}
+
+macro_rules! index {
+    ($id:ty, $entry:ty, $field:ident) => {
+        // Only the graph makes ids, and it never removes an entry.
+        #[allow(clippy::indexing_slicing)]
+        impl Index<$id> for Graph {
+            type Output = $entry;
+
+            fn index(&self, id: $id) -> &$entry {
+                &self.$field[id.index()]
+            }
+        }
+
+        #[allow(clippy::indexing_slicing)]
+        impl IndexMut<$id> for Graph {
+            fn index_mut(&mut self, id: $id) -> &mut $entry {
+                &mut self.$field[id.index()]
+            }
+        }
+    };
+}
+
+index!(NodeId, NodeEntry, nodes);
+index!(PortId, PortEntry, ports);

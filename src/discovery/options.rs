@@ -1,0 +1,103 @@
+//! What to discover, and how.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::time::Duration;
+
+use crate::wire::{Destination, Route};
+
+/// What to discover, and how. The default is the whole subnet, from the local port.
+///
+/// ```
+/// use ibmad::discovery::Options;
+///
+/// let neighbourhood = Options::new().start("0,1".parse()?).max_hops(1);
+/// # Ok::<(), ibmad::ParseAddressError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    pub(super) start: Destination,
+    pub(super) max_hops: Option<NonZeroU32>,
+    pub(super) window: Option<NonZeroUsize>,
+    pub(super) m_key: Option<u64>,
+    pub(super) timeout: Option<Duration>,
+    pub(super) tries: Option<NonZeroU32>,
+    pub(super) asks_for_fdr10: bool,
+}
+
+impl Options {
+    /// The defaults.
+    pub const fn new() -> Self {
+        Self {
+            start: Destination::LOCAL,
+            max_hops: None,
+            window: None,
+            m_key: None,
+            timeout: None,
+            tries: None,
+            asks_for_fdr10: false,
+        }
+    }
+
+    /// Starts at this node in place of the local one. It should be a switch: an adapter forwards
+    /// nothing, so one that is given by its LID is found alone.
+    pub const fn start(self, start: Destination) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Goes this many hops from the start, and through one cable more. 0 sets no limit.
+    pub const fn max_hops(self, hops: u32) -> Self {
+        Self { max_hops: NonZeroU32::new(hops), ..self }
+    }
+
+    /// Never has more than this many SMPs in flight. With 0, the default, 8 are under way, and
+    /// those to silent nodes do not count.
+    pub const fn window(self, smps: usize) -> Self {
+        Self { window: NonZeroUsize::new(smps), ..self }
+    }
+
+    /// Sends this M_Key in place of the port's.
+    pub const fn m_key(self, m_key: u64) -> Self {
+        Self { m_key: Some(m_key), ..self }
+    }
+
+    /// Waits this long for the reply to each try, in place of the port's timeout.
+    pub const fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Sends an SMP this often before it gives up, in place of the port's number of tries.
+    pub const fn tries(self, tries: NonZeroU32) -> Self {
+        Self { tries: Some(tries), ..self }
+    }
+
+    /// Also asks Mellanox devices whether a link that reads as QDR runs at FDR10.
+    pub(crate) const fn ask_for_fdr10(self, asks_for_fdr10: bool) -> Self {
+        Self { asks_for_fdr10, ..self }
+    }
+
+    /// The route of the start, which has no hops if it is given by a LID alone.
+    pub(super) fn start_route(&self) -> Route {
+        self.start.route().copied().unwrap_or(Route::LOCAL)
+    }
+
+    /// Where a route leads that begins as the start's does: at its LID, or at the local port.
+    pub(super) fn destination(&self, route: Route) -> Destination {
+        if route == self.start_route() { self.start } else { self.start.with_route(route) }
+    }
+
+    /// How many hops a route goes beyond the start.
+    pub(super) fn depth(&self, route: &Route) -> u32 {
+        route.ports().len().saturating_sub(self.start_route().ports().len()) as u32
+    }
+
+    pub(super) fn allows(&self, hops: u32) -> bool {
+        self.max_hops.is_none_or(|most| hops <= most.get())
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}

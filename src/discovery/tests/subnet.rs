@@ -1,0 +1,172 @@
+//! A subnet in memory, whose nodes answer in any order.
+
+use std::collections::BTreeMap;
+
+use crate::discovery::crawl::{Crawl, Get};
+use crate::discovery::graph::Block;
+use crate::discovery::{Fabric, Failure, Options};
+use crate::wire::field::Field::*;
+use crate::wire::{NodeType, Status};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fault {
+    Silent,
+    Refuses(u16),
+    NamesPort(u8),
+}
+
+pub(super) struct Device {
+    pub(super) node_type: NodeType,
+    pub(super) guid: u64,
+    pub(super) port_guid: u64,
+    pub(super) system_guid: u64,
+    pub(super) fault: Option<Fault>,
+    /// By port, the device and port at the other end.
+    cables: BTreeMap<u8, (usize, u8)>,
+}
+
+/// Device 0 is the local host. Each device has 16 ports, and its index plus 1 as its LID.
+pub(super) struct Subnet {
+    pub(super) devices: Vec<Device>,
+}
+
+/// A small generator that is the same everywhere.
+pub(super) struct Chance(pub(super) u64);
+
+impl Chance {
+    pub(super) fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.0 >> 33) as usize % limit
+    }
+}
+
+/// What a discovery cost.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Cost {
+    pub(super) smps: u32,
+    /// How often nothing was left to do but to wait for silent nodes.
+    pub(super) waits: u32,
+}
+
+impl Subnet {
+    pub(super) fn new() -> Self {
+        let mut subnet = Self { devices: Vec::new() };
+        subnet.add(NodeType::ChannelAdapter);
+        subnet
+    }
+
+    /// Switches 1 to 8 in an irregular mesh with loops, then 12 hosts of one or two cables.
+    pub(super) fn tangle(chance: &mut Chance) -> Self {
+        let mut subnet = Self::new();
+        for earlier in 0..8 {
+            subnet
+                .attach(if earlier == 0 { 0 } else { 1 + chance.below(earlier) }, NodeType::Switch);
+        }
+        for _ in 0..8 {
+            subnet.link(1 + chance.below(8), 1 + chance.below(8));
+        }
+        for _ in 0..12 {
+            let host = subnet.attach(1 + chance.below(8), NodeType::ChannelAdapter);
+            if chance.below(3) == 0 {
+                subnet.link(1 + chance.below(8), host);
+            }
+        }
+        subnet
+    }
+
+    fn add(&mut self, node_type: NodeType) -> usize {
+        let guid = 0x100 * (self.devices.len() as u64 + 1);
+        let (port_guid, system_guid, cables) = (guid, guid, BTreeMap::new());
+        self.devices.push(Device { node_type, guid, port_guid, system_guid, fault: None, cables });
+        self.devices.len() - 1
+    }
+
+    /// Adds a device with a cable to `neighbour`.
+    pub(super) fn attach(&mut self, neighbour: usize, node_type: NodeType) -> usize {
+        let new = self.add(node_type);
+        self.link(neighbour, new);
+        new
+    }
+
+    /// Joins the first free port of each.
+    pub(super) fn link(&mut self, one: usize, other: usize) {
+        let free = |device: usize| self.devices[device].cables.len() as u8 + 1;
+        let (port, other_port) = (free(one), free(other) + u8::from(one == other));
+        self.devices[one].cables.insert(port, (other, other_port));
+        self.devices[other].cables.insert(other_port, (one, port));
+    }
+
+    pub(super) fn cable_count(&self) -> usize {
+        self.devices.iter().map(|device| device.cables.len()).sum::<usize>() / 2
+    }
+
+    /// Answers the SMP in flight that `choose` picks from their number. Those that time out do so
+    /// together, when no other is left.
+    pub(super) fn discover(
+        &self,
+        options: &Options,
+        mut choose: impl FnMut(usize) -> usize,
+    ) -> (Fabric, Cost) {
+        let (mut crawl, mut cost) = (Crawl::new(options), Cost::default());
+        let (mut answered, mut silent) = (Vec::new(), Vec::new());
+        while !crawl.is_done() {
+            while let Some(get) = crawl.poll_get() {
+                cost.smps += 1;
+                match self.answer(&get, options) {
+                    outcome @ Err(Failure::TimedOut) => silent.push((get, outcome)),
+                    outcome => answered.push((get, outcome)),
+                }
+            }
+            if answered.is_empty() {
+                assert!(!silent.is_empty(), "the crawl waits for nothing");
+                cost.waits += 1;
+                answered.append(&mut silent);
+            }
+            let (get, outcome) = answered.remove(choose(answered.len()));
+            crawl.handle(&get, outcome, &mut |_| {});
+        }
+        let (graph, problems) = crawl.finish();
+        (Fabric::new(graph, problems).unwrap(), cost)
+    }
+
+    fn answer(&self, get: &Get, options: &Options) -> Result<Block, Failure> {
+        let (mad, address) = get.packet(options, 0, 1);
+        let mut at = (if address.lid == 0xffff { 0 } else { usize::from(address.lid) - 1 }, 1);
+        let responsive = |index: usize| {
+            Some(&self.devices[index]).filter(|device| device.fault != Some(Fault::Silent))
+        };
+        for (hop, exit) in mad.route().unwrap_or_default().iter().enumerate() {
+            let is_sender = hop == 0 && at.0 == 0;
+            let relay = responsive(at.0).filter(|by| is_sender || by.node_type == NodeType::Switch);
+            at = *relay.and_then(|relay| relay.cables.get(exit)).ok_or(Failure::TimedOut)?;
+        }
+        let ((index, entrance), mut data) = (at, [0; 64]);
+        let device = responsive(index).ok_or(Failure::TimedOut)?;
+        assert!(get.node.is_none_or(|guid| guid.0 == device.guid), "the target is another node");
+        match (mad.attribute(), device.fault) {
+            (id, Some(Fault::Refuses(refused))) if id == refused => {
+                return Err(Failure::Refused(Status::UNSUPPORTED_ATTRIBUTE));
+            }
+            (0x10, _) => data[..8].copy_from_slice(format!("node {index:03}").as_bytes()),
+            (0x11, fault) => {
+                let named = if let Some(Fault::NamesPort(port)) = fault { port } else { entrance };
+                let offset = if device.node_type == NodeType::Switch { 0 } else { entrance };
+                IB_NODE_TYPE_F.set(&mut data, u8::from(device.node_type).into());
+                IB_NODE_NPORTS_F.set(&mut data, 16);
+                IB_NODE_SYSTEM_GUID_F.set64(&mut data, device.system_guid);
+                IB_NODE_GUID_F.set64(&mut data, device.guid);
+                IB_NODE_PORT_GUID_F.set64(&mut data, device.port_guid + u64::from(offset));
+                IB_NODE_LOCAL_PORT_F.set(&mut data, named.into());
+            }
+            (0x12, _) => IB_SW_ENHANCED_PORT0_F.set(&mut data, 1),
+            (0x15, _) => {
+                let is_up = device.cables.contains_key(&(mad.modifier() as u8));
+                IB_PORT_LID_F.set(&mut data, index as u32 + 1);
+                IB_PORT_LOCAL_PORT_F.set(&mut data, entrance.into());
+                IB_PORT_PHYS_STATE_F.set(&mut data, if is_up { 5 } else { 2 });
+            }
+            (other, _) => panic!("attribute {other:#x} was asked for"),
+        }
+        Ok(data)
+    }
+}

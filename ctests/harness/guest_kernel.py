@@ -23,7 +23,7 @@ MODULES = (
 
 
 def _package() -> str:
-    # Debian 12's default, Linux 6.1, gives an SMI device a QP1, which no real one has.
+    # Debian 12's default, Linux 6.1, cannot open the fake SMI device for MADs.
     bookworm = Path("/etc/debian_version").read_text().startswith("12.")
     default = "linux-image-6.12-amd64" if bookworm else "linux-image-amd64"
     return os.environ.get("KERNEL_PACKAGE", default)

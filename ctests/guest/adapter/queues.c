@@ -105,8 +105,7 @@ static int create_qp(struct ib_qp *ib, struct ib_qp_init_attr *attr, struct ib_u
 	if (error)
 		return error;
 	ib->qp_num = smi ? SMI_QP : GSI_QP;
-	/* Older kernels make a QP1 even for an SMI device. It stays off the cable. */
-	if (attr->port_num == CABLED_PORT && (smi || rdma_cap_ib_cm(ib->device, CABLED_PORT))) {
+	if (attr->port_num == CABLED_PORT) {
 		spin_lock_irq(&lock);
 		*cable_end(ib) = qp;
 		spin_unlock_irq(&lock);

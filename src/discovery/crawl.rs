@@ -3,9 +3,8 @@
 use super::graph::{Block, Graph};
 use super::options::Options;
 use super::problem::{Failure, Problem};
-use super::survey::Query;
+use super::survey::{Query, QuestionId};
 use super::walk::{Event, Walk};
-use crate::wire::attribute::NodeInfo;
 use crate::wire::packet::{Header, Mad};
 use crate::wire::umad::Address;
 use crate::wire::{Guid, method};
@@ -14,11 +13,15 @@ use crate::wire::{Guid, method};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Get {
     query: Query,
-    /// The node that will answer. A probe's is not known.
+    /// The node that will answer. A probe's is often not known.
     pub(super) node: Option<Guid>,
 }
 
 impl Get {
+    pub(super) fn id(&self) -> QuestionId {
+        self.query.id
+    }
+
     /// `local_lid` is the way back for a route that begins at a LID.
     pub(super) fn packet(&self, options: &Options, key: u64, local_lid: u16) -> (Mad, Address) {
         let (attribute, modifier) = self.query.question.topic.attribute();
@@ -35,11 +38,11 @@ impl Crawl {
     }
 
     /// The next SMP to send. None of them waits for another, so all may be sent at once.
+    ///
+    /// A Get replaces an earlier one of the same id, whose node was not known then.
     pub(super) fn poll_get(&mut self) -> Option<Get> {
         let query = self.0.survey.poll_query()?;
-        let about = Some(query.question.about).filter(|_| !query.question.topic.is_probe());
-        let node = about.and_then(|probe| self.0.survey.answer::<NodeInfo>(probe));
-        Some(Get { query, node: node.map(|node| node.guid()) })
+        Some(Get { query, node: self.0.survey.target(query.question) })
     }
 
     /// Takes the data of the reply, or why there is none. `observer` hears of what follows.

@@ -1,5 +1,6 @@
 //! Runs a crawl on a port.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -7,11 +8,12 @@ use super::crawl::{Crawl, Get};
 use super::graph::{Block, Graph};
 use super::options::Options;
 use super::problem::{Failure, Problem};
+use super::survey::QuestionId;
 use super::walk::Event;
 use crate::client::fault::{Cause, Fault};
 use crate::client::timing::Timing;
 use crate::client::{Connection, Device, Job, Progress, Queue};
-use crate::engine::{self, Completion, Request, Target, Window};
+use crate::engine::{self, Completion, Id, Request, Target, Window};
 use crate::sys::wake::in_whole_ms;
 use crate::wire::{Status, class};
 
@@ -62,6 +64,8 @@ impl Job for Smp {
 pub(crate) struct Discovery<D: Device> {
     crawl: Crawl,
     queue: Queue<D, Smp>,
+    /// The jobs that a Get may still replace.
+    probes: HashMap<QuestionId, Id>,
     plan: Arc<Plan>,
 }
 
@@ -69,15 +73,19 @@ impl<D: Device> Discovery<D> {
     pub(crate) fn new(connection: Arc<Connection<D>>, plan: Plan) -> Self {
         let given = plan.options.window.map(|window| Window::Given(window.get()));
         let queue = Queue::new(connection, given.unwrap_or(Window::Default(DEFAULT_WINDOW)));
-        Self { crawl: Crawl::new(&plan.options), queue, plan: Arc::new(plan) }
+        Self {
+            crawl: Crawl::new(&plan.options),
+            queue,
+            probes: HashMap::new(),
+            plan: Arc::new(plan),
+        }
     }
 
     /// Blocks until the fabric is known. Only the local port can make it fail.
     pub(crate) fn run(&mut self, mut observer: impl FnMut(Event<'_>)) -> Result<(), Fault> {
         while !self.crawl.is_done() {
             while let Some(get) = self.crawl.poll_get() {
-                let smp = Smp { get, plan: Arc::clone(&self.plan) };
-                let Ok(_) = self.queue.submit(smp).map_err(|(_, never)| never);
+                self.submit(get);
             }
             let (get, outcome) = match self.queue.wait() {
                 Some(Progress::Done { job, completion }) => (job.get, outcome(&completion)?),
@@ -85,9 +93,21 @@ impl<D: Device> Discovery<D> {
                 Some(Progress::Refused { error, .. }) => match error {},
                 None => break,
             };
+            self.probes.remove(&get.id());
             self.crawl.handle(&get, outcome, &mut observer);
         }
         Ok(())
+    }
+
+    fn submit(&mut self, get: Get) {
+        if let Some(replaced) = self.probes.remove(&get.id()) {
+            self.queue.cancel(replaced);
+        }
+        let smp = Smp { get, plan: Arc::clone(&self.plan) };
+        let Ok(job) = self.queue.submit(smp).map_err(|(_, never)| never);
+        if get.node.is_none() {
+            self.probes.insert(get.id(), job);
+        }
     }
 
     /// The result of a [`run`](Self::run) that has succeeded.

@@ -81,13 +81,15 @@ pub(super) struct Survey {
     outcomes: Vec<Option<Outcome>>,
     /// The probe that first reached each switch, and its route.
     switches: HashMap<Guid, (QuestionId, Route)>,
+    /// By a switch's GUID and port, the node whose probe has come in there.
+    neighbours: HashMap<(Guid, u8), Guid>,
     unsent: VecDeque<Query>,
 }
 
 impl Survey {
     pub(super) fn new(options: Options) -> Self {
-        let (ids, switches) = (HashMap::new(), HashMap::new());
-        Self { options, ids, outcomes: Vec::new(), switches, unsent: VecDeque::new() }
+        let (ids, outcomes, switches, neighbours, unsent) = Default::default();
+        Self { options, ids, outcomes, switches, neighbours, unsent }
     }
 
     /// Has a question sent along `route`, unless it has been asked before.
@@ -104,8 +106,19 @@ impl Survey {
         }
     }
 
+    /// A probe comes a second time if its target becomes known while it has no outcome.
     pub(super) fn poll_query(&mut self) -> Option<Query> {
         self.unsent.pop_front()
+    }
+
+    /// The node that will answer a question, if that is known.
+    pub(super) fn target(&self, Question { about, topic }: Question) -> Option<Guid> {
+        let node = self.answer::<NodeInfo>(about)?.guid();
+        match topic {
+            Topic::Beyond(port) => self.neighbours.get(&(node, port)).copied(),
+            _ if topic.is_probe() => None,
+            _ => Some(node),
+        }
     }
 
     pub(super) fn outcome(&self, id: QuestionId) -> Option<Outcome> {
@@ -134,19 +147,45 @@ impl Survey {
         }
     }
 
-    fn follow_node(&mut self, &Query { id, route, .. }: &Query, node: &NodeInfo) {
+    fn follow_node(&mut self, &Query { id, question, route }: &Query, node: &NodeInfo) {
         if node.node_type() != NodeType::Switch {
             if is_cable_port(node, node.local_port()) {
                 self.ask(id, Topic::Description, route);
                 self.ask(id, Topic::PortInfo(node.local_port()), route);
             }
-        } else if let Entry::Vacant(new) = self.switches.entry(node.guid()) {
+            return;
+        }
+        if let Topic::Beyond(_) = question.topic {
+            self.note_cable(question.about, node);
+        }
+        if let Entry::Vacant(new) = self.switches.entry(node.guid()) {
             new.insert((id, route));
             // Port 0 comes first here, because the way onward waits for it.
             for topic in [Topic::PortInfo(0), Topic::Description, Topic::SwitchInfo] {
                 self.ask(id, topic, route);
             }
         }
+    }
+
+    /// Notes whom a probe back through this cable will reach, so that it need not wait with those
+    /// whose targets are unknown.
+    fn note_cable(&mut self, from: QuestionId, switch: &NodeInfo) {
+        let (Some(sender), Entry::Vacant(cable)) = (
+            self.answer::<NodeInfo>(from),
+            self.neighbours.entry((switch.guid(), switch.local_port())),
+        ) else {
+            return;
+        };
+        cable.insert(sender.guid());
+        let way_back = self.switch(switch.guid()).and_then(|(about, route)| {
+            let question = Question { about, topic: Topic::Beyond(switch.local_port()) };
+            Some(Query {
+                id: *self.ids.get(&question)?,
+                question,
+                route: route.then(switch.local_port())?,
+            })
+        });
+        self.unsent.extend(way_back.filter(|query| self.outcome(query.id).is_none()));
     }
 
     fn follow_port(&mut self, query: &Query, number: u8, port: &PortInfo) {
@@ -163,7 +202,10 @@ impl Survey {
             }
         }
         if is_switch && number == 0 {
-            for number in 1..=node.port_count() {
+            // Switches that are wired alike start at different ports, so that their probes do not
+            // all reach one neighbour at once.
+            let (ports, count) = (1..=node.port_count(), usize::from(node.port_count()));
+            for number in ports.cycle().skip(about.0 as usize % count.max(1)).take(count) {
                 self.ask(about, Topic::PortInfo(number), route);
             }
         } else if is_switch && port.physical_state() == PhysicalState::LinkUp {

@@ -54,9 +54,15 @@ impl Group {
         if line.get().is_empty() {
             line.remove();
         } else {
-            self.turns.get_mut(node.service).push_back(node);
+            self.line_up(node);
         }
         serial
+    }
+
+    /// Probes go first. So few may be in flight that they would be left over for the end.
+    fn line_up(&mut self, node: Node) {
+        let turns = self.turns.get_mut(node.service);
+        if node.target == Target::Unknown { turns.push_front(node) } else { turns.push_back(node) }
     }
 }
 
@@ -272,7 +278,7 @@ impl Scheduler {
         for id in load.blocked.drain(..) {
             // A group that has closed meanwhile is gone.
             if let Some(group) = self.groups.get_mut(&id) {
-                group.turns.get_mut(node.service).push_back(node);
+                group.line_up(node);
                 self.woken.push(id);
             }
         }

@@ -111,7 +111,10 @@ impl Subnet {
         let (mut answered, mut silent) = (Vec::new(), Vec::new());
         while !crawl.is_done() {
             while let Some(get) = crawl.poll_get() {
-                cost.smps += 1;
+                let before = answered.len() + silent.len();
+                answered.retain(|(earlier, _): &(Get, _)| earlier.id() != get.id());
+                silent.retain(|(earlier, _): &(Get, _)| earlier.id() != get.id());
+                cost.smps += u32::from(answered.len() + silent.len() == before);
                 match self.answer(&get, options) {
                     outcome @ Err(Failure::TimedOut) => silent.push((get, outcome)),
                     outcome => answered.push((get, outcome)),
@@ -129,6 +132,10 @@ impl Subnet {
         (Fabric::new(graph, problems).unwrap(), cost)
     }
 
+    fn has_twins(&self) -> bool {
+        self.devices.iter().zip(1..).any(|(device, number)| device.guid != 0x100 * number)
+    }
+
     fn answer(&self, get: &Get, options: &Options) -> Result<Block, Failure> {
         let (mad, address) = get.packet(options, 0, 1);
         let mut at = (if address.lid == 0xffff { 0 } else { usize::from(address.lid) - 1 }, 1);
@@ -142,7 +149,8 @@ impl Subnet {
         }
         let ((index, entrance), mut data) = (at, [0; 64]);
         let device = responsive(index).ok_or(Failure::TimedOut)?;
-        assert!(get.node.is_none_or(|guid| guid.0 == device.guid), "the target is another node");
+        let is_right = get.node.is_none_or(|guid| guid.0 == device.guid);
+        assert!(is_right || self.has_twins(), "the target is another node");
         match (mad.attribute(), device.fault) {
             (id, Some(Fault::Refuses(refused))) if id == refused => {
                 return Err(Failure::Refused(Status::UNSUPPORTED_ATTRIBUTE));

@@ -3,7 +3,7 @@
 //! The product is the C interface in [`capi`]. The Rust modules are public for the header
 //! generator and the fuzz targets, and are not a stable API.
 //!
-//! Calls flow one way: [`capi`] checks pointers, [`mad`] or [`host`] does the work in safe Rust,
+//! Calls flow one way: [`capi`] checks pointers, the core does the work in safe Rust,
 //! and [`sys`] calls the C library.
 
 #![deny(unsafe_code)]
@@ -18,14 +18,13 @@
 // Rust's own streams are buffered apart from the program's.
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
+#[cfg(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common"))]
 #[allow(unsafe_code)]
 pub mod capi;
 pub mod client;
 pub mod discovery;
 pub mod engine;
 pub mod host;
-#[cfg(feature = "mad")]
-pub mod mad;
 #[allow(unsafe_code)]
 pub mod sys;
 pub mod wire;

@@ -4,8 +4,9 @@
 
 use std::fmt::Arguments;
 
+use crate::capi::pointers::Buffer;
+use crate::capi::stdio::Stream;
 use crate::capi::text::Text;
-use crate::sys::stdio::Stream;
 
 const LINE_SIZE: usize = 1024;
 
@@ -33,9 +34,8 @@ pub struct Pointer(usize);
 impl Pointer {
     pub const NULL: Self = Self(0);
 
-    /// Of a buffer that is empty where the program passed NULL.
-    pub fn of_data(data: &[u8]) -> Self {
-        if data.is_empty() { Self::NULL } else { Self::of(data) }
+    pub fn of_buffer(buffer: Buffer) -> Self {
+        buffer.start().map_or(Self::NULL, |start| Self::of(start))
     }
 
     pub fn of<T: ?Sized>(pointer: *const T) -> Self {

@@ -1,19 +1,28 @@
-//! The C exports, one folder per library. An export checks its pointers, calls the safe core and
-//! sets `errno`.
+//! The C face: a folder of exports for each library, and what they share.
 //!
-//! Every export has the same safety contract: a pointer is NULL, or valid for as much as the
-//! function's comment says. The `SAFETY` comments call this "the C contract".
+//! An export checks its pointers, calls the core, and turns the outcome into a result, `errno` and
+//! the lines that C programs have always printed. Its comment says how much each pointer must
+//! reach, and its `unsafe` blocks name the part of that promise which they rely on.
 
-// The comments become the C headers, which state the contract once.
+// The comments become the C headers, which state the promises about pointers in their own way.
 #![allow(clippy::missing_safety_doc)]
 
 pub mod abi;
+pub mod cancel;
 #[cfg(feature = "common")]
 pub mod common;
+#[cfg(feature = "mad")]
+pub mod fork;
+#[cfg(any(feature = "mad", feature = "netdisc"))]
+pub mod libibumad;
 pub mod log;
 #[cfg(feature = "mad")]
 pub mod mad;
+pub mod memory;
 pub mod pointers;
+pub mod stdio;
 pub mod text;
+#[cfg(any(feature = "mad", feature = "netdisc"))]
+pub mod transport;
 #[cfg(feature = "umad")]
 pub mod umad;

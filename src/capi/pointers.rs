@@ -3,7 +3,7 @@
 //! # Safety
 //! A pointer that is not NULL must be valid for the size given, for as long as the result lives.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
@@ -109,4 +109,50 @@ pub fn size(size: c_int) -> usize {
 pub fn overlaps<T>(start: *const T, size: usize, other: &[u8]) -> bool {
     let other = other.as_ptr_range();
     other.start.addr() < start.addr().saturating_add(size) && start.addr() < other.end.addr()
+}
+
+/// A caller's buffer for a request's data or its reply's. It is only ever copied from and to, so it
+/// may be uninitialised, and two may be the same.
+#[derive(Clone, Copy)]
+pub struct Buffer {
+    start: *mut u8,
+    size: usize,
+}
+
+impl Buffer {
+    /// What NULL gives: nothing is copied.
+    pub const NONE: Self = Self { start: ptr::null_mut(), size: 0 };
+
+    /// # Safety
+    /// `start` is NULL, or has `size` bytes for as long as the result is used.
+    pub unsafe fn new(start: *const c_void, size: usize) -> Self {
+        if start.is_null() { Self::NONE } else { Self { start: start.cast_mut().cast(), size } }
+    }
+
+    /// A buffer of our own.
+    pub fn of<T>(bytes: &mut [u8], work: impl FnOnce(Self) -> T) -> T {
+        work(Self { start: bytes.as_mut_ptr(), size: bytes.len() })
+    }
+
+    pub fn start(self) -> Option<*mut u8> {
+        (!self.start.is_null()).then_some(self.start)
+    }
+
+    /// Copies as much as `target` holds.
+    #[inline]
+    pub fn read(self, target: &mut [u8]) {
+        if let Some(start) = self.start() {
+            // SAFETY: `new` was promised `size` bytes, and no more than that or `target` is copied.
+            unsafe { ptr::copy(start, target.as_mut_ptr(), self.size.min(target.len())) };
+        }
+    }
+
+    /// Copies as much as the buffer holds.
+    #[inline]
+    pub fn write(self, source: &[u8]) {
+        if let Some(start) = self.start() {
+            // SAFETY: `new` was promised `size` bytes, and no more than that or `source` is copied.
+            unsafe { ptr::copy(source.as_ptr(), start, self.size.min(source.len())) };
+        }
+    }
 }

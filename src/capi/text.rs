@@ -1,90 +1,64 @@
 //! Text for C, written without allocating.
 
-use std::fmt;
+use std::marker::PhantomData;
+use std::{fmt, ptr, slice};
 
 use crate::wire::text::until_nul;
 
-const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
-#[allow(clippy::indexing_slicing)] // Evaluated at compile time.
-const DIGIT_PAIRS: [[u8; 2]; 100] = {
-    let (mut pairs, mut value) = ([[0; 2]; 100], 0);
-    while value < 100 {
-        pairs[value as usize] = [b'0' + value / 10, b'0' + value % 10];
-        value += 1;
-    }
-    pairs
-};
-
 /// A C string that is being written. What does not fit is dropped, as `snprintf` drops it.
+///
+/// It holds no slice, since C's buffers are uninitialised, and programs overstate their sizes.
 pub struct Text<'a> {
-    buffer: &'a mut [u8],
+    start: *mut u8,
+    /// With the terminator.
+    size: usize,
     length: usize,
+    is_cut: bool,
+    buffer: PhantomData<&'a mut [u8]>,
 }
 
 impl<'a> Text<'a> {
     pub fn new(buffer: &'a mut [u8]) -> Self {
-        Self { buffer, length: 0 }
+        // SAFETY: the pointer and size are those of a slice that is ours for as long as we live.
+        unsafe { Self::from_raw(buffer.as_mut_ptr(), buffer.len()) }
+    }
+
+    /// # Safety
+    /// `start` is not NULL, has room for what is written up to `size` bytes, and has no other user.
+    pub unsafe fn from_raw(start: *mut u8, size: usize) -> Self {
+        Self { start, size, length: 0, is_cut: false, buffer: PhantomData }
     }
 
     /// How many more bytes fit before the terminator.
+    #[inline]
     pub fn room(&self) -> usize {
-        self.buffer.len().saturating_sub(self.length + 1)
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, bytes: impl AsRef<[u8]>) {
-        let bytes = bytes.as_ref();
-        let end = self.length + bytes.len();
-        // Kept apart from the cut, so that a constant length compiles to plain moves.
-        match self.buffer.get_mut(self.length..=end) {
-            Some([place @ .., _]) => {
-                place.copy_from_slice(bytes);
-                self.length = end;
-            }
-            _ => self.push_what_fits(bytes),
-        }
-    }
-
-    #[cold]
-    fn push_what_fits(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.push_byte(byte));
+        self.size.saturating_sub(self.length + 1)
     }
 
     #[inline]
-    fn push_byte(&mut self, byte: u8) {
-        if let Some([place, _]) = self.buffer.get_mut(self.length..self.length + 2) {
-            *place = byte;
-            self.length += 1;
+    pub fn push(&mut self, bytes: impl AsRef<[u8]>) {
+        let bytes = bytes.as_ref();
+        match bytes.split_at_checked(self.room()) {
+            Some((fitting, [_, ..])) => {
+                self.is_cut = true;
+                self.append(fitting);
+            }
+            _ => self.append(bytes),
         }
     }
 
-    /// Appends a number of `count` digits, at most 20, which `spell` writes.
-    #[inline(always)]
-    fn push_digits(&mut self, count: usize, spell: impl Fn(&mut [u8])) {
-        let end = self.length + count;
-        if let Some([places @ .., _]) = self.buffer.get_mut(self.length..=end) {
-            spell(places);
-            self.length = end;
-        } else if let Some(places) = [0; 20].get_mut(..count) {
-            spell(places);
-            self.push_what_fits(places);
-        }
+    #[inline]
+    fn append(&mut self, bytes: &[u8]) {
+        // SAFETY: `push` has cut the bytes to the room that is left, and they are not our own.
+        unsafe {
+            ptr::copy_nonoverlapping(bytes.as_ptr(), self.start.add(self.length), bytes.len())
+        };
+        self.length += bytes.len();
     }
 
     #[inline]
     pub fn decimal(&mut self, value: u64) {
-        let count = value.checked_ilog10().map_or(1, |log| log as usize + 1);
-        self.push_digits(count, |places| {
-            // In pairs, because each division has to wait for the one before.
-            let (mut pairs, mut rest) = (places.rchunks_exact_mut(2), value);
-            for pair in &mut pairs {
-                pair.copy_from_slice(DIGIT_PAIRS.get((rest % 100) as usize).unwrap_or(b"00"));
-                rest /= 100;
-            }
-            if let [first] = pairs.into_remainder() {
-                *first = b'0' + rest as u8;
-            }
-        });
+        self.digits::<10>(value, value.checked_ilog10().map_or(1, |log| log as usize + 1));
     }
 
     pub fn signed(&mut self, value: i32) {
@@ -94,21 +68,28 @@ impl<'a> Text<'a> {
         self.decimal(value.unsigned_abs().into());
     }
 
-    /// Appends the lowest `count` hexadecimal digits, at most 16.
+    /// Appends the lowest `count` hexadecimal digits.
     #[inline]
     pub fn hex(&mut self, value: u64, count: usize) {
-        self.push_digits(count, |places| {
-            let mut rest = value;
-            for place in places.iter_mut().rev() {
-                *place = HEX_DIGITS.get(rest as usize % 16).copied().unwrap_or(b'0');
-                rest >>= 4;
-            }
-        });
+        self.digits::<16>(value, count);
     }
 
     /// Appends hexadecimal digits without leading zeros.
     pub fn short_hex(&mut self, value: u64) {
         self.hex(value, value.checked_ilog2().map_or(1, |log| log as usize / 4 + 1));
+    }
+
+    /// Appends the lowest `count` digits, at most 20. `fmt` would make dumps several times slower.
+    #[inline]
+    fn digits<const RADIX: u64>(&mut self, mut value: u64, count: usize) {
+        let mut buffer = [0; 20];
+        let (digits, _) = buffer.split_at_mut(count.min(20));
+        for place in digits.iter_mut().rev() {
+            let digit = (value % RADIX) as u8;
+            *place = if digit < 10 { b'0' + digit } else { b'a' + digit - 10 };
+            value /= RADIX;
+        }
+        self.push(digits);
     }
 
     pub fn format(&mut self, arguments: fmt::Arguments<'_>) {
@@ -119,27 +100,44 @@ impl<'a> Text<'a> {
     /// Lets `write` append at most `limit` bytes.
     #[inline]
     pub fn limited(&mut self, limit: usize, write: impl FnOnce(&mut Text<'_>)) {
-        let end = self.length + limit.min(self.room());
-        if let Some(part) = self.buffer.get_mut(self.length..=end) {
-            let mut part = Text::new(part);
-            write(&mut part);
-            self.length += part.length;
+        let (size, was_cut, is_stricter) = (self.size, self.is_cut, limit < self.room());
+        self.size = size.min((self.length + 1).saturating_add(limit));
+        write(self);
+        self.size = size;
+        if is_stricter {
+            self.is_cut = was_cut;
         }
     }
 
     /// Appends a line whose newline survives a cut.
-    #[inline]
     pub fn line(&mut self, write: impl FnOnce(&mut Text<'_>)) {
         self.limited(self.room().saturating_sub(1), write);
         self.push("\n");
     }
 
+    /// Whether something was dropped for lack of room.
+    #[inline]
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
+    }
+
+    /// Drops all after the last newline.
+    pub fn keep_whole_lines(&mut self) {
+        self.length = self.written().iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    }
+
+    fn written(&self) -> &'a [u8] {
+        // SAFETY: `append` has written these bytes.
+        unsafe { slice::from_raw_parts(self.start, self.length) }
+    }
+
     /// Terminates the string, unless the buffer is empty, and returns it without the terminator.
     pub fn finish(self) -> &'a [u8] {
-        if let Some(terminator) = self.buffer.get_mut(self.length) {
-            *terminator = 0;
+        if self.size > 0 {
+            // SAFETY: `push` always leaves room for the terminator.
+            unsafe { self.start.add(self.length).write(0) };
         }
-        self.buffer.get(..self.length).unwrap_or_default()
+        self.written()
     }
 }
 

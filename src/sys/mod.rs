@@ -1,14 +1,9 @@
-//! Safe wrappers around the C library, the kernel and libibumad's exports.
+//! Safe wrappers around system calls.
 
 pub mod env;
 pub mod fd;
 pub mod file;
-pub mod ibdebug;
 pub mod ioctl;
-pub mod libibumad;
-pub mod memory;
-pub mod process;
-pub mod stdio;
 pub mod wake;
 
 pub use nix::errno::Errno;

@@ -3,7 +3,6 @@
 use std::ffi::{c_int, c_uint};
 
 use super::{Char, IB_SUBNET_PATH_HOPS_MAX};
-use crate::mad::port::Port;
 
 /// A GID, in network byte order.
 pub type Gid = [u8; 16];
@@ -15,6 +14,9 @@ pub type DestKind = c_uint;
 pub type RmppWord1 = u32;
 /// A union of 32-bit names for the payload length and the new window.
 pub type RmppWord2 = u32;
+
+/// `struct ibmad_port`, whose contents C never sees.
+pub enum Port {}
 
 /// A directed route.
 #[repr(C)]

@@ -4,13 +4,10 @@
 #![allow(non_camel_case_types, missing_docs)]
 
 pub mod mad_constants;
-#[cfg(feature = "mad")]
 pub mod mad_ext;
-#[cfg(feature = "mad")]
 pub mod mad_structs;
 pub mod umad_cm;
 pub mod umad_constants;
-pub mod umad_header;
 pub mod umad_sa;
 pub mod umad_sa_mcm;
 pub mod umad_sm;
@@ -18,9 +15,7 @@ pub mod umad_structs;
 pub mod umad_types;
 
 pub use mad_constants::*;
-#[cfg(feature = "mad")]
 pub use mad_ext::*;
-#[cfg(feature = "mad")]
 pub use mad_structs::*;
 pub use umad_constants::*;
 pub use umad_structs::*;

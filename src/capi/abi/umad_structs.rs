@@ -10,7 +10,7 @@ pub type Be64 = u64;
 /// A byte of a C string. The same layout as `char`, without its varying sign.
 pub type Char = u8;
 
-/// `ib_mad_addr_t`, which Rust knows as `umad_header::Address`.
+/// `ib_mad_addr_t`, which Rust reads through `wire::umad::Header`.
 pub enum MadAddress {}
 
 /// A port, as sysfs described it at the time of the call.

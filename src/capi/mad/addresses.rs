@@ -7,40 +7,65 @@ use std::cell::UnsafeCell;
 use std::ffi::{c_char, c_int};
 use std::ptr;
 
-use super::{local, required};
+use super::error::{Mistake, required};
+use super::portid::TEXT_SIZE;
+use super::report::{local, record};
 use crate::capi::abi::{DrPath, PortId};
 use crate::capi::pointers;
 use crate::capi::text::Text;
-use crate::mad::address::TEXT_SIZE;
 
-/// Returns a destination as text, such as "Lid 5". The text is the calling thread's, and lasts
-/// until that thread's next call. NULL gives an empty text and EINVAL.
+/// Writes a destination as text, such as "Lid 5" or "DR path slid 0; dlid 0; 0,1,5".
+///
+/// Returns the text, which belongs to the calling thread and lasts until its next call of this
+/// function. The text is empty on failure.
+///
+/// # Errors
+/// - EINVAL: `portid` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn portid2str(portid: *mut PortId) -> *mut c_char {
     thread_local! {
         static TEXT: UnsafeCell<[u8; TEXT_SIZE]> = const { UnsafeCell::new([0; TEXT_SIZE]) };
     }
     let buffer = TEXT.with(UnsafeCell::get);
-    // SAFETY: the C contract; only this thread has the buffer, and no reference outlives the call.
+    // SAFETY: `portid` is NULL or valid. Only this thread has the buffer, and no reference to it
+    // outlives the call.
     let (portid, mut text) = unsafe { (portid.as_ref(), Text::new(&mut *buffer)) };
-    local((), || required(portid, "portid").map(|portid| portid.write(&mut text)));
+    local((), || required(portid, "portid").map(|portid| portid.write_text(&mut text)));
     text.finish();
     buffer.cast()
 }
 
-/// Returns `drpath.p[drpath.cnt - 1]` of a directed route, 0 for the local port, and -1 for a
-/// destination with a LID.
+/// Gives the entry before the last of a destination's directed route.
+///
+/// Returns `drpath.p[drpath.cnt - 1]`, or 0 for the local port. It returns -1 for a destination
+/// that has a LID, and on failure.
+///
+/// # Errors
+/// - EINVAL: `portid` is NULL, or its hop count is out of range.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn portid2portnum(portid: *mut PortId) -> c_int {
-    // SAFETY: the C contract.
-    local(-1, || required(unsafe { portid.as_ref() }, "portid")?.port_number())
+    local(-1, || {
+        // SAFETY: `portid` is NULL or valid.
+        let PortId { lid, drpath, .. } = required(unsafe { portid.as_ref() }, "portid")?;
+        match usize::try_from(drpath.cnt) {
+            _ if *lid > 0 => Ok(-1),
+            Ok(0) => Ok(0),
+            count => {
+                let port = count.ok().and_then(|count| drpath.p.get(count - 1));
+                port.map(|&port| port.into()).ok_or(Mistake::HopCount(drpath.cnt))
+            }
+        }
+    })
 }
 
-/// Reads the route `routepath` into `path`, with the LIDs `drslid` and `drdlid`, where 0 stands
-/// for 0xffff. Ports are decimal, and spaces around them are ignored.
+/// Reads the route `routepath` into `path`, and gives that the LIDs `drslid` and `drdlid`, where 0
+/// stands for 0xffff. Ports are decimal. Spaces are ignored, and so is what tools print around a
+/// route, as in "DR path slid 0; dlid 0; 0,1,3" or `[0,1,3]`.
 ///
-/// Returns the number of hops. It returns -1, and makes that the count, unless the whole text is
-/// a route of at most 63 hops through ports up to 255.
+/// Returns the number of hops. On failure it returns -1, and makes that the route's count.
+///
+/// # Errors
+/// - EINVAL: the text is not a route of at most 63 hops through ports up to 255.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn str2drpath(
     path: *mut DrPath,
@@ -49,15 +74,22 @@ pub unsafe extern "C" fn str2drpath(
     drdlid: c_int,
 ) -> c_int {
     local(-1, || {
-        // SAFETY: the C contract.
-        let (path, text) =
-            unsafe { (required(path.as_mut(), "path")?, pointers::string(routepath)) };
-        path.read(text.unwrap_or_default(), drslid as u16, drdlid as u16).map(|()| path.cnt)
+        // SAFETY: `path` is NULL or valid, and `routepath` is NULL or a terminated string.
+        let (path, text) = unsafe { (path.as_mut(), pointers::string(routepath)) };
+        let path = required(path, "path")?;
+        if let Err(error) = path.read_text(text.unwrap_or_default(), drslid as u16, drdlid as u16) {
+            record(&error.into());
+        }
+        Ok(path.cnt)
     })
 }
 
-/// Writes a route with its LIDs to `dstr`, cut to `dstr_size` bytes; 300 hold any route. Returns
-/// `dstr`.
+/// Writes a route with its LIDs to `dstr`, cut to `dstr_size` bytes. 300 bytes hold any route.
+///
+/// Returns `dstr`, or NULL on failure.
+///
+/// # Errors
+/// - EINVAL: `path` or `dstr` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn drpath2str(
     path: *mut DrPath,
@@ -65,10 +97,10 @@ pub unsafe extern "C" fn drpath2str(
     dstr_size: usize,
 ) -> *mut c_char {
     local(ptr::null_mut(), || {
-        // SAFETY: the C contract.
+        // SAFETY: `path` is NULL or valid, and `dstr` is NULL or has room for `dstr_size` bytes.
         let (path, text) = unsafe { (path.as_ref(), pointers::text(dstr, dstr_size)) };
         let mut text = required(text, "dstr")?;
-        required(path, "path")?.write(&mut text);
+        required(path, "path")?.write_text(&mut text);
         text.finish();
         Ok(dstr)
     })

@@ -1,122 +1,86 @@
 //! Batches of requests
 //!
-//! A batch keeps up to `window` requests in flight, and starts the next as soon as one ends. Each
-//! has the port's number of tries and its own deadline, so a dead node holds up only its place in
-//! the window. A `timeout_ms` of 0 means the port's. Memory grows with the window, not the count.
+//! A batch asks many nodes at once, whatever the order of its array, and asks no node more than its
+//! agent can take: 2 SMPs, 16 requests to the SA, or 4 of other classes. Requests to one node are
+//! first sent in the order of the array, and with a `window` of 1 all are. Each request has the
+//! port's number of tries, and its clock starts when it is sent. A `timeout_ms` of 0 means the
+//! port's timeout.
 //!
-//! A batch returns when every request has its outcome. It returns how many failed, each with its
-//! `error` set, or -1 with errno if the call itself is wrong. It prints nothing.
+//! No more than `window` requests are under way at once. A `window` of 0 means the default, which
+//! does not count requests that have been silent for 10 ms, so dead nodes hold up no others.
+//!
+//! A batch returns when every request has its outcome in its `error` and `status`. It prints
+//! nothing. The `error` of a request is 0 or one of the errors of `mad_rpc`.
 
 use std::ffi::{c_int, c_uint};
-use std::ptr;
+use std::ptr::NonNull;
 
-use super::packets::parts;
-use super::{call, required};
-use crate::capi::abi::{
-    IB_MAD_SIZE, MAD_DEF_GMP_WINDOW, MAD_DEF_SMP_WINDOW, MadCall, MadQuery, PortId, Rpc,
-};
-use crate::capi::pointers;
-use crate::mad::batch::{self, Job, Query};
-use crate::mad::engine::Request;
-use crate::mad::port::Port;
-use crate::mad::{Error, pma, smp};
+use super::entry::{Entry, Kind};
+use super::error::{Mistake, Parameter, required};
+use super::handle;
+use super::report::call;
+use crate::capi::abi::{MadCall, MadQuery, Port};
+use crate::capi::cancel;
+use crate::client::{Progress, Queue};
+use crate::engine::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Window};
 use crate::wire::class;
 
-// Jobs may share a destination or a buffer, so each method borrows those only while it runs.
-
-/// A `mad_query` whose pointers obey the C contract, for the PMA or else as an SMP.
-#[repr(transparent)]
-struct Get<const IS_PMA: bool>(MadQuery);
-
-impl<const IS_PMA: bool> Job for Get<IS_PMA> {
-    fn request(&self, port: &Port, timeout_ms: c_uint) -> Result<Request, Error> {
-        let MadQuery { dest, data, attr: attribute, modifier, .. } = self.0;
-        required(ptr::NonNull::new(data), "data")?;
-        // SAFETY: the C contract.
-        let dest = *required(unsafe { dest.as_ref() }, "dest")?;
-        let query = Query { dest, attribute, modifier, timeout_ms };
-        if IS_PMA { query.pma(port) } else { query.smp(port) }
-    }
-
-    fn store(&mut self, mad: &[u8]) {
-        let data = mad.get(if IS_PMA { pma::DATA } else { smp::DATA }).unwrap_or_default();
-        // SAFETY: the C contract.
-        unsafe { pointers::store(self.0.data, data) };
-    }
-
-    fn redirect(&mut self, dest: &PortId) {
-        // SAFETY: the C contract; `request` has refused NULL.
-        unsafe { self.0.dest.write(*dest) };
-    }
-
-    fn conclude(&mut self, error: c_int, status: c_uint) {
-        (self.0.error, self.0.status) = (error, status);
-    }
+/// The entries of a program's array. An empty one may be NULL.
+///
+/// # Safety
+/// `start` is NULL or has `count` entries.
+pub(super) unsafe fn entries<T>(
+    start: *mut T,
+    count: usize,
+    name: Parameter,
+) -> Result<impl Iterator<Item = NonNull<T>> + Clone, Mistake> {
+    c_int::try_from(count).map_err(|_| Mistake::OutOfRange("count"))?;
+    let start = required(NonNull::new(start).or((count == 0).then(NonNull::dangling)), name)?;
+    // SAFETY: the index lies within the array.
+    Ok((0..count).map(move |index| unsafe { start.add(index) }))
 }
 
-/// A `mad_call` whose pointers obey the C contract.
-#[repr(transparent)]
-struct AnyCall(MadCall);
-
-impl AnyCall {
-    fn rpc(&self) -> Option<&Rpc> {
-        // SAFETY: the C contract.
-        unsafe { self.0.rpc.as_ref() }
-    }
-}
-
-impl Job for AnyCall {
-    fn request(&self, port: &Port, timeout_ms: c_uint) -> Result<Request, Error> {
-        let mut rpc = *required(self.rpc(), "rpc")?;
-        rpc.span(IB_MAD_SIZE)?;
-        if rpc.timeout == 0 {
-            rpc.timeout = timeout_ms as c_int;
-        }
-        // SAFETY: the C contract.
-        let (dest, parts) = unsafe {
-            (self.0.dest.as_ref(), parts(self.0.rpc, ptr::null(), self.0.payload, IB_MAD_SIZE)?)
-        };
-        port.request(&mut rpc, required(dest, "dest")?, parts)
-    }
-
-    fn store(&mut self, mad: &[u8]) {
-        let data = self.rpc().map(|rpc| rpc.data(mad)).unwrap_or_default();
-        // SAFETY: the C contract.
-        unsafe { pointers::store(self.0.data, data) };
-    }
-
-    fn redirect(&mut self, dest: &PortId) {
-        // SAFETY: the C contract; `request` has refused NULL.
-        unsafe { self.0.dest.write(*dest) };
-    }
-
-    fn conclude(&mut self, error: c_int, status: c_uint) {
-        (self.0.error, self.0.status) = (error, status);
-    }
+pub(super) fn window_or(window: c_uint, default: impl FnOnce() -> Window) -> Window {
+    if window == 0 { default() } else { Window::Given(window as usize) }
 }
 
 /// # Safety
-/// `port` is NULL or open, and `jobs` is NULL or has `count` entries that obey the C contract.
-unsafe fn run<J: Job>(
+/// `port` is NULL or open, and the entries are as `mad_ext.h` describes them.
+unsafe fn run(
     port: *const Port,
-    (jobs, count): (*mut J, usize),
-    window: c_uint,
-    default_window: impl FnOnce(&[J]) -> usize,
+    entries: Result<impl Iterator<Item = Kind>, Mistake>,
+    window: Window,
     timeout_ms: c_uint,
 ) -> c_int {
-    call(-1, || {
-        c_int::try_from(count).map_err(|_| Error::OutOfRange("count"))?;
-        // SAFETY: as the caller promises.
-        let (port, jobs) = unsafe { (port.as_ref(), pointers::items_mut(jobs, count)) };
-        let (port, jobs) = (required(port, "port")?, required(jobs, "for the array")?);
-        let window = if window == 0 { default_window(jobs) } else { window as usize };
-        Ok(batch::run(port, jobs, window, timeout_ms)? as c_int)
-    })
+    let work = |port: &handle::OpenPort| {
+        let (entries, timing) = (entries?, port.timing(timeout_ms as c_int)?);
+        cancel::owning(Queue::new(port.connection(), window), |queue| {
+            let mut failed = 0;
+            let mut conclude = |progress| {
+                failed += c_int::from(matches!(Entry::conclude(progress, port), Some((_, true))));
+            };
+            for kind in entries {
+                // SAFETY: the entries are valid until the batch returns, which drops the queue.
+                if let Err((job, error)) = queue.submit(unsafe { Entry::new(kind, port, timing) }) {
+                    conclude(Progress::Refused { job, error });
+                }
+            }
+            std::iter::from_fn(|| queue.wait()).for_each(conclude);
+            Ok(failed)
+        })
+    };
+    // SAFETY: `port` is NULL or open.
+    call(-1, || unsafe { handle::using(port, "port", work) })
 }
 
 /// Gets an attribute for each of `count` queries, by LID or directed route as `smp_query_via` does,
-/// with the port's M_Key and a payload of zeros. A `window` of 0 means `MAD_DEF_SMP_WINDOW`;
-/// switches may drop what a larger one sends.
+/// with the port's M_Key and a payload of zeros. The default window is `MAD_DEF_SMP_WINDOW`.
+/// Switches may drop what a much larger one sends.
+///
+/// Returns how many requests failed, or -1 if the call itself is wrong.
+///
+/// # Errors
+/// - EINVAL: `port` or the array is NULL, or `count` is above `INT_MAX`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_query_batch(
     port: *const Port,
@@ -125,13 +89,21 @@ pub unsafe extern "C" fn smp_query_batch(
     window: c_uint,
     timeout_ms: c_uint,
 ) -> c_int {
-    let jobs = (queries.cast::<Get<false>>(), count);
-    // SAFETY: the C contract.
-    unsafe { run(port, jobs, window, |_| MAD_DEF_SMP_WINDOW, timeout_ms) }
+    let window = window_or(window, || Window::Default(DEFAULT_SMP_WINDOW));
+    // SAFETY: `port` is NULL or open, and `queries` is NULL or has `count` valid entries.
+    unsafe {
+        let queries = entries(queries, count, "queries").map(|each| each.map(Kind::Smp));
+        run(port, queries, window, timeout_ms)
+    }
 }
 
 /// Reads a performance attribute for each of `count` queries, as `pma_query_via` does with a zeroed
-/// buffer. A `window` of 0 means `MAD_DEF_GMP_WINDOW`.
+/// buffer. The default window is `MAD_DEF_GMP_WINDOW`.
+///
+/// Returns how many requests failed, or -1 if the call itself is wrong.
+///
+/// # Errors
+/// The errors are those of `smp_query_batch`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pma_query_batch(
     port: *const Port,
@@ -140,14 +112,23 @@ pub unsafe extern "C" fn pma_query_batch(
     window: c_uint,
     timeout_ms: c_uint,
 ) -> c_int {
-    let jobs = (queries.cast::<Get<true>>(), count);
-    // SAFETY: the C contract.
-    unsafe { run(port, jobs, window, |_| MAD_DEF_GMP_WINDOW, timeout_ms) }
+    let window = window_or(window, || Window::Default(DEFAULT_GMP_WINDOW));
+    // SAFETY: `port` is NULL or open, and `queries` is NULL or has `count` valid entries.
+    unsafe {
+        let queries = entries(queries, count, "queries").map(|each| each.map(Kind::Pma));
+        run(port, queries, window, timeout_ms)
+    }
 }
 
-/// Makes `count` calls of any class and method, as `mad_rpc` does: so a destination outside the SMP
-/// classes needs its `qp` and `qkey`. A timeout in a call's `rpc` overrides `timeout_ms`. A
-/// `window` of 0 means `MAD_DEF_SMP_WINDOW` if any call is an SMP, and else `MAD_DEF_GMP_WINDOW`.
+/// Makes `count` calls of any class and method, as `mad_rpc` does, so a destination outside the SMP
+/// classes needs its `qp` and `qkey`. A timeout in a call's `rpc` overrides `timeout_ms`. Its `trid`
+/// is ignored, and every request gets a fresh one. The default window is `MAD_DEF_SMP_WINDOW` if any
+/// call is an SMP, and otherwise `MAD_DEF_GMP_WINDOW`.
+///
+/// Returns how many requests failed, or -1 if the call itself is wrong.
+///
+/// # Errors
+/// The errors are those of `smp_query_batch`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_batch(
     port: *const Port,
@@ -156,10 +137,16 @@ pub unsafe extern "C" fn mad_rpc_batch(
     window: c_uint,
     timeout_ms: c_uint,
 ) -> c_int {
-    let default_window = |calls: &[AnyCall]| {
-        let has_smp = calls.iter().filter_map(AnyCall::rpc).any(|rpc| class::is_smp(rpc.class()));
-        if has_smp { MAD_DEF_SMP_WINDOW } else { MAD_DEF_GMP_WINDOW }
+    // SAFETY: `calls` is NULL or has `count` entries.
+    let calls = unsafe { entries(calls, count, "calls") };
+    let is_smp = |call: NonNull<MadCall>| {
+        // SAFETY: the entry is valid, and its `rpc` is NULL or valid.
+        unsafe { call.as_ref().rpc.as_ref() }.is_some_and(|rpc| class::is_smp(rpc.class()))
     };
-    // SAFETY: the C contract.
-    unsafe { run(port, (calls.cast(), count), window, default_window, timeout_ms) }
+    let window = window_or(window, || {
+        let has_smp = calls.clone().is_ok_and(|mut calls| calls.any(is_smp));
+        Window::Default(if has_smp { DEFAULT_SMP_WINDOW } else { DEFAULT_GMP_WINDOW })
+    });
+    // SAFETY: `port` is NULL or open, and the entries are valid.
+    unsafe { run(port, calls.map(|each| each.map(Kind::Call)), window, timeout_ms) }
 }

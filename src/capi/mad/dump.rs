@@ -1,18 +1,19 @@
 //! Printing fields
 //!
-//! Text is cut to its buffer, and always terminated. `val` is a value as `mad_decode_field` gives it.
+//! Text is cut to its buffer, and is always terminated. `val` is a value as `mad_decode_field` gives
+//! it.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
-use super::{local, required};
+use super::error::{Mistake, required};
+use super::format::{self, Format, Input, wire_size};
+use super::label::HEADING_SIZE;
+use super::report::local;
 use crate::capi::abi::{FieldId, IB_MAD_SIZE};
-use crate::capi::mad::label::HEADING_SIZE;
 use crate::capi::pointers;
+use crate::capi::stdio::Stream;
 use crate::capi::text::Text;
-use crate::mad::Error;
-use crate::mad::dump::{self, Format, Input, attribute, wire_size};
-use crate::sys::stdio::Stream;
 use crate::wire::field::Field;
 use crate::wire::place::copy_prefix;
 
@@ -22,14 +23,14 @@ const PRINTED_SIZE: usize = 2048;
 /// Lets `write` fill `buf` from `input`. Programs dump a buffer into itself, so that is copied.
 ///
 /// # Safety
-/// `buf` is NULL or has `size` bytes.
+/// `buf` is NULL or has room for `size` bytes.
 #[inline]
 unsafe fn fill(
     buf: *mut c_char,
     size: c_int,
     input: &[u8],
     write: impl FnOnce(&mut Text<'_>, &[u8]),
-) -> Result<usize, Error> {
+) -> Result<usize, Mistake> {
     let (size, mut copy) = (pointers::size(size), None);
     let input = if pointers::overlaps(buf, size, input) {
         let copy = copy.insert([0; IB_MAD_SIZE]);
@@ -38,18 +39,25 @@ unsafe fn fill(
     } else {
         input
     };
-    // SAFETY: as the caller promises; nothing else that is in use lies in it.
+    // SAFETY: `buf` is NULL or has room for `size` bytes, and nothing that is in use lies in it.
     let mut text = required(unsafe { pointers::text(buf, size) }, "buf")?;
     write(&mut text, input);
     Ok(text.finish().len())
 }
 
+/// The bytes of `val` that a text of `room` bytes can show.
+///
 /// # Safety
-/// `val` is NULL, or what the format reads for this `size`.
-unsafe fn value<'a>(format: Format, val: *const c_void, size: c_int) -> Result<&'a [u8], Error> {
-    // SAFETY: as the caller promises.
+/// `val` is NULL, or a value of this format and `size`.
+unsafe fn value<'a>(
+    format: Format,
+    val: *const c_void,
+    size: c_int,
+    room: usize,
+) -> Result<&'a [u8], Mistake> {
+    // SAFETY: `input` gives no more than such a value has.
     let value = unsafe {
-        match format.input(size) {
+        match format.input(size, room) {
             Input::Bytes(count) => pointers::bytes(val, count),
             Input::String(limit) => pointers::bounded_string(val, limit),
         }
@@ -58,50 +66,66 @@ unsafe fn value<'a>(format: Format, val: *const c_void, size: c_int) -> Result<&
 }
 
 /// # Safety
-/// The arguments are those of an `ib_mad_dump_fn`.
+/// `buf` is NULL or has room for `bufsz` bytes, and `val` is NULL or a value of this format and size.
 pub(super) unsafe fn write_value(
     format: Format,
     buf: *mut c_char,
     bufsz: c_int,
     val: *const c_void,
     valsz: c_int,
-) -> Result<(), Error> {
-    // SAFETY: as the caller promises.
+) -> Result<(), Mistake> {
+    let room = pointers::size(bufsz);
+    // SAFETY: `val` is such a value, and `buf` has `room` bytes, of which the text takes `length`.
     unsafe {
-        let value = value(format, val, valsz)?;
+        let value = value(format, val, valsz, room)?;
         let length = fill(buf, bufsz, value, |text, value| format.write(text, value, valsz))?;
         if format == Format::NodeDescription {
             // It has always been padded, and programs copy and compare whole buffers.
-            let buffer = pointers::bytes_mut(buf, pointers::size(bufsz)).unwrap_or_default();
-            buffer.get_mut(length..).unwrap_or_default().fill(0);
+            buf.add(length).write_bytes(0, room - length);
         }
     }
     Ok(())
 }
 
+/// Writes a line for each field. If they do not all fit, the text ends after its last whole line.
+///
 /// # Safety
-/// `buf` is NULL or has `bufsz` bytes, and `val` is NULL or holds all of `fields`.
+/// `buf` is NULL or has room for `bufsz` bytes, and `val` is NULL or holds all of `fields`.
 #[inline]
 pub(super) unsafe fn write_fields(
     fields: impl Iterator<Item = Field> + Clone,
     buf: *mut c_char,
     bufsz: c_int,
     val: *const c_void,
-) -> Result<(), Error> {
-    // SAFETY: as the caller promises.
-    unsafe {
-        let bytes = required(pointers::bytes(val, attribute::extent(fields.clone())), "val")?;
-        fill(buf, bufsz, bytes, |text, bytes| attribute::write(text, fields, bytes)).map(drop)
-    }
+) -> Result<(), Mistake> {
+    let extent = fields.clone().map(|field| field.place().range().end).max().unwrap_or(0);
+    let write = |text: &mut Text<'_>, attribute: &[u8]| {
+        fields.for_each(|field| {
+            let Some(format) = field.format().filter(|_| !text.is_cut()) else { return };
+            let bytes = field.bytes(attribute);
+            text.push(field.shown_label().heading());
+            format.write_decoded(text, field.place().get64(bytes), bytes, wire_size(field));
+            text.push("\n");
+        });
+        if text.is_cut() {
+            text.keep_whole_lines();
+        }
+    };
+    // SAFETY: `val` is NULL or reaches to the end of the last field, and `buf` has `bufsz` bytes.
+    unsafe { fill(buf, bufsz, required(pointers::bytes(val, extent), "val")?, write) }.map(drop)
 }
 
-fn printable(id: FieldId) -> Result<(Field, Format), Error> {
-    Field::from_id(id)
-        .and_then(|field| Some((field, field.format()?)))
-        .ok_or(Error::UnknownField(id))
+fn printable(id: FieldId) -> Result<(Field, Format), Mistake> {
+    let field = Field::from_id(id).and_then(|field| Some((field, field.format()?)));
+    field.ok_or(Mistake::UnknownField(id))
 }
 
-/// Writes a field's value to `buf`, which has `bufsz` bytes. Returns `buf`, or NULL.
+/// Writes a field's value to `buf`, which has `bufsz` bytes.
+///
+/// Returns `buf`, or NULL on failure.
+///
+/// # Errors
+/// - EINVAL: the field is unknown, a pointer is NULL, or `bufsz` is not positive.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_dump_val(
     field: FieldId,
@@ -112,14 +136,19 @@ pub unsafe extern "C" fn mad_dump_val(
     local(ptr::null_mut(), || {
         let (field, format) = printable(field)?;
         if bufsz <= 0 {
-            return Err(Error::BufferTooSmall);
+            return Err(Mistake::BufferTooSmall);
         }
-        // SAFETY: the C contract.
+        // SAFETY: `buf` is NULL or has `bufsz` bytes, and `val` is NULL or this field's value.
         unsafe { write_value(format, buf, bufsz, val, wire_size(field)) }.map(|()| buf)
     })
 }
 
-/// Writes `Label:....value` to `buf`, whose `bufsz` must be over 32. Returns `buf`, or NULL.
+/// Writes a field's label and value to `buf`, which has `bufsz` bytes, as in `Lid:....5`.
+///
+/// Returns `buf`, or NULL on failure.
+///
+/// # Errors
+/// - EINVAL: the field is unknown, a pointer is NULL, or `bufsz` is 32 or less.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_dump_field(
     field: FieldId,
@@ -128,21 +157,25 @@ pub unsafe extern "C" fn mad_dump_field(
     val: *mut c_void,
 ) -> *mut c_char {
     local(ptr::null_mut(), || {
-        let (field, format) = printable(field)?;
-        if pointers::size(bufsz) < HEADING_SIZE {
-            return Err(Error::BufferTooSmall);
+        let ((field, format), room) = (printable(field)?, pointers::size(bufsz));
+        if room < HEADING_SIZE {
+            return Err(Mistake::BufferTooSmall);
         }
         let write = |text: &mut Text<'_>, value: &[u8]| {
             text.push(field.shown_label().heading());
             format.write(text, value, wire_size(field));
         };
-        // SAFETY: the C contract.
-        unsafe { fill(buf, bufsz, value(format, val, wire_size(field))?, write) }.map(|_| buf)
+        // SAFETY: `buf` is NULL or has `bufsz` bytes, and `val` is NULL or this field's value.
+        unsafe { fill(buf, bufsz, value(format, val, wire_size(field), room)?, write) }.map(|_| buf)
     })
 }
 
-/// Prints a line as `mad_dump_field` makes it to stdout, with the label `name` unless that is
-/// NULL. Returns the number of characters, or -1.
+/// Prints a line to stdout, as `mad_dump_field` makes it. Unless `name` is NULL, that is the label.
+///
+/// Returns the number of characters, or -1 on failure.
+///
+/// # Errors
+/// - EINVAL: the field is unknown, or `val` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_print_field(
     field: FieldId,
@@ -151,13 +184,14 @@ pub unsafe extern "C" fn mad_print_field(
 ) -> c_int {
     local(-1, || {
         let (field, format) = printable(field)?;
-        // SAFETY: the C contract.
-        let (name, value) =
-            unsafe { (pointers::string(name), value(format, val, wire_size(field))?) };
+        // SAFETY: `name` is NULL or a terminated string, and `val` is NULL or this field's value.
+        let (name, value) = unsafe {
+            (pointers::string(name), value(format, val, wire_size(field), PRINTED_SIZE)?)
+        };
         let mut buffer = [0; PRINTED_SIZE];
         let mut text = Text::new(&mut buffer);
         text.line(|line| {
-            dump::custom_heading(line, name.unwrap_or(field.shown_label().as_c_str().to_bytes()));
+            format::custom_heading(line, name.unwrap_or(field.shown_label().as_c_str().to_bytes()));
             format.write(line, value, wire_size(field));
         });
         let line = text.finish();
@@ -165,8 +199,9 @@ pub unsafe extern "C" fn mad_print_field(
     })
 }
 
-/// Writes a line to `buf` for each field from `start` up to but not including `end`. Here `val` is
-/// the attribute in wire format, and `valsz` is ignored. It stops where a label no longer fits.
+/// Writes a line to `buf` for each field from `start` up to but not including `end`. Here `val` is the
+/// attribute in wire format, and `valsz` is ignored. If the lines do not all fit, the text ends after
+/// the last whole one.
 #[unsafe(no_mangle)]
 #[allow(unused_variables)] // The header shows the parameter's name.
 pub unsafe extern "C" fn mad_dump_fields(
@@ -178,11 +213,11 @@ pub unsafe extern "C" fn mad_dump_fields(
     end: c_int,
 ) {
     let fields = Field::range(start as usize, pointers::size(end));
-    // SAFETY: the C contract.
+    // SAFETY: `buf` is NULL or has `bufsz` bytes, and `val` is NULL or holds these fields.
     local((), || unsafe { write_fields(fields, buf, bufsz, val) });
 }
 
-/// Prints `msg`, unless it is NULL, and then `size` bytes of `p` in hexadecimal to `file`.
+/// Prints `msg` to `file` unless it is NULL, and then `size` bytes of `p` in hexadecimal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn xdump(
     file: *mut libc::FILE,
@@ -192,12 +227,13 @@ pub unsafe extern "C" fn xdump(
 ) {
     local((), || {
         required((!file.is_null()).then_some(()), "file")?;
-        // SAFETY: the C contract.
+        // SAFETY: `file` is open, `msg` is NULL or a terminated string, and `p` is NULL or has `size`
+        // bytes.
         unsafe {
             let bytes =
                 if size > 0 { pointers::bytes(p, size as usize) } else { Some([].as_slice()) };
             let title = pointers::string(msg).unwrap_or_default();
-            dump::xdump(Stream::new(file), title, required(bytes, "p")?);
+            format::xdump(Stream::new(file), title, required(bytes, "p")?);
         }
         Ok(())
     });

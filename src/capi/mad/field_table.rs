@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_uint};
 
 use super::label::{self, Label};
-use crate::mad::dump::Format;
+use crate::capi::mad::format::Format;
 use crate::wire::field::{FIELDS, Field, PLACES};
 use crate::wire::place::Place;
 use crate::wire::table::with_field_table;
@@ -74,7 +74,7 @@ impl Field {
     /// The label that programs see.
     #[inline]
     pub fn shown_label(self) -> &'static Label {
-        let legacy = crate::mad::settings::wants_legacy_names().then(|| label::legacy(self));
+        let legacy = super::settings::wants_legacy_names().then(|| label::legacy(self));
         legacy.flatten().unwrap_or(&self.texts().0)
     }
 

@@ -1,16 +1,16 @@
 //! Reading and writing fields
 //!
 //! `buf` holds a MAD or an attribute in wire format, and values are in host byte order. Only the
-//! field's own bytes are touched. With an unknown field or NULL, a function reads 0, writes
-//! nothing, and sets errno to EINVAL.
+//! field's own bytes are touched. If the field is unknown or a pointer is NULL, a function writes
+//! nothing and sets errno to EINVAL.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::{ptr, slice};
 
+use super::error::Mistake;
 use super::field_table::place_of;
-use super::{local, refuse};
+use super::report::{local, refuse};
 use crate::capi::abi::FieldId;
-use crate::mad::Error;
 use crate::wire::field::Field;
 use crate::wire::place::Place;
 
@@ -38,16 +38,21 @@ fn locate(
 #[inline(never)]
 fn refuse_arguments(buf: *mut c_void, id: FieldId) {
     refuse(match place_of(id) {
-        None => Error::UnknownField(id),
-        Some(_) => Error::Null(if buf.is_null() { "buf" } else { "val" }),
+        None => Mistake::UnknownField(id),
+        Some(_) => Mistake::Null(if buf.is_null() { "buf" } else { "val" }),
     });
 }
 
-/// Returns a field of at most 32 bits, of the structure at `buf + base_offs`.
+/// Reads a field of at most 32 bits from the structure at `buf + base_offs`.
+///
+/// Returns the field's value, or 0 on failure.
+///
+/// # Errors
+/// - EINVAL: the field is unknown, or `buf` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_get_field(buf: *mut c_void, base_offs: c_int, field: FieldId) -> u32 {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return 0 };
-    // SAFETY: the C contract.
+    // SAFETY: `buf` reaches to the end of the field.
     place.get(unsafe { slice::from_raw_parts(start, place.size()) })
 }
 
@@ -61,11 +66,16 @@ pub unsafe extern "C" fn mad_set_field(
     val: u32,
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
-    // SAFETY: the C contract.
+    // SAFETY: `buf` reaches to the end of the field.
     place.set(unsafe { slice::from_raw_parts_mut(start, place.size()) }, val);
 }
 
-/// As `mad_get_field`, for a field of at most 64 bits.
+/// Does the same as `mad_get_field`, for a field of at most 64 bits.
+///
+/// Returns the field's value, or 0 on failure.
+///
+/// # Errors
+/// - EINVAL: the field is unknown, or `buf` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_get_field64(
     buf: *mut c_void,
@@ -73,11 +83,11 @@ pub unsafe extern "C" fn mad_get_field64(
     field: FieldId,
 ) -> u64 {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return 0 };
-    // SAFETY: the C contract.
+    // SAFETY: `buf` reaches to the end of the field.
     place.get64(unsafe { slice::from_raw_parts(start, place.size()) })
 }
 
-/// As `mad_set_field`, for a field of at most 64 bits.
+/// Does the same as `mad_set_field`, for a field of at most 64 bits.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_set_field64(
     buf: *mut c_void,
@@ -86,7 +96,7 @@ pub unsafe extern "C" fn mad_set_field64(
     val: u64,
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
-    // SAFETY: the C contract.
+    // SAFETY: `buf` reaches to the end of the field.
     place.set64(unsafe { slice::from_raw_parts_mut(start, place.size()) }, val);
 }
 
@@ -99,7 +109,7 @@ pub unsafe extern "C" fn mad_get_array(
     val: *mut c_void,
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, val) else { return };
-    // SAFETY: the C contract.
+    // SAFETY: `buf` and `val` both reach to the end of the field.
     unsafe { ptr::copy(start, val.cast(), place.bits() / 8) };
 }
 
@@ -112,7 +122,7 @@ pub unsafe extern "C" fn mad_set_array(
     val: *mut c_void,
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, val) else { return };
-    // SAFETY: the C contract.
+    // SAFETY: `buf` and `val` both reach to the end of the field.
     unsafe { ptr::copy(val.cast(), start, place.bits() / 8) };
 }
 
@@ -121,7 +131,7 @@ pub unsafe extern "C" fn mad_set_array(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_decode_field(buf: *mut u8, field: FieldId, val: *mut c_void) {
     let Some((place, start)) = locate(buf.cast(), 0, field, val) else { return };
-    // SAFETY: the C contract; the field is read before `val` is written.
+    // SAFETY: `buf` holds the field, and `val` has room for its value. The field is read first.
     unsafe {
         let bytes = slice::from_raw_parts(start, place.size());
         match place.size() {
@@ -138,7 +148,7 @@ pub unsafe extern "C" fn mad_decode_field(buf: *mut u8, field: FieldId, val: *mu
 /// The pointers are valid for `size` bytes, or for four if that is 0.
 #[cold]
 unsafe fn decode_other(start: *const u8, field: FieldId, val: *mut u8, size: usize) {
-    // SAFETY: as the caller promises.
+    // SAFETY: both pointers are valid for `size` bytes, or for four if that is 0.
     unsafe {
         match size {
             0 if field == 0 => ptr::copy(start, val, 4),
@@ -152,7 +162,7 @@ unsafe fn decode_other(start: *const u8, field: FieldId, val: *mut u8, size: usi
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_encode_field(buf: *mut u8, field: FieldId, val: *mut c_void) {
     let Some((place, start)) = locate(buf.cast(), 0, field, val) else { return };
-    // SAFETY: the C contract; `val` is read before the field is borrowed.
+    // SAFETY: `buf` has room for the field, and `val` holds its value, which is read first.
     unsafe {
         let value = match place.size() {
             0 if field == 0 => return ptr::copy(val.cast(), start, 4),
@@ -164,11 +174,16 @@ pub unsafe extern "C" fn mad_encode_field(buf: *mut u8, field: FieldId, val: *mu
     }
 }
 
-/// Returns a field's label, a constant string. It is empty for a range's end and an unknown field.
+/// Gives a field's label, such as "SymbolErrorCounter".
+///
+/// Returns a constant string. It is empty for the end of a range, and on failure.
+///
+/// # Errors
+/// - EINVAL: the field is unknown.
 #[unsafe(no_mangle)]
 pub extern "C" fn mad_field_name(field: FieldId) -> *const c_char {
     local(c"".as_ptr(), || {
-        let known = Field::from_id(field).ok_or(Error::UnknownField(field))?;
+        let known = Field::from_id(field).ok_or(Mistake::UnknownField(field))?;
         Ok(known.shown_label().as_c_str().as_ptr())
     })
 }

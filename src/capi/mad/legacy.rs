@@ -1,17 +1,16 @@
 //! The performance calls of 2008
 //!
-//! Each is `pma_query_via` or `performance_reset_via` for one attribute, with their buffer sizes
-//! and results. It uses the global port, and its `_via` form uses `srcport` or, for NULL, the
-//! global port.
+//! Each of these functions is `pma_query_via` or `performance_reset_via` for one attribute, and needs
+//! a buffer of the same size. Its plain form uses the global port. Its `_via` form uses `srcport`, or
+//! the global port if that is NULL.
 
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr;
 
-use super::global_port::global;
+use super::handle::global;
 use super::pma::{performance_reset_via, pma_query_via};
 use crate::capi::abi::GSI_ATTR_ID::*;
-use crate::capi::abi::{MAD_ATTR_ID, PortId};
-use crate::mad::port::Port;
+use crate::capi::abi::{MAD_ATTR_ID, Port, PortId};
 
 const CLASS_PORT_INFO: c_uint = MAD_ATTR_ID::CLASS_PORT_INFO as c_uint;
 const SAMPLES_CONTROL: c_uint = IB_GSI_PORT_SAMPLES_CONTROL as c_uint;
@@ -24,6 +23,11 @@ fn or_global(port: *const Port) -> *const Port {
 }
 
 /// Reads ClassPortInfo through the global port.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn perf_classportinfo_query(
     rcvbuf: *mut c_void,
@@ -31,11 +35,16 @@ pub unsafe extern "C" fn perf_classportinfo_query(
     port: c_int,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { perf_classportinfo_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
 }
 
 /// Reads ClassPortInfo.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn perf_classportinfo_query_via(
     rcvbuf: *mut c_void,
@@ -44,11 +53,16 @@ pub unsafe extern "C" fn perf_classportinfo_query_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, CLASS_PORT_INFO, or_global(srcport)) }
 }
 
 /// Reads PortSamplesControl through the global port.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_samples_control_query(
     rcvbuf: *mut c_void,
@@ -56,11 +70,16 @@ pub unsafe extern "C" fn port_samples_control_query(
     port: c_int,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { port_samples_control_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
 }
 
 /// Reads PortSamplesControl.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_samples_control_query_via(
     rcvbuf: *mut c_void,
@@ -69,11 +88,16 @@ pub unsafe extern "C" fn port_samples_control_query_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, SAMPLES_CONTROL, or_global(srcport)) }
 }
 
 /// Reads PortSamplesResult through the global port.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_samples_result_query(
     rcvbuf: *mut c_void,
@@ -81,11 +105,16 @@ pub unsafe extern "C" fn port_samples_result_query(
     port: c_int,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { port_samples_result_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
 }
 
 /// Reads PortSamplesResult.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_samples_result_query_via(
     rcvbuf: *mut c_void,
@@ -94,11 +123,16 @@ pub unsafe extern "C" fn port_samples_result_query_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, SAMPLES_RESULT, or_global(srcport)) }
 }
 
 /// Reads PortCounters through the global port.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_query(
     rcvbuf: *mut c_void,
@@ -106,11 +140,16 @@ pub unsafe extern "C" fn port_performance_query(
     port: c_int,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { port_performance_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
 }
 
 /// Reads PortCounters.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_query_via(
     rcvbuf: *mut c_void,
@@ -119,11 +158,16 @@ pub unsafe extern "C" fn port_performance_query_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, COUNTERS, or_global(srcport)) }
 }
 
 /// Reads PortCountersExtended through the global port.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_ext_query(
     rcvbuf: *mut c_void,
@@ -131,11 +175,16 @@ pub unsafe extern "C" fn port_performance_ext_query(
     port: c_int,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { port_performance_ext_query_via(rcvbuf, dest, port, timeout, ptr::null()) }
 }
 
 /// Reads PortCountersExtended.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_ext_query_via(
     rcvbuf: *mut c_void,
@@ -144,11 +193,16 @@ pub unsafe extern "C" fn port_performance_ext_query_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, EXTENDED, or_global(srcport)) }
 }
 
 /// Resets PortCounters through the global port.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_reset(
     rcvbuf: *mut c_void,
@@ -157,11 +211,16 @@ pub unsafe extern "C" fn port_performance_reset(
     mask: c_uint,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { port_performance_reset_via(rcvbuf, dest, port, mask, timeout, ptr::null()) }
 }
 
 /// Resets PortCounters.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_reset_via(
     rcvbuf: *mut c_void,
@@ -171,13 +230,18 @@ pub unsafe extern "C" fn port_performance_reset_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe {
         performance_reset_via(rcvbuf, dest, port, mask, timeout, COUNTERS, or_global(srcport))
     }
 }
 
 /// Resets PortCountersExtended through the global port.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_ext_reset(
     rcvbuf: *mut c_void,
@@ -186,11 +250,16 @@ pub unsafe extern "C" fn port_performance_ext_reset(
     mask: c_uint,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { port_performance_ext_reset_via(rcvbuf, dest, port, mask, timeout, ptr::null()) }
 }
 
 /// Resets PortCountersExtended.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn port_performance_ext_reset_via(
     rcvbuf: *mut c_void,
@@ -200,7 +269,7 @@ pub unsafe extern "C" fn port_performance_ext_reset_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe {
         performance_reset_via(rcvbuf, dest, port, mask, timeout, EXTENDED, or_global(srcport))
     }

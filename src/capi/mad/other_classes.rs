@@ -1,56 +1,110 @@
 //! Congestion control, baseboard and vendor classes
 //!
-//! The destination needs a LID, and the port the class. Each call returns its buffer, or NULL.
+//! The destination needs a LID, and the port needs the class.
 
 use std::ffi::{c_int, c_uint, c_void};
+use std::ops::Range;
 
-use super::{call_into, report_status, required};
-use crate::capi::abi::{Attribute, BmCall, PortId, VendorCall};
-use crate::capi::pointers;
-use crate::mad::packet::Parts;
-use crate::mad::port::Port;
-use crate::mad::rpc::Call;
-use crate::mad::{Failure, baseboard, congestion, method, vendor};
+use super::encode::Parts;
+use super::error::{Error, Mistake, required};
+use super::handle::{self, OpenPort};
+use super::report::{call_into, with_status};
+use super::server;
+use super::single::Call;
+use super::warnings::{debug, warning};
+use crate::capi::abi::CC_ATTRI_ID::IB_CC_ATTR_CONGESTION_LOG;
+use crate::capi::abi::{
+    Attribute, BmCall, IB_BM_BKEY_AND_DATA_SZ, IB_BM_BKEY_OFFS, IB_BM_DATA_OFFS, IB_BM_DATA_SZ,
+    IB_CC_DATA_OFFS, IB_CC_LOG_DATA_OFFS, IB_MAD_RPC_VERSION1, IB_MAD_SIZE,
+    IB_VENDOR_RANGE1_DATA_OFFS, IB_VENDOR_RANGE2_DATA_OFFS, Port, PortId, Rpc, VendorCall,
+};
+use crate::capi::log::Pointer;
+use crate::capi::pointers::Buffer;
+use crate::wire::{class, method};
 
-struct CongestionCall {
-    method: c_int,
-    attr: Attribute,
-    timeout: c_uint,
-    cc_key: u64,
+/// A baseboard or vendor request, which awaits a reply only for some methods.
+struct Message {
+    rpc: Rpc,
+    is_answered: bool,
 }
 
-impl CongestionCall {
-    /// # Safety
-    /// The arguments are as `cc_config_status_via` describes them.
-    unsafe fn run(
-        self,
-        payload: *const c_void,
-        reply: *mut c_void,
-        portid: *mut PortId,
-        srcport: *const Port,
-    ) -> Result<(), Failure> {
-        // SAFETY: as the caller promises; the payload is copied before the reply is borrowed.
-        unsafe {
-            let (port, dest) =
-                (required(srcport.as_ref(), "srcport")?, required(portid.as_mut(), "portid")?);
-            let mut rpc = congestion::prepare(dest, self.method, self.attr, self.timeout);
-            let size = rpc.datasz as usize;
-            let payload = pointers::bytes(payload, size).unwrap_or_default();
-            let call = Call::new(
-                port,
-                &mut rpc,
-                dest,
-                Parts { payload, cc_key: self.cc_key, rmpp: None },
-            )?;
-            call.run(pointers::bytes_mut(reply, size).unwrap_or_default())
+impl Message {
+    fn new(mut rpc: Rpc) -> Self {
+        let method = u8::try_from(rpc.method);
+        let is_answered = matches!(method, Ok(method::GET | method::SET | method::TRAP));
+        if !is_answered {
+            rpc.timeout = 0;
         }
+        Self { rpc, is_answered }
+    }
+
+    /// Sends `data`, and has `call` replace it if a reply is due.
+    fn send(
+        mut self,
+        port: &OpenPort,
+        dest: &mut PortId,
+        data: Buffer,
+        call: impl FnOnce(Call<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        dest.aim_at_gsi();
+        if self.is_answered {
+            call(Call::in_place(port, &mut self.rpc, dest, data))
+        } else {
+            server::send(port, &mut self.rpc, dest, Parts::payload(data), Pointer::NULL)
+        }
+    }
+}
+
+/// The part of the trace that both classes have.
+impl std::fmt::Display for Message {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Rpc { method, attr: Attribute { id, r#mod: modifier }, datasz, dataoffs, .. } =
+            self.rpc;
+        write!(
+            out,
+            "method {method:#x} attr {id:#x} mod {modifier:#x} datasz {datasz} off {dataoffs} "
+        )?;
+        write!(out, "res_ex {}", u8::from(self.is_answered))
+    }
+}
+
+/// # Safety
+/// The pointers are as `cc_config_status_via` describes them.
+unsafe fn congestion_control(
+    (method, attr, timeout, cc_key): (u8, Attribute, c_uint, u64),
+    [payload, reply]: [*mut c_void; 2],
+    portid: *mut PortId,
+    srcport: *const Port,
+) -> Result<(), Error> {
+    let function =
+        if method == method::GET { "cc_query_status_via" } else { "cc_config_status_via" };
+    // The log has a larger data area than the other attributes.
+    let is_log = attr.id == IB_CC_ATTR_CONGESTION_LOG as c_uint;
+    let offset = if is_log { IB_CC_LOG_DATA_OFFS } else { IB_CC_DATA_OFFS };
+    let mut rpc = Rpc::new(class::CONGESTION, method.into(), attr, offset..IB_MAD_SIZE, timeout);
+    // SAFETY: `srcport` is NULL or open, `portid` is NULL or valid, and both buffers are NULL or as
+    // large as the attribute's data area.
+    unsafe {
+        let parts = Parts { cc_key, ..Parts::payload(rpc.buffer(payload)?) };
+        let reply = rpc.buffer(reply)?;
+        handle::using(srcport, "srcport", |port| {
+            let dest = required(portid.as_mut(), "portid")?;
+            debug!(function, "attr {:#x} mod {:#x} route {dest}", attr.id, attr.r#mod);
+            dest.aim_at_gsi();
+            Call { port, rpc: &mut rpc, dest, parts, reply }.run()
+        })
     }
 }
 
 /// Gets the congestion control attribute `attrid` with the modifier `mod` and the key `cckey`.
 ///
 /// `rcvbuf` has `IB_CC_DATA_SZ` bytes, or `IB_CC_LOG_DATA_SZ` for the log, which are sent and then
-/// replaced. The MAD status, or 0 if no reply came, goes to `rstatus` unless that is NULL.
+/// replaced. Unless `rstatus` is NULL, it gets the MAD status, or 0 if no reply came.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cc_query_status_via(
     rcvbuf: *mut c_void,
@@ -62,16 +116,20 @@ pub unsafe extern "C" fn cc_query_status_via(
     srcport: *const Port,
     cckey: u64,
 ) -> *mut c_void {
-    let attr = Attribute { id: attrid, r#mod };
-    let get = CongestionCall { method: method::GET, attr, timeout, cc_key: cckey };
-    // SAFETY: the C contract.
+    let get = (method::GET, Attribute { id: attrid, r#mod }, timeout, cckey);
+    // SAFETY: the pointers are NULL or valid, and `rcvbuf` has the attribute's data area.
     call_into(rcvbuf, || unsafe {
-        report_status(get.run(rcvbuf, rcvbuf, portid, srcport), rstatus)
+        with_status(congestion_control(get, [rcvbuf; 2], portid, srcport), rstatus)
     })
 }
 
-/// As `cc_query_status_via`, but sets the attribute to `payload`, which has the size of `rcvbuf`
-/// and may be the same buffer.
+/// Does the same as `cc_query_status_via`, but sets the attribute to `payload`, which has the size of
+/// `rcvbuf` and may be the same buffer.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cc_config_status_via(
     payload: *mut c_void,
@@ -84,16 +142,45 @@ pub unsafe extern "C" fn cc_config_status_via(
     srcport: *const Port,
     cckey: u64,
 ) -> *mut c_void {
-    let attr = Attribute { id: attrid, r#mod };
-    let set = CongestionCall { method: method::SET, attr, timeout, cc_key: cckey };
-    // SAFETY: the C contract.
+    let set = (method::SET, Attribute { id: attrid, r#mod }, timeout, cckey);
+    // SAFETY: the pointers are NULL or valid, and both buffers have the attribute's data area.
     call_into(rcvbuf, || unsafe {
-        report_status(set.run(payload, rcvbuf, portid, srcport), rstatus)
+        with_status(congestion_control(set, [payload, rcvbuf], portid, srcport), rstatus)
     })
 }
 
-/// Sends a baseboard management request with the `IB_BM_DATA_SZ` bytes of `data`. For a Get, Set
-/// or Trap it waits, and replaces them with the reply's.
+/// The payload of this class starts with the B_Key, which the program passes apart from its data.
+fn baseboard(port: &OpenPort, dest: &mut PortId, call: &BmCall, data: Buffer) -> Result<(), Error> {
+    const NAME: &str = "bm_call_via";
+    const DATA_START: usize = IB_BM_DATA_OFFS - IB_BM_BKEY_OFFS;
+    debug!(NAME, "route {dest} data {}", Pointer::of_buffer(data));
+    if dest.lid <= 0 {
+        warning!(NAME, "only lid routes are supported");
+        return Err(Mistake::NeedsLid.into());
+    }
+    let (attr, span) =
+        (Attribute { id: call.attrid, r#mod: call.r#mod }, IB_BM_BKEY_OFFS..IB_MAD_SIZE);
+    let message =
+        Message::new(Rpc::new(class::BASEBOARD, call.method as c_int, attr, span, call.timeout));
+    debug!(NAME, "{message} bkey {:#018x}", call.bkey);
+
+    let (mut payload, is_answered) = ([0; IB_BM_BKEY_AND_DATA_SZ], message.is_answered);
+    payload[..8].copy_from_slice(&call.bkey.to_be_bytes());
+    data.read(&mut payload[DATA_START..]);
+    Buffer::of(&mut payload, |payload| message.send(port, dest, payload, |call| call.run()))?;
+    if is_answered {
+        data.write(&payload[DATA_START..]);
+    }
+    Ok(())
+}
+
+/// Sends a baseboard management request with the `IB_BM_DATA_SZ` bytes of `data`. For a Get, a Set or
+/// a Trap it waits for the reply, and replaces the bytes with the reply's.
+///
+/// Returns `data`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bm_call_via(
     data: *mut c_void,
@@ -101,18 +188,39 @@ pub unsafe extern "C" fn bm_call_via(
     call: *mut BmCall,
     srcport: *mut Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: `srcport` is NULL or open, `portid` and `call` are NULL or valid, and `data` is NULL or
+    // has `IB_BM_DATA_SZ` bytes.
     call_into(data, || unsafe {
-        let (port, dest) =
-            (required(srcport.as_ref(), "srcport")?, required(portid.as_mut(), "portid")?);
-        let data = required(pointers::array_mut(data), "data")?;
-        baseboard::call(port, dest, required(call.as_ref(), "call")?, data)
+        handle::using(srcport, "srcport", |port| {
+            let (dest, data) =
+                (required(portid.as_mut(), "portid")?, Buffer::new(data, IB_BM_DATA_SZ));
+            required(data.start(), "data")?;
+            baseboard(port, dest, required(call.as_ref(), "call")?, data)
+        })
     })
 }
 
+/// A vendor class, and where it has its data.
+fn vendor_layout(class: c_uint) -> Result<(u8, Range<usize>), Mistake> {
+    match u8::try_from(class) {
+        Ok(class) if class::is_vendor_range1(class) => {
+            Ok((class, IB_VENDOR_RANGE1_DATA_OFFS..IB_MAD_SIZE))
+        }
+        Ok(class) if class::is_vendor_range2(class) => {
+            Ok((class, IB_VENDOR_RANGE2_DATA_OFFS..IB_MAD_SIZE))
+        }
+        _ => Err(Mistake::NoVendorClass(class)),
+    }
+}
+
 /// Sends a vendor request with `data`, which has `IB_VENDOR_RANGE1_DATA_SIZE` or
-/// `IB_VENDOR_RANGE2_DATA_SIZE` bytes. For a Get, Set or Trap it waits, and replaces them with the
-/// reply's.
+/// `IB_VENDOR_RANGE2_DATA_SIZE` bytes. For a Get, a Set or a Trap it waits for the reply, and replaces
+/// the bytes with the reply's.
+///
+/// Returns `data`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ib_vendor_call_via(
     data: *mut c_void,
@@ -120,12 +228,23 @@ pub unsafe extern "C" fn ib_vendor_call_via(
     call: *mut VendorCall,
     srcport: *mut Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
-    call_into(data, || unsafe {
-        let (port, dest) =
-            (required(srcport.as_ref(), "srcport")?, required(portid.as_mut(), "portid")?);
-        let call = required(call.as_ref(), "call")?;
-        let size = vendor::data_span(call).map_or(0, |span| span.len());
-        vendor::call(port, dest, call, pointers::bytes_mut(data, size).unwrap_or_default())
-    })
+    const NAME: &str = "ib_vendor_call_via";
+    let work = |port: &OpenPort| {
+        // SAFETY: `portid` and `call` are NULL or valid.
+        let (dest, call) = unsafe { (portid.as_mut(), call.as_ref()) };
+        let (dest, call) = (required(dest, "portid")?, required(call, "call")?);
+        debug!(NAME, "route {dest} data {}", Pointer::of(data));
+        if dest.lid <= 0 {
+            return Err(Mistake::NeedsLid.into());
+        }
+        let (class, span) = vendor_layout(call.mgmt_class)?;
+        let attr = Attribute { id: call.attrid, r#mod: call.r#mod };
+        let rpc = Rpc::new(class, call.method as c_int, attr, span, call.timeout);
+        let message = Message::new(Rpc { oui: call.oui, ..rpc });
+        debug!(NAME, "class {:#x} {message}", rpc.mgtclass | IB_MAD_RPC_VERSION1);
+        // SAFETY: `data` is NULL or has the size that goes with the class.
+        message.send(port, dest, unsafe { rpc.buffer(data) }?, |call| call.run_rmpp(None))
+    };
+    // SAFETY: `srcport` is NULL or open.
+    call_into(data, || unsafe { handle::using(srcport, "srcport", work) })
 }

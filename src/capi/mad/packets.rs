@@ -1,84 +1,67 @@
 //! Building packets
 //!
-//! These write a MAD's header fields and payload, and leave its other bytes alone, so start from
-//! zeros. The buffer has `IB_MAD_SIZE` bytes for the MAD, or `dataoffs + datasz` if that is more,
-//! as for a message that the kernel is to segment. A `trid` of 0 in `rpc` is replaced by a new one.
+//! These functions write a MAD's header fields and payload, and leave its other bytes alone, so
+//! start from zeros. A `trid` of 0 in `rpc` is replaced by a new one.
+//!
+//! They write `datasz` bytes at `dataoffs` even if those end past `IB_MAD_SIZE`, as they do in a
+//! message that the kernel is to segment. The buffer must have room for whichever ends later.
 
 use std::ffi::{c_int, c_void};
-use std::ptr;
+use std::ptr::{self, NonNull};
 
-use super::{local, required};
-use crate::capi::abi::{DrPath, IB_MAD_SIZE, PortId, RmppHeader, Rpc, RpcCc};
-use crate::capi::pointers;
-use crate::mad::Error;
-use crate::mad::packet::{self, Parts, warn_of_bad_route};
-use crate::sys::libibumad;
-use crate::wire::class;
+use super::encode::{self, Parts, new_tid, warn_of_bad_route};
+use super::error::{Mistake, required};
+use super::report::local;
+use crate::capi::abi::{DrPath, IB_MAD_SIZE, PortId, RmppHeader, Rpc};
+use crate::capi::libibumad;
 
-/// What a program passes beside `rpc`, whose data must lie within `limit` bytes.
+/// Writes a MAD at `mad`. Servers pass data that already lies there, so no borrow spans its copy.
 ///
 /// # Safety
-/// `rpc` is NULL or valid, and an `ib_rpc_cc_t` in that class. `rmpp` is NULL or valid. `payload`
-/// is NULL or has `datasz` bytes.
+/// `rpc` and `rmpp` are NULL or valid, `data` is NULL or has `datasz` bytes, and `mad` has the room
+/// that this page describes.
 #[inline]
-pub(super) unsafe fn parts<'a>(
-    rpc: *const Rpc,
-    rmpp: *const RmppHeader,
-    payload: *const c_void,
-    limit: usize,
-) -> Result<Parts<'a>, Error> {
-    // SAFETY: as the caller promises.
-    unsafe {
-        let header = required(rpc.as_ref(), "rpc")?;
-        let size = if payload.is_null() { 0 } else { header.span(limit)?.len() };
-        let has_key = header.class() == class::CONGESTION;
-        Ok(Parts {
-            payload: pointers::bytes(payload, size).unwrap_or_default(),
-            cc_key: if has_key { (*rpc.cast::<RpcCc>()).cckey } else { 0 },
-            rmpp: rmpp.as_ref().copied(),
-        })
-    }
-}
-
-/// Lets `write` fill the buffer at `start`, which has `header_size` bytes before its MAD.
-///
-/// # Safety
-/// As for [`parts`], and `start` is NULL or as large as the module's comment says.
-#[inline(always)]
-unsafe fn fill(
-    start: *mut c_void,
-    header_size: usize,
+unsafe fn write(
+    mad: NonNull<u8>,
     rpc: *mut Rpc,
+    path: Option<&DrPath>,
     rmpp: *const RmppHeader,
     data: *const c_void,
-    write: impl FnOnce(&mut [u8], &mut Rpc, Parts<'_>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let start = required(ptr::NonNull::new(start.cast::<u8>()), "for the packet")?.as_ptr();
-    // SAFETY: as the caller promises; `parts` refuses NULL.
-    let (mut parts, rpc) = unsafe { (parts(rpc, rmpp, data, c_int::MAX as usize)?, &mut *rpc) };
-    let (offset, length) =
-        (if data.is_null() { 0 } else { rpc.dataoffs as usize }, parts.payload.len());
-    let size = header_size + IB_MAD_SIZE.max(offset + length);
-    // Servers pass data that already lies in the buffer.
-    if pointers::overlaps(start, size, parts.payload) {
-        // SAFETY: as the caller promises; `size` covers the target.
-        unsafe { ptr::copy(data.cast(), start.add(header_size + offset), length) };
-        parts.payload = &[];
+) -> Result<(), Mistake> {
+    // SAFETY: `rpc` and `rmpp` are NULL or valid.
+    let (mut header, parts) = unsafe { Parts::read(rpc, rmpp, ptr::null()) }?;
+    let span = if data.is_null() { None } else { Some(header.span(c_int::MAX as usize)?) };
+    header.fill_tid();
+    // SAFETY: the buffer has room for a MAD and for the data's span, and `read` has refused a NULL
+    // `rpc`.
+    unsafe {
+        encode::write_header(mad.cast().as_mut(), &header, path, parts.cc_key)
+            .map_err(warn_of_bad_route)?;
+        if let Some(span) = span {
+            ptr::copy(data.cast(), mad.add(span.start).as_ptr(), span.len());
+        }
+        encode::write_class_header(mad.cast().as_mut(), &header, parts.rmpp);
+        (*rpc).trid = header.trid;
     }
-    // SAFETY: as the caller promises; nothing else that is in use lies in it.
-    let buffer = unsafe { std::slice::from_raw_parts_mut(start, size) };
-    write(buffer, rpc, parts).map_err(warn_of_bad_route)
+    Ok(())
 }
 
-/// Returns a new transaction id: 32 bits, never 0, and different in every thread and call until
-/// it wraps around.
+/// Makes a transaction id.
+///
+/// Returns an id of at most 32 bits. It is never 0, and differs in every thread and call until it
+/// wraps around.
 #[unsafe(no_mangle)]
 pub extern "C" fn mad_trid() -> u64 {
-    packet::new_tid().into()
+    new_tid().into()
 }
 
 /// Writes the MAD that `rpc` describes to `buf`, with `datasz` bytes of `data` unless that is NULL.
-/// `drpath` is needed for `IB_SMI_DIRECT_CLASS` only. Returns `buf + IB_MAD_SIZE`, or NULL.
+/// Only `IB_SMI_DIRECT_CLASS` needs `drpath`.
+///
+/// Returns `buf + IB_MAD_SIZE`, or NULL on failure.
+///
+/// # Errors
+/// - EINVAL: a pointer is NULL, `dataoffs` or `datasz` is negative, or the hop count is not 0 to 63.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_encode(
     buf: *mut c_void,
@@ -86,17 +69,22 @@ pub unsafe extern "C" fn mad_encode(
     drpath: *mut DrPath,
     data: *mut c_void,
 ) -> *mut c_void {
-    // SAFETY: the C contract.
-    local(ptr::null_mut(), || unsafe {
-        fill(buf, 0, rpc, ptr::null(), data, |mad, rpc, parts| {
-            packet::encode(mad, rpc, drpath.as_ref(), parts)
-        })?;
+    local(ptr::null_mut(), || {
+        let mad = required(NonNull::new(buf), "buf")?.cast();
+        // SAFETY: `rpc` and `drpath` are NULL or valid, `data` is NULL or has `datasz` bytes, and
+        // `buf` has room for the MAD and its data.
+        unsafe { write(mad, rpc, drpath.as_ref(), ptr::null(), data) }?;
         Ok(buf.wrapping_byte_add(IB_MAD_SIZE))
     })
 }
 
-/// As `mad_encode`, into the umad buffer `umad`, which it addresses to `dport`. It adds an RMPP
-/// header unless `rmpp` is NULL. Returns `IB_MAD_SIZE`, or -1.
+/// Does the same as `mad_encode` in the umad buffer `umad`, and addresses that to `dport`. It adds an
+/// RMPP header unless `rmpp` is NULL.
+///
+/// Returns `IB_MAD_SIZE`, or -1 on failure.
+///
+/// # Errors
+/// The errors are those of `mad_encode`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_build_pkt(
     umad: *mut c_void,
@@ -105,12 +93,15 @@ pub unsafe extern "C" fn mad_build_pkt(
     rmpp: *mut RmppHeader,
     data: *mut c_void,
 ) -> c_int {
-    // SAFETY: the C contract.
-    local(-1, || unsafe {
-        let (dest, header_size) = (required(dport.as_ref(), "dport")?, libibumad::header_size());
-        fill(umad, header_size, rpc, rmpp, data, |buffer, rpc, parts| {
-            packet::build(buffer, header_size, rpc, dest, parts)
-        })?;
+    local(-1, || {
+        let start = required(NonNull::new(umad), "umad")?.cast::<u8>();
+        // SAFETY: `rpc`, `dport` and `rmpp` are NULL or valid, and `write` refuses a NULL `rpc`.
+        // `data` is NULL or has `datasz` bytes, and `umad` has room for a header, the MAD and its data.
+        unsafe {
+            let dest = required(dport.as_ref(), "dport")?;
+            write(start.add(libibumad::header_size()), rpc, Some(&dest.drpath), rmpp, data)?;
+            libibumad::set_address(start.cast().as_mut(), &dest.address((*rpc).class()));
+        }
         Ok(IB_MAD_SIZE as c_int)
     })
 }

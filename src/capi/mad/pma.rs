@@ -1,21 +1,65 @@
 //! Performance counters
 //!
-//! The destination needs a LID, and the port `IB_PERFORMANCE_CLASS`. Redirects are followed and
-//! update the destination.
+//! The destination needs a LID, and the port needs `IB_PERFORMANCE_CLASS`. Redirects are followed,
+//! and update the destination. `mad_read_counters` reads many ports without the program knowing
+//! their attributes.
 
 use std::ffi::{c_int, c_uint, c_void};
+use std::ptr::NonNull;
 
-use super::{call_into, required};
-use crate::capi::abi::PortId;
-use crate::capi::pointers;
-use crate::mad::pma::Counters;
-use crate::mad::port::Port;
+use super::error::{Error, Mistake, required};
+use super::handle;
+use super::report::call_into;
+use super::single::Call;
+use super::warnings::{debug, warning};
+use crate::capi::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
+use crate::capi::abi::{Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, Port, PortId, Rpc};
+use crate::capi::pointers::Buffer;
+use crate::wire::field::Field::*;
+use crate::wire::{class, method};
 
-/// Reads the attribute `id`, such as `IB_GSI_PORT_COUNTERS`, of the node's port number `port`; 255
-/// means all ports, where the node supports that.
+/// Sends the `IB_PC_DATA_SZ` bytes of `buffer`, after `prepare` has had them, and replaces them.
 ///
-/// `rcvbuf` has `IB_PC_DATA_SZ` bytes. They are sent, with PortSelect set, and replaced by the
-/// reply's, so zero them first. Returns `rcvbuf`, or NULL.
+/// # Safety
+/// `srcport` is NULL or open, and `buffer` has `IB_PC_DATA_SZ` bytes.
+unsafe fn request(
+    function: &str,
+    srcport: *const Port,
+    dest: &mut PortId,
+    mut rpc: Rpc,
+    buffer: NonNull<c_void>,
+    prepare: impl FnOnce(),
+) -> Result<(), Error> {
+    // This comes first, since old programs rely on the refusal of LID -1 without a port.
+    if dest.lid == -1 {
+        warning!(function, "only lid routed is supported");
+        return Err(Mistake::NeedsLid.into());
+    }
+    // SAFETY: `srcport` is NULL or open, and `buffer` has `IB_PC_DATA_SZ` bytes.
+    unsafe {
+        handle::using(srcport, "srcport", |port| {
+            prepare();
+            dest.aim_at_pma();
+            Call::in_place(port, &mut rpc, dest, Buffer::new(buffer.as_ptr(), IB_PC_DATA_SZ)).run()
+        })
+    }
+}
+
+fn rpc(method: u8, id: c_uint, timeout: c_uint) -> Rpc {
+    let (attr, data) = (Attribute { id, r#mod: 0 }, IB_PC_DATA_OFFS..IB_MAD_SIZE);
+    Rpc::new(class::PERFORMANCE, method.into(), attr, data, timeout)
+}
+
+/// Reads the attribute `id`, such as `IB_GSI_PORT_COUNTERS`, of the node's port number `port`. The
+/// number 255 means all ports together, where the node supports that.
+///
+/// `rcvbuf` has `IB_PC_DATA_SZ` bytes. They are sent with PortSelect set, and are replaced by the
+/// reply's, so zero them first.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pma_query_via(
     rcvbuf: *mut c_void,
@@ -25,19 +69,32 @@ pub unsafe extern "C" fn pma_query_via(
     id: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
-    call_into(rcvbuf, || unsafe {
-        let (through, dest) = (srcport.as_ref(), required(dest.as_mut(), "dest")?);
-        Counters { through, dest, number: port, attribute: id, timeout }
-            .query(required(pointers::array_mut(rcvbuf), "rcvbuf")?)
+    const NAME: &str = "pma_query_via";
+    call_into(rcvbuf, || {
+        // SAFETY: `dest` is NULL or valid.
+        let dest = required(unsafe { dest.as_mut() }, "dest")?;
+        let buffer = required(NonNull::new(rcvbuf), "rcvbuf")?;
+        debug!(NAME, "lid {} port {port}", dest.lid as u32);
+        let offset = IB_PC_PORT_SELECT_F.place().offset();
+        // SAFETY: `srcport` is NULL or open, and the buffer has `IB_PC_DATA_SZ` bytes, of which
+        // PortSelect is one.
+        unsafe {
+            let select_port = || buffer.cast::<u8>().add(offset).write(port as u8);
+            request(NAME, srcport, dest, rpc(method::GET, id, timeout), buffer, select_port)
+        }
     })
 }
 
-/// Resets counters in the attribute `id` of the node's port number `port`. The low 16 bits of
-/// `mask` are CounterSelect and the rest CounterSelect2; 0 selects every counter.
+/// Resets counters in the attribute `id` of the node's port number `port`. The low 16 bits of `mask`
+/// are CounterSelect, and the others are CounterSelect2. A mask of 0 selects every counter.
 ///
-/// `rcvbuf` has `IB_MAD_SIZE` bytes, more than for a query. It is cleared, and then receives the
-/// reply's data. Returns `rcvbuf`, or NULL.
+/// `rcvbuf` has `IB_MAD_SIZE` bytes, which is more than a query needs. It is cleared, and then
+/// receives the reply's data.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn performance_reset_via(
     rcvbuf: *mut c_void,
@@ -48,10 +105,23 @@ pub unsafe extern "C" fn performance_reset_via(
     id: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
-    call_into(rcvbuf, || unsafe {
-        let (through, dest) = (srcport.as_ref(), required(dest.as_mut(), "dest")?);
-        Counters { through, dest, number: port, attribute: id, timeout }
-            .reset(mask, required(pointers::array_mut(rcvbuf), "rcvbuf")?)
+    const NAME: &str = "performance_reset_via";
+    call_into(rcvbuf, || {
+        // SAFETY: `dest` is NULL or valid.
+        let dest = required(unsafe { dest.as_mut() }, "dest")?;
+        let buffer = required(NonNull::new(rcvbuf), "rcvbuf")?;
+        debug!(NAME, "lid {} port {port} mask {mask:#x}", dest.lid as u32);
+        let (mask, mut data) = (if mask == 0 { u32::MAX } else { mask }, [0; IB_MAD_SIZE]);
+        let is_extended = id == IB_GSI_PORT_COUNTERS_EXT as c_uint;
+        let second =
+            if is_extended { IB_PC_EXT_COUNTER_SELECT2_F } else { IB_PC_COUNTER_SELECT2_F };
+        IB_PC_PORT_SELECT_F.set(&mut data, port as u32);
+        IB_PC_COUNTER_SELECT_F.set(&mut data, mask);
+        second.set(&mut data, mask >> 16);
+        // SAFETY: `srcport` is NULL or open, and the buffer has `IB_MAD_SIZE` bytes.
+        unsafe {
+            let fill = || buffer.cast::<[u8; IB_MAD_SIZE]>().write(data);
+            request(NAME, srcport, dest, rpc(method::SET, id, timeout), buffer, fill)
+        }
     })
 }

@@ -7,41 +7,88 @@ use std::ffi::{c_char, c_int, c_long, c_uint};
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{call, call_for_code, local, required};
-use crate::capi::abi::{PortsItem, PortsPair};
-use crate::capi::pointers;
-use crate::mad::open::{self, PortName};
-use crate::mad::port::Port;
-use crate::mad::{Error, register, settings};
+use super::error::{Error, Mistake};
+use super::handle::{self, OpenPort};
+use super::open::{self, Spelled, Step};
+use super::report::{call, call_for_code, local, record};
+use super::settings;
+use super::warnings::warning;
+use crate::capi::abi::{MAD_DEF_RETRIES, Port, PortsItem, PortsPair};
+use crate::capi::cancel::without_cancellation;
+use crate::capi::{libibumad, pointers};
+use crate::client::Device;
+use crate::client::fault::PortName;
 use crate::sys::ioctl::MethodMask;
+
+/// A port has an agent for each class at most.
+const CLASS_COUNT: c_int = 256;
 
 /// # Safety
 /// `classes` is NULL or has `count` entries.
 pub(super) unsafe fn class_list<'a>(
     classes: *mut c_int,
     count: c_int,
-) -> Result<&'a [c_int], Error> {
-    let count = usize::try_from(count).ok().filter(|&count| count < open::CLASS_COUNT);
-    match count.ok_or(Error::OutOfRange("num_classes"))? {
+) -> Result<&'a [c_int], Mistake> {
+    match count {
         0 => Ok(&[]),
-        _ if classes.is_null() => Err(Error::Null("mgmt_classes")),
-        // SAFETY: as the caller promises.
-        count => Ok(unsafe { std::slice::from_raw_parts(classes, count) }),
+        ..0 | CLASS_COUNT.. => Err(Mistake::OutOfRange("num_classes")),
+        _ if classes.is_null() => Err(Mistake::Null("mgmt_classes")),
+        // SAFETY: `classes` has `count` entries.
+        _ => Ok(unsafe { std::slice::from_raw_parts(classes, count as usize) }),
     }
+}
+
+/// Reads the arguments that both ways of opening share, and prints their warnings.
+///
+/// # Safety
+/// `adapter` is NULL or a terminated string, and `classes` is NULL or has `count` entries.
+unsafe fn opening<T>(
+    function: &str,
+    (adapter, number): (*const c_char, c_int),
+    (classes, count): (*mut c_int, c_int),
+    open: impl FnOnce(PortName, &[c_int]) -> Result<T, (Step, Error)>,
+) -> Result<T, Error> {
+    if count >= CLASS_COUNT {
+        warning!(function, "too many classes {count} requested");
+    }
+    // SAFETY: `adapter` is NULL or terminated, and `classes` is NULL or has `count` entries.
+    let (adapter, classes) = unsafe { (pointers::string(adapter), class_list(classes, count)?) };
+    let name = PortName::new(adapter, number);
+    libibumad::init();
+    settings::take_debug_level_from_environment();
+    without_cancellation(|| open(name, classes)).map_err(|(step, error)| {
+        match step {
+            Step::Open => warning!(function, "can't open UMAD port ({})", Spelled(name)),
+            Step::Register(class) => warning!(function, "client_register for mgmt {class} failed"),
+        }
+        error
+    })
 }
 
 /// # Safety
 /// `port` is NULL or open.
-unsafe fn with_port<T>(port: *const Port, failed: T, function: impl FnOnce(&Port) -> T) -> T {
-    // SAFETY: as the caller promises.
-    local(failed, || required(unsafe { port.as_ref() }, "srcport").map(function))
+pub(super) unsafe fn with_port<T>(
+    port: *const Port,
+    failed: T,
+    work: impl FnOnce(&OpenPort) -> T,
+) -> T {
+    // SAFETY: `port` is NULL or open, and `work` does not block.
+    local(failed, || Ok(work(unsafe { handle::borrow(port, "srcport") }?)))
 }
 
-/// Opens a port, and registers a client for each of the `num_classes` in `mgmt_classes`. Pass the
-/// result to `mad_rpc_close_port`.
+/// Opens a port, and registers a client for each of the `num_classes` classes in `mgmt_classes`.
 ///
-/// On failure it prints a warning and returns NULL. errno is then, for example, ENOENT for an
-/// unknown port, EACCES, or EPROTONOSUPPORT for an SMP class on a port that takes none.
+/// A multi-plane adapter has one device for SMPs and another for the other classes. If the list has
+/// both kinds, or no adapter is named, the port opens the devices that it needs and sends each class
+/// the right way.
+///
+/// Returns the port, to be passed to `mad_rpc_close_port`. On failure it prints a warning and
+/// returns NULL.
+///
+/// # Errors
+/// - EPROTONOSUPPORT: the port cannot carry a class, as an Ethernet port cannot carry SMPs.
+/// - EINVAL: a class is unknown, or there are more than 255.
+/// - ENOENT, ENODEV, EACCES and others: the port cannot be opened, as `umad_open_port` describes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_open_port(
     dev_name: *mut c_char,
@@ -49,20 +96,22 @@ pub unsafe extern "C" fn mad_rpc_open_port(
     mgmt_classes: *mut c_int,
     num_classes: c_int,
 ) -> *mut Port {
+    let (name, classes) = ((dev_name.cast_const(), dev_port), (mgmt_classes, num_classes));
     call(ptr::null_mut(), || {
-        open::warn_of_too_many("mad_rpc_open_port", num_classes);
-        // SAFETY: the C contract.
-        let (name, classes) =
-            unsafe { (pointers::string(dev_name), class_list(mgmt_classes, num_classes)?) };
-        open::port(PortName::new(name, dev_port), classes).map(Box::into_raw)
+        // SAFETY: `dev_name` is NULL or terminated, and `mgmt_classes` is NULL or has its entries.
+        unsafe { opening("mad_rpc_open_port", name, classes, open::port) }.map(handle::into_raw)
     })
 }
 
-/// As `mad_rpc_open_port`, for both devices of a multi-plane adapter, or twice for any other. The
-/// SMP classes are registered on `smi.port`, and the rest on `gsi.port`. Without `enforce_smi`, an
-/// adapter that takes no SMPs will do, and `smi.port` is then not open.
+/// Opens two ports: one on each device of a multi-plane adapter, or both on the same device of any
+/// other. The SMP classes are registered on `smi.port`, and the others on `gsi.port`. If
+/// `enforce_smi` is 0, an adapter that takes no SMPs will do, and `smi.port` is then not open.
 ///
-/// Pass the result to `mad_rpc_close_port2`.
+/// Returns the pair, to be passed to `mad_rpc_close_port2`. On failure it prints a warning and
+/// returns NULL.
+///
+/// # Errors
+/// The errors are those of `mad_rpc_open_port`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_open_port2(
     dev_name: *mut c_char,
@@ -71,62 +120,70 @@ pub unsafe extern "C" fn mad_rpc_open_port2(
     num_classes: c_int,
     enforce_smi: c_uint,
 ) -> *mut PortsPair {
+    let (name, classes) = ((dev_name.cast_const(), dev_port), (mgmt_classes, num_classes));
+    let open = |name, classes: &[c_int]| open::pair(name, classes, enforce_smi != 0);
     call(ptr::null_mut(), || {
-        open::warn_of_too_many("mad_rpc_open_port2", num_classes);
-        // SAFETY: the C contract.
-        let (name, classes) =
-            unsafe { (pointers::string(dev_name), class_list(mgmt_classes, num_classes)?) };
-        let pair = open::pair(PortName::new(name, dev_port), classes, enforce_smi != 0)?;
+        // SAFETY: `dev_name` is NULL or terminated, and `mgmt_classes` is NULL or has its entries.
+        let pair = unsafe { opening("mad_rpc_open_port2", name, classes, open) }?;
         Ok(Box::into_raw(Box::new(PortsPair {
-            smi: PortsItem { port: Box::into_raw(pair.smi), ca_name: pair.names.smi_name },
-            gsi: PortsItem { port: Box::into_raw(pair.gsi), ca_name: pair.names.gsi_name },
+            smi: PortsItem { port: handle::into_raw(pair.smi), ca_name: pair.names.smi_name },
+            gsi: PortsItem { port: handle::into_raw(pair.gsi), ca_name: pair.names.gsi_name },
         })))
     })
 }
 
 /// Closes and frees a port from `mad_rpc_open_port`. NULL does nothing.
+///
+/// Calls that other threads are making on the port end with EBADF. This function waits for up to a
+/// second until they have left the device, and after that the last of them closes it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_close_port(srcport: *mut Port) {
-    // SAFETY: the C contract.
-    let Some(port) = (unsafe { srcport.as_ref() }) else { return };
-    port.close();
-    // Programs close a port on which their server thread still waits. That one is never freed.
-    if !port.switchboard().is_busy() {
-        // SAFETY: the C contract: it came from `Box::into_raw`, and nobody uses it.
-        drop(unsafe { Box::from_raw(srcport) });
-    }
+    // SAFETY: `srcport` is NULL or open, and the program starts no further call on it.
+    unsafe { handle::close(srcport) }
 }
 
 /// Closes and frees a pair from `mad_rpc_open_port2`, with both its ports. NULL does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_close_port2(srcport: *mut PortsPair) {
     if !srcport.is_null() {
-        // SAFETY: the C contract: all three came from `Box::into_raw`.
+        // SAFETY: `mad_rpc_open_port2` made the pair from a box, and its ports are still open.
         unsafe {
             let pair = Box::from_raw(srcport);
-            mad_rpc_close_port(pair.smi.port);
-            mad_rpc_close_port(pair.gsi.port);
+            handle::close(pair.smi.port);
+            handle::close(pair.gsi.port);
         }
     }
 }
 
-/// Registers a client of the class `mgmt`. `rmpp_version` 1 has the kernel join long replies.
-/// Returns 0, or -1. It knows the SMP, SA, performance, baseboard, device, congestion control and
-/// vendor classes.
+/// Registers a client of the class `mgmt`, which is an SMP, SA, performance, baseboard, device,
+/// congestion control or vendor class. With an `rmpp_version` of 1, the kernel joins long replies.
+///
+/// Returns 0, or -1 on failure.
+///
+/// # Errors
+/// - EINVAL: the class is unknown, or has no RMPP.
+/// - EPROTONOSUPPORT: the port cannot carry the class.
+/// - ENOMEM: the port has all the agents that it can hold.
+/// - EBADF: the port is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_register_client_via(
     mgmt: c_int,
     rmpp_version: u8,
     srcport: *mut Port,
 ) -> c_int {
-    // SAFETY: the C contract.
-    let port = unsafe { srcport.as_ref() };
-    call_for_code(|| register::client(required(port, "srcport")?, mgmt, rmpp_version))
+    let register = |port: &OpenPort| open::register_client(port, mgmt, rmpp_version);
+    // SAFETY: `srcport` is NULL or open.
+    call_for_code(|| unsafe { handle::using(srcport, "srcport", register) })
 }
 
-/// Registers a server of the class `mgmt`, which the port must not have yet. Bit N of the 16 bytes
-/// of `method_mask` asks for method N, and NULL for all. `class_oui` is for vendor range 2.
-/// Returns the agent's id, or -1.
+/// Registers a server of the class `mgmt`. Bit N of the 16 bytes of `method_mask` asks for the
+/// requests of method N, and NULL asks for all. `class_oui` is used in vendor range 2.
+///
+/// Returns the agent's id, or -1 on failure.
+///
+/// # Errors
+/// - EINVAL: the class is unknown, the port has an agent for it, or another agent serves a method.
+/// - EPROTONOSUPPORT, ENOMEM, EBADF: the cause is as for `mad_register_client_via`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_register_server_via(
     mgmt: c_int,
@@ -135,77 +192,106 @@ pub unsafe extern "C" fn mad_register_server_via(
     class_oui: u32,
     srcport: *mut Port,
 ) -> c_int {
-    // SAFETY: the C contract.
-    let (port, methods) = unsafe { (srcport.as_ref(), method_mask.cast::<MethodMask>().as_ref()) };
-    call(-1, || {
-        register::server(required(port, "srcport")?, mgmt, rmpp_version, methods, class_oui)
-    })
+    // SAFETY: `method_mask` is NULL or has 16 bytes.
+    let methods = unsafe { method_mask.cast::<MethodMask>().as_ref() };
+    let register =
+        |port: &OpenPort| open::register_server(port, mgmt, rmpp_version, methods, class_oui);
+    // SAFETY: `srcport` is NULL or open.
+    call(-1, || unsafe { handle::using(srcport, "srcport", register) })
 }
 
-/// Returns the port's libibumad id, which is negative if it is not open. A MAD that libibmad has
-/// read during a request is kept for `mad_receive_via`, and `umad_recv` does not see it.
+/// Gives the port's libibumad id. If the port has both devices of a multi-plane adapter, this is the
+/// one for the classes other than SMPs, and the SMP agents are not on it. A program that sends SMPs
+/// through libibumad there needs `mad_rpc_open_port2`.
+///
+/// `umad_recv` does not see a MAD that libibmad has read during a request. That is kept for
+/// `mad_receive_via`.
+///
+/// Returns the id, which is negative if the port is not open or on failure.
+///
+/// # Errors
+/// - EINVAL: `srcport` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_portid(srcport: *mut Port) -> c_int {
-    // SAFETY: the C contract.
-    unsafe { with_port(srcport, -1, Port::fd) }
+    // SAFETY: `srcport` is NULL or open.
+    unsafe { with_port(srcport, -1, |port| port.devices.gsi.descriptor()) }
 }
 
-/// Returns the id of the port's agent for the class `cls`, or -1 if it has none.
+/// Gives the id of the port's agent for the class `cls`.
+///
+/// Returns the id, or -1 on failure.
+///
+/// # Errors
+/// - EINVAL: the port has no agent for the class.
+/// - EBADF: the port is not open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_class_agent(srcport: *mut Port, cls: c_int) -> c_int {
-    local(-1, || {
-        // SAFETY: the C contract.
-        let port = required(unsafe { srcport.as_ref() }, "srcport")?;
-        port.agent(cls.try_into().map_err(|_| Error::UnknownClass(cls))?)
-    })
+    let agent = |port: &OpenPort| {
+        let class = cls.try_into().map_err(|_| Mistake::UnknownClass(cls).into());
+        class.and_then(|class| port.agent(class)).inspect_err(record).unwrap_or(-1)
+    };
+    // SAFETY: `srcport` is NULL or open.
+    unsafe { with_port(srcport, -1, agent) }
 }
 
 /// Sets how often the port sends a request in all. 0 means the process's setting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_set_retries(port: *mut Port, retries: c_int) {
-    // SAFETY: the C contract.
-    unsafe { with_port(port, (), |port| port.set_tries(retries)) }
+    // SAFETY: `port` is NULL or open.
+    unsafe { with_port(port, (), |port| port.tries.store(retries, Relaxed)) }
 }
 
 /// Sets the port's timeout for each try, in milliseconds. 0 means the process's setting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_set_timeout(port: *mut Port, timeout: c_int) {
-    // SAFETY: the C contract.
-    unsafe { with_port(port, (), |port| port.set_timeout_ms(timeout)) }
+    // SAFETY: `port` is NULL or open.
+    unsafe { with_port(port, (), |port| port.timeout_ms.store(timeout, Relaxed)) }
 }
 
-/// Returns the number of tries in force on the port, or on one without settings for NULL.
+/// Tells how often the port sends a request in all. NULL stands for a port without a setting.
+///
+/// Returns the port's number of tries, or else the process's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_get_retries(srcport: *const Port) -> c_int {
-    // SAFETY: the C contract.
-    unsafe { srcport.as_ref() }.map_or_else(settings::tries, Port::tries)
+    let port = if srcport.is_null() { handle::unopened() } else { srcport };
+    // SAFETY: `port` is open, or ours.
+    unsafe { with_port(port, -1, OpenPort::tries) }
 }
 
-/// Returns `override_ms` unless it is 0, and else the timeout in force on the port, or on one
-/// without settings for NULL.
+/// Tells which timeout a request would have. NULL stands for a port without a setting.
+///
+/// Returns the first that is not 0 of `override_ms`, the port's timeout and the process's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_get_timeout(srcport: *const Port, override_ms: c_int) -> c_int {
-    static WITHOUT_SETTINGS: Port = Port::unopened();
-    // SAFETY: the C contract.
-    unsafe { srcport.as_ref() }.unwrap_or(&WITHOUT_SETTINGS).timeout_ms(override_ms)
+    let port = if srcport.is_null() { handle::unopened() } else { srcport };
+    // SAFETY: `port` is open, or ours.
+    unsafe { with_port(port, -1, |port| port.timeout_ms(override_ms)) }
 }
 
-/// Sets the process's number of tries, if `retries` is positive, and returns the number in force.
-/// It starts as `LIBIBMAD_RETRIES` in the environment, or else `MAD_DEF_RETRIES`.
+/// Sets the process's number of tries, if `retries` is positive. It starts as `LIBIBMAD_RETRIES` in
+/// the environment, or else as `MAD_DEF_RETRIES`.
+///
+/// While nobody has chosen the number, a single call to an agent that has just used up its tries
+/// gets one try, until the agent answers or a minute passes without a request. An agent is one class
+/// at one destination.
+///
+/// Returns the number of tries that is now in force.
 #[unsafe(no_mangle)]
 pub extern "C" fn madrpc_set_retries(retries: c_int) -> c_int {
     settings::set_tries(retries);
-    settings::tries()
+    settings::chosen_tries().unwrap_or(MAD_DEF_RETRIES)
 }
 
-/// Sets the process's timeout in milliseconds, which starts as `MAD_DEF_TIMEOUT_MS`. Returns 0.
+/// Sets the process's timeout in milliseconds, which starts as `MAD_DEF_TIMEOUT_MS`.
+///
+/// Returns 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn madrpc_set_timeout(timeout: c_int) -> c_int {
     settings::TIMEOUT_MS.store(timeout, Relaxed);
     0
 }
 
-/// Turns the process's warnings about retries, timeouts and error statuses on or off.
+/// Turns the process's warnings about retries, timeouts and error statuses on, or off if `set` is 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn madrpc_show_errors(set: c_int) {
     settings::SHOW_ERRORS.store(set != 0, Relaxed);

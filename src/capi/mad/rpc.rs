@@ -1,23 +1,24 @@
 //! Requests in any class
 //!
-//! The calls for each class are built on these two. `dataoffs` and `datasz` in `rpc` must lie
+//! The functions for each class are built on these two. `dataoffs` and `datasz` in `rpc` must lie
 //! within the MAD's 256 bytes.
+//!
+//! A `trid` of 0 in `rpc` is replaced by a new one. Any other is sent as it is, unless a request
+//! with it is in flight, or has lately ended without a reply or with an RMPP reply. That request's
+//! reply could be taken for this one's, so the MAD then gets a fresh id.
 
 use std::ffi::{c_int, c_void};
+use std::ptr;
 
-use super::packets::parts;
-use super::{call_into, required};
+use super::encode::Parts;
+use super::error::{Error, required};
+use super::handle;
+use super::report::call_into;
+use super::single::Call;
 use crate::capi::abi::{
-    IB_MAD_RPC_VERSION_MASK, IB_MAD_RPC_VERSION1, IB_MAD_SIZE, PortId, RmppHeader, Rpc, RpcV1,
+    IB_MAD_RPC_VERSION_MASK, IB_MAD_RPC_VERSION1, Port, PortId, RmppHeader, Rpc, RpcV1,
 };
-use crate::capi::log::Pointer;
-use crate::capi::pointers;
-use crate::mad::port::Port;
-use crate::mad::rpc::{self, Call};
-use crate::mad::{Error, Failure};
 
-/// Builds a call, and only then borrows the reply's buffer, which may be the payload's.
-///
 /// # Safety
 /// The arguments are as `mad_rpc` and `mad_rpc_rmpp` describe them.
 unsafe fn run(
@@ -26,39 +27,50 @@ unsafe fn run(
     dport: *mut PortId,
     (rmpp, payload): (*const RmppHeader, *const c_void),
     reply: *mut c_void,
-    finish: impl FnOnce(Call<'_>, &mut [u8]) -> Result<(), Failure>,
-) -> Result<(), Failure> {
-    // SAFETY: as the caller promises; `parts` refuses a NULL `rpc`.
+    finish: impl FnOnce(Call<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    // SAFETY: `rpc`, `rmpp` and `dport` are NULL or valid, and `read` refuses a NULL `rpc`. Both
+    // buffers are NULL or have `datasz` bytes. `srcport` is NULL or open.
     let attempt = || unsafe {
-        let parts = parts(rpc, rmpp, payload, IB_MAD_SIZE)?;
-        let size = if reply.is_null() { 0 } else { (*rpc).span(IB_MAD_SIZE)?.len() };
-        let (port, dest) =
-            (required(srcport.as_ref(), "srcport")?, required(dport.as_mut(), "dport")?);
-        let call = Call::new(port, &mut *rpc, dest, parts)?;
-        finish(call, pointers::bytes_mut(reply, size).unwrap_or_default())
+        let (header, parts) = Parts::read(rpc, rmpp, payload)?;
+        let reply = header.buffer(reply)?;
+        handle::using(srcport, "srcport", |port| {
+            finish(Call {
+                port,
+                rpc: &mut *rpc,
+                dest: required(dport.as_mut(), "dport")?,
+                parts,
+                reply,
+            })
+        })
     };
     let outcome = attempt();
-    // SAFETY: as the caller promises; the version says which structure it is.
-    unsafe {
-        if rpc
-            .as_ref()
-            .is_some_and(|rpc| rpc.mgtclass & IB_MAD_RPC_VERSION_MASK == IB_MAD_RPC_VERSION1)
-        {
-            (*rpc.cast::<RpcV1>()).error = match &outcome {
-                Ok(()) | Err(Failure { error: Error::Status(_), .. }) => 0,
-                Err(failure) => failure.error.errno() as c_int,
-            };
-        }
+    // SAFETY: `rpc` is NULL or valid.
+    let version = unsafe { rpc.as_ref() }.map(|rpc| rpc.mgtclass & IB_MAD_RPC_VERSION_MASK);
+    if version == Some(IB_MAD_RPC_VERSION1) {
+        let unanswered = outcome.as_ref().err().filter(|error| error.mad_status() == 0);
+        // SAFETY: the version says that `rpc` is the longer structure.
+        unsafe { (*rpc.cast::<RpcV1>()).error = unanswered.map_or(0, |e| e.errno() as c_int) };
     }
     outcome
 }
 
-/// Sends the request `rpc` to `dport`, with `datasz` bytes of `payload` or zeros for NULL, and
-/// copies `datasz` bytes of the reply to `rcvdata`, which may be `payload`. `rpc->rstatus` becomes
-/// the reply's status.
+/// Sends the request `rpc` to `dport` with `datasz` bytes of `payload`, or with zeros if that is
+/// NULL. It copies `datasz` bytes of the reply to `rcvdata`, which may be `payload`, and writes the
+/// reply's status to `rpc->rstatus`. It follows redirects and updates `dport`, so that later
+/// requests go there directly.
 ///
-/// It follows redirects and updates `dport`, so that later requests go there directly. It returns
-/// `rcvdata`, or NULL on failure. If `rcvdata` is NULL, errno 0 means success.
+/// Returns `rcvdata`, or NULL on failure. If `rcvdata` is NULL, an errno of 0 means success.
+///
+/// # Errors
+/// - ETIMEDOUT: no reply came.
+/// - EIO: the reply has an error status, or the device is gone.
+/// - EINVAL: an argument is wrong, the port has not registered the class, or the kernel refuses the
+///   address.
+/// - EBADF: the port is not open, or another thread has closed it.
+/// - EPROTO: the reply is too short.
+/// - ENOSPC: the reply is longer than one MAD.
+/// - ELOOP: the redirects do not end.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc(
     srcport: *const Port,
@@ -67,18 +79,21 @@ pub unsafe extern "C" fn mad_rpc(
     payload: *mut c_void,
     rcvdata: *mut c_void,
 ) -> *mut c_void {
-    let sent = (std::ptr::null(), payload.cast_const());
-    // SAFETY: the C contract.
-    call_into(rcvdata, || unsafe {
-        run(srcport, rpc, dport, sent, rcvdata, |call, data| call.run(data))
-    })
+    let sent = (ptr::null(), payload.cast_const());
+    // SAFETY: the pointers are NULL or valid, and both buffers have `datasz` bytes.
+    call_into(rcvdata, || unsafe { run(srcport, rpc, dport, sent, rcvdata, |call| call.run()) })
 }
 
-/// As `mad_rpc`, for the classes that have an RMPP header. The reply replaces `data` and, unless
-/// it is NULL, `rmpp`. `rpc->recsz` becomes the reply's attribute offset.
+/// Does the same as `mad_rpc`, for the classes that have an RMPP header. The reply replaces `data`
+/// and, unless it is NULL, `rmpp`. `rpc->recsz` becomes the reply's attribute offset.
 ///
-/// It follows no redirect and leaves `rpc->rstatus` alone. A reply that ends early is padded with
-/// zeros. One longer than a MAD is dropped and gives ENOSPC: `sa_get_table` fetches those.
+/// It follows no redirect, and leaves `rpc->rstatus` alone. A reply that ends early is padded with
+/// zeros. One that is longer than a MAD is dropped, so fetch tables with `sa_get_table`.
+///
+/// Returns `data`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_rmpp(
     srcport: *const Port,
@@ -87,10 +102,10 @@ pub unsafe extern "C" fn mad_rpc_rmpp(
     rmpp: *mut RmppHeader,
     data: *mut c_void,
 ) -> *mut c_void {
-    rpc::trace_rmpp(Pointer::of(rmpp), Pointer::of(data));
     let sent = (rmpp.cast_const(), data.cast_const());
-    // SAFETY: the C contract.
+    // SAFETY: the pointers are NULL or valid, and `data` has `datasz` bytes. `run` has copied
+    // `*rmpp` before it is borrowed.
     call_into(data, || unsafe {
-        run(srcport, rpc, dport, sent, data, |call, data| call.run_rmpp(rmpp.as_mut(), data))
+        run(srcport, rpc, dport, sent, data, |call| call.run_rmpp(rmpp.as_mut()))
     })
 }

@@ -5,16 +5,90 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use super::{call, call_for_code, call_into, required};
-use crate::capi::abi::{Gid, IB_SA_DATA_SIZE, PortId, SaCall};
-use crate::capi::pointers;
-use crate::mad::port::Port;
-use crate::mad::sa;
+use super::error::{Error, Mistake, required};
+use super::handle::{self, OpenPort};
+use super::report::{call, call_for_code, call_into};
+use super::single::Call;
+use super::warnings::{debug, warning};
+use crate::capi::abi::{
+    Attribute, IB_MAD_SIZE, IB_SA_DATA_OFFS, IB_SA_DATA_SIZE, Port, PortId, Rpc, SaCall,
+};
+use crate::capi::pointers::{self, Buffer};
+use crate::wire::attribute::sealed::Layout;
+use crate::wire::attribute::{NodeRecord, PathRecord};
+use crate::wire::{Gid, Guid, class, method};
+
+const PATH_BY_GIDS: u64 = 1 << 2 | 1 << 3;
+const NODE_BY_PORT_GUID: u64 = 1 << 8;
+
+fn request(
+    port: &OpenPort,
+    sm: &mut PortId,
+    call: &mut SaCall,
+    timeout: c_uint,
+    data: Buffer,
+) -> Result<(), Error> {
+    const NAME: &str = "sa_rpc_call";
+    debug!(NAME, "attr {:#x} mod {:#x} route {sm}", call.attrid, call.r#mod);
+    if sm.lid <= 0 {
+        warning!(NAME, "only lid routes are supported");
+        return Err(Mistake::NeedsLid.into());
+    }
+    sm.aim_at_gsi();
+    let attr = Attribute { id: call.attrid, r#mod: call.r#mod };
+    let rpc =
+        Rpc::new(class::SA, call.method as c_int, attr, IB_SA_DATA_OFFS..IB_MAD_SIZE, timeout);
+    let mut rpc = Rpc { mask: call.mask, trid: call.trid, ..rpc };
+    let outcome = Call::in_place(port, &mut rpc, sm, data).run_rmpp(None);
+    call.recsz = rpc.recsz;
+    outcome
+}
+
+/// Gets the record that matches `pattern`. The rest of `data` is sent as it is.
+fn get<R: Layout>(
+    port: &OpenPort,
+    sm: &mut PortId,
+    (pattern, mask): (R, u64),
+    data: Buffer,
+) -> Result<R, Error> {
+    data.write(pattern.bytes());
+    let mut get =
+        SaCall { attrid: R::ID.into(), mask, method: method::GET.into(), ..SaCall::default() };
+    request(port, sm, &mut get, 0, data)?;
+    let mut reply = [0; IB_SA_DATA_SIZE];
+    data.read(&mut reply);
+    Ok(R::read(&reply))
+}
+
+pub(super) fn path(
+    port: &OpenPort,
+    sm: &mut PortId,
+    [source, destination]: [Gid; 2],
+    data: Buffer,
+) -> Result<PathRecord, Error> {
+    let mut pattern = PathRecord::default();
+    pattern.set_source_gid(source);
+    pattern.set_destination_gid(destination);
+    get(port, sm, (pattern, PATH_BY_GIDS), data)
+        .inspect_err(|_| warning!("ib_path_query_via", "sa call path_query failed"))
+}
+
+/// # Safety
+/// `start` is NULL or has `IB_SA_DATA_SIZE` bytes.
+unsafe fn record_buffer(start: *mut c_void) -> Result<Buffer, Mistake> {
+    // SAFETY: `start` is NULL or has `IB_SA_DATA_SIZE` bytes.
+    let buffer = unsafe { Buffer::new(start, IB_SA_DATA_SIZE) };
+    required(buffer.start(), "buf").map(|_| buffer)
+}
 
 /// Sends the request `sa` with the record in `rcvbuf`, and replaces that with the reply's data.
-/// `sa->recsz` becomes the size of a record, in units of 8 bytes.
+/// `sa->recsz` becomes the size of a record, in units of 8 bytes. It takes any reply of one MAD that
+/// holds a whole record. Fetch longer tables with `sa_get_table`.
 ///
-/// Returns `rcvbuf`, or NULL. A table that does not fit gives ENOSPC: `sa_get_table` fetches those.
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sa_rpc_call(
     srcport: *const Port,
@@ -23,17 +97,22 @@ pub unsafe extern "C" fn sa_rpc_call(
     sa: *mut SaCall,
     timeout: c_uint,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: `srcport` is NULL or open, `portid` and `sa` are NULL or valid, and `rcvbuf` is NULL or
+    // has `IB_SA_DATA_SIZE` bytes.
     call_into(rcvbuf, || unsafe {
-        let (port, sm) =
-            (required(srcport.as_ref(), "srcport")?, required(portid.as_mut(), "portid")?);
-        let data = pointers::bytes_mut(rcvbuf, IB_SA_DATA_SIZE).unwrap_or_default();
-        sa::call(port, sm, required(sa.as_mut(), "sa")?, timeout, data)
+        handle::using(srcport, "srcport", |port| {
+            let (sm, sa) = (required(portid.as_mut(), "portid")?, required(sa.as_mut(), "sa")?);
+            request(port, sm, sa, timeout, Buffer::new(rcvbuf, IB_SA_DATA_SIZE))
+        })
     })
 }
 
-/// Reads the PathRecord between two GIDs into `buf`. Returns the destination's LID, or prints a
-/// warning and returns -1.
+/// Reads the PathRecord between two GIDs into `buf`.
+///
+/// Returns the destination's LID. On failure it prints a warning and returns -1.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ib_path_query_via(
     srcport: *const Port,
@@ -42,18 +121,24 @@ pub unsafe extern "C" fn ib_path_query_via(
     sm_id: *mut PortId,
     buf: *mut c_void,
 ) -> c_int {
-    // SAFETY: the C contract; the GIDs, which may lie in the other arguments, are copied first.
+    // SAFETY: each GID is NULL or has 16 bytes, and is copied first since it may lie in another
+    // argument. `srcport` is NULL or open, `sm_id` NULL or valid, and `buf` NULL or a whole record.
     call(-1, || unsafe {
-        let source: Gid = *required(pointers::array(srcgid), "srcgid")?;
-        let destination: Gid = *required(pointers::array(destgid), "destgid")?;
-        let (port, sm) =
-            (required(srcport.as_ref(), "srcport")?, required(sm_id.as_mut(), "sm_id")?);
-        sa::path(port, sm, &source, &destination, required(pointers::array_mut(buf), "buf")?)
+        let source = Gid(*required(pointers::array(srcgid), "srcgid")?);
+        let destination = Gid(*required(pointers::array(destgid), "destgid")?);
+        handle::using(srcport, "srcport", |port| {
+            let (sm, data) = (required(sm_id.as_mut(), "sm_id")?, record_buffer(buf)?);
+            Ok(path(port, sm, [source, destination], data)?.destination_lid().into())
+        })
     })
 }
 
-/// Reads the NodeRecord of the port GUID `guid` into `buf`. Returns 0, or prints a warning and
-/// returns -1.
+/// Reads the NodeRecord of the port GUID `guid` into `buf`.
+///
+/// Returns 0. On failure it prints a warning and returns -1.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ib_node_query_via(
     srcport: *const Port,
@@ -61,10 +146,16 @@ pub unsafe extern "C" fn ib_node_query_via(
     sm_id: *mut PortId,
     buf: *mut c_void,
 ) -> c_int {
-    // SAFETY: the C contract.
+    let mut pattern = NodeRecord::default();
+    pattern.set_port_guid(Guid(guid));
+    // SAFETY: `srcport` is NULL or open, `sm_id` is NULL or valid, and `buf` is NULL or has
+    // `IB_SA_DATA_SIZE` bytes.
     call_for_code(|| unsafe {
-        let (port, sm) =
-            (required(srcport.as_ref(), "srcport")?, required(sm_id.as_mut(), "sm_id")?);
-        sa::node(port, sm, guid, required(pointers::array_mut(buf), "buf")?)
+        handle::using(srcport, "srcport", |port| {
+            let (sm, data) = (required(sm_id.as_mut(), "sm_id")?, record_buffer(buf)?);
+            get(port, sm, (pattern, NODE_BY_PORT_GUID), data)
+                .map(drop)
+                .inspect_err(|_| warning!("ib_node_query_via", "sa call node_query failed"))
+        })
     })
 }

@@ -1,25 +1,65 @@
 //! Whole SA tables
 //!
 //! The kernel joins a table's segments if the port has `IB_SA_CLASS` with RMPP version 1, as
-//! `mad_rpc_open_port` registers it.
+//! `mad_rpc_open_port` registers it. ibsim cuts every table to one MAD, and these functions notice
+//! that only if the cut falls within a record.
 
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr;
 
-use super::{call_for_code, required};
-use crate::capi::abi::{PortId, SaTable};
-use crate::capi::pointers;
-use crate::mad::port::Port;
-use crate::mad::{Error, sa};
-use crate::sys::memory;
+use super::error::{Error, Mistake, required};
+use super::handle::{self, OpenPort};
+use super::report::call_for_code;
+use super::single::exchange;
+use crate::capi::abi::{IB_SA_DATA_SIZE, MAD_SA_TABLE_MAX, Port, PortId, SaTable};
+use crate::capi::{memory, pointers};
+use crate::client::fault::Cause;
+use crate::client::sa::{TABLE_LIMIT, Table, TableQuery};
+use crate::wire::class;
+
+const _: () = assert!(MAD_SA_TABLE_MAX == TABLE_LIMIT);
+
+const EMPTY: SaTable = SaTable { records: ptr::null_mut(), record_size: 0, count: 0, status: 0 };
+
+fn fetch(
+    port: &OpenPort,
+    mut sm: PortId,
+    query: &TableQuery<'_>,
+    timeout_ms: c_uint,
+) -> Result<SaTable, Error> {
+    if sm.lid <= 0 {
+        return Err(Mistake::NeedsLid.into());
+    }
+    sm.aim_at_gsi();
+    let request = query.request(sm.checked_address(class::SA)?, port.timing(timeout_ms as c_int)?);
+    let completion = exchange(port, request, drop);
+    let table = Table::new(&completion).map_err(|fault| port.error(fault))?;
+    let (record_size, count, bytes) = (table.record_size(), table.records().len(), table.bytes());
+    let mut records = ptr::null_mut();
+    if count > 0 {
+        let block = memory::allocate::<u8>(count * record_size).map_err(Cause::System)?.as_ptr();
+        // SAFETY: the new block has room for all records, of which the last may be short.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), block, bytes.len()) };
+        records = block.cast();
+    }
+    Ok(SaTable { records, record_size, count, status: 0 })
+}
 
 /// Fetches every record of the attribute `attr` from the subnet manager `sm`. The records match
-/// `pattern`, of at most `IB_SA_DATA_SIZE` bytes, in the components of `mask`; with a mask of 0,
-/// `pattern` may be NULL. The whole table must arrive within one try of `timeout_ms`.
+/// `pattern`, of at most `IB_SA_DATA_SIZE` bytes, in the components of `mask`. With a mask of 0,
+/// `pattern` may be NULL. It prints nothing.
 ///
-/// Returns 0 and fills `table`, whose `records` the caller frees. On failure it returns -1 and
-/// leaves `table` empty but for its `status`. A table over `MAD_SA_TABLE_MAX` bytes gives ENOSPC,
-/// and one that ends within a record EPROTO. It prints nothing.
+/// The request is sent once, because each retry would make the SA build the table again. The whole
+/// table must arrive within `timeout_ms` times the port's number of tries.
+///
+/// Returns 0 and fills `table`, whose `records` the caller passes to `free`. On failure it returns
+/// -1, and leaves `table` empty but for its `status`.
+///
+/// # Errors
+/// - ENOSPC: the table has more than `MAD_SA_TABLE_MAX` bytes.
+/// - EPROTO: the table ends within a record.
+/// - ENOMEM: there is no memory for the table.
+/// - ETIMEDOUT, EIO, EINVAL, EBADF: the cause is as for `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sa_get_table(
     port: *const Port,
@@ -31,26 +71,52 @@ pub unsafe extern "C" fn sa_get_table(
     timeout_ms: c_uint,
     table: *mut SaTable,
 ) -> c_int {
-    // SAFETY: the C contract; the new block has room for all records.
-    call_for_code(|| unsafe {
-        let table = required(table.as_mut(), "table")?;
-        *table = SaTable { records: ptr::null_mut(), record_size: 0, count: 0, status: 0 };
-        let (port, sm) = (required(port.as_ref(), "port")?, *required(sm.as_ref(), "sm")?);
-        // One byte more than fits is enough to have it refused.
-        let pattern = match pointers::bytes(pattern, pattern_size.min(size_of::<sa::Record>() + 1))
-        {
-            None if mask == 0 || pattern_size == 0 => &[],
-            pattern => required(pattern, "pattern")?,
+    // SAFETY: the arguments are those of `sa_get_table_with_key`.
+    unsafe {
+        sa_get_table_with_key(port, sm, 0, attr, mask, pattern, pattern_size, timeout_ms, table)
+    }
+}
+
+/// Does the same as `sa_get_table`, and sends `sm_key`, in host byte order, as the SM_Key. Without
+/// its key, OpenSM refuses P_Key tables and hides the members of multicast groups. That key is
+/// `sa_key` in its configuration, and is 1 by default. It does not answer a wrong one.
+///
+/// Returns 0, or -1 on failure, and fills `table` as `sa_get_table` does.
+///
+/// # Errors
+/// The errors are those of `sa_get_table`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sa_get_table_with_key(
+    port: *const Port,
+    sm: *mut PortId,
+    sm_key: u64,
+    attr: c_uint,
+    mask: u64,
+    pattern: *const c_void,
+    pattern_size: usize,
+    timeout_ms: c_uint,
+    table: *mut SaTable,
+) -> c_int {
+    let work = |port: &OpenPort| {
+        // SAFETY: `sm` is NULL or valid.
+        let sm = *required(unsafe { sm.as_ref() }, "sm")?;
+        let pattern = match pattern_size {
+            _ if pattern.is_null() && (mask == 0 || pattern_size == 0) => &[],
+            // SAFETY: `pattern` is NULL or has `pattern_size` bytes.
+            ..=IB_SA_DATA_SIZE => {
+                required(unsafe { pointers::bytes(pattern, pattern_size) }, "pattern")?
+            }
+            _ => return Err(Mistake::OutOfRange("pattern_size").into()),
         };
-        let found = sa::table(port, sm, attr, mask, pattern, timeout_ms)
-            .inspect_err(|failure| table.status = failure.error.mad_status().into())?;
-        if found.count() > 0 {
-            let block = memory::allocate::<u8>(found.count() * found.record_size());
-            let block = block.map_err(|_| Error::OutOfMemory)?.as_ptr();
-            ptr::copy_nonoverlapping(found.records().as_ptr(), block, found.records().len());
-            table.records = block.cast();
-        }
-        (table.record_size, table.count) = (found.record_size(), found.count());
+        let attribute = attr.try_into().map_err(|_| Mistake::OutOfRange("attr"))?;
+        fetch(port, sm, &TableQuery { attribute, mask, pattern, sm_key }, timeout_ms)
+    };
+    call_for_code(|| {
+        // SAFETY: `table` is NULL or has room for a `struct sa_table`.
+        let table = required(unsafe { pointers::output(table) }, "table")?.write(EMPTY);
+        // SAFETY: `port` is NULL or open.
+        let found = unsafe { handle::using(port, "port", work) };
+        *table = found.inspect_err(|error| table.status = error.mad_status().into())?;
         Ok(())
     })
 }

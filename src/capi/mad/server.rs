@@ -1,43 +1,100 @@
 //! Sending, receiving and responding
 //!
-//! These are for servers, and for requests that the program follows up itself. A umad buffer has
-//! `umad_size() + IB_MAD_SIZE` bytes.
+//! These functions are for servers, and for requests that the program follows up itself. A umad
+//! buffer has `umad_size() + IB_MAD_SIZE` bytes.
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
+use std::time::Duration;
 
-use super::packets::parts;
-use super::{call, call_for_code, local, required};
-use crate::capi::abi::umad_header::FULL_SIZE;
-use crate::capi::abi::{IB_MAD_SIZE, PortId, RmppHeader, Rpc};
-use crate::capi::log::Pointer;
-use crate::capi::pointers;
-use crate::mad::port::Port;
-use crate::mad::{Error, server};
-use crate::sys::{libibumad, memory};
+use super::encode::{self, Parts, warn_of_bad_route};
+use super::error::{Error, Mistake, required};
+use super::format::xdump;
+use super::handle::{self, OpenPort};
+use super::report::{call, call_for_code, record};
+use super::settings;
+use super::warnings::{debug, warning};
+use crate::capi::abi::{Attribute, IB_MAD_SIZE, Port, PortId, RmppHeader, Rpc};
+use crate::capi::log::{Pointer, ibwarn};
+use crate::capi::pointers::{self, Buffer};
+use crate::capi::stdio::{Stream, Strerror};
+use crate::capi::transport::Libibumad;
+use crate::capi::{cancel, libibumad, memory};
+use crate::client::Server;
+use crate::client::fault::{Cause, Fault};
+use crate::client::timing::Timing;
+use crate::engine::{Failure, Request, Transmit};
+use crate::wire::field::Field::{IB_CC_CCKEY_F, IB_VEND2_OUI_F};
+use crate::wire::packet::Mad;
+use crate::wire::umad::{FULL_SIZE, Header};
+use crate::wire::{class, method};
+
+fn serving<T>(
+    port: &OpenPort,
+    work: impl FnOnce(&Server<Libibumad>) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    cancel::owning(Server::new(port.connection()), |server| work(server))
+}
 
 fn new_buffer() -> Result<*mut c_void, Error> {
     // For the larger header, which the next port to be opened may bring.
-    memory::allocate(FULL_SIZE + IB_MAD_SIZE)
-        .map(ptr::NonNull::as_ptr)
-        .map_err(|_| Error::OutOfMemory)
+    Ok(memory::allocate(FULL_SIZE + IB_MAD_SIZE).map_err(Cause::System)?.as_ptr())
 }
 
-/// Returns a zeroed umad buffer, or NULL. Pass it to `mad_free` or `free`.
+/// Allocates a umad buffer, filled with zeros.
+///
+/// Returns the buffer, to be passed to `mad_free` or `free`, or NULL on failure.
+///
+/// # Errors
+/// - ENOMEM: there is no memory.
 #[unsafe(no_mangle)]
 pub extern "C" fn mad_alloc() -> *mut c_void {
-    local(ptr::null_mut(), new_buffer)
+    new_buffer().inspect_err(record).unwrap_or(ptr::null_mut())
 }
 
 /// Frees a buffer from `mad_alloc` or `mad_receive_via`. NULL does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_free(umad: *mut c_void) {
-    // SAFETY: the C contract.
+    // SAFETY: `umad` is NULL or came from `malloc`, and the program does not use it again.
     unsafe { memory::free(umad) }
 }
 
-/// Sends one MAD once, as `mad_build_pkt` builds it, and does not wait. Its reply, or the notice of
-/// its timeout, is for `mad_receive_via`. Returns 0, or -1.
+/// `rmpp_address` is where the program keeps `parts.rmpp`, for the trace.
+pub(super) fn send(
+    port: &OpenPort,
+    rpc: &mut Rpc,
+    dest: &PortId,
+    parts: Parts,
+    rmpp_address: Pointer,
+) -> Result<(), Error> {
+    const NAME: &str = "mad_send_via";
+    debug!(NAME, "rmpp {rmpp_address} data {}", Pointer::of_buffer(parts.payload));
+    rpc.fill_tid();
+    let timing = Timing { timeout_ms: port.timeout_ms(rpc.timeout) as u32, ..Timing::DEFAULT };
+    let request = encode::request(rpc, dest, parts, timing).map_err(warn_of_bad_route)?;
+    let Request { mad, address, timeout_ms, .. } = request.clone();
+    // For libibumad's trace.
+    libibumad::set_address(&mut [0; FULL_SIZE], &address);
+    if settings::debug_level() != 0 {
+        ibwarn!(NAME, "data offs {} sz {}", rpc.dataoffs, rpc.datasz);
+        xdump(Stream::stderr(), b"mad send data\n", rpc.data(&mad));
+    }
+    serving(port, |server| server.send(&Transmit { mad, address, timeout_ms })).map_err(|failure| {
+        warning!(NAME, "send failed; {}", Strerror(failure.errno()));
+        port.error(Fault::of_request(Cause::Request(failure), &request))
+    })
+}
+
+/// Sends one MAD once, as `mad_build_pkt` builds it, and does not wait. `mad_receive_via` gives its
+/// reply, or the notice of its timeout.
+///
+/// Returns 0, or -1 on failure.
+///
+/// # Errors
+/// - EINVAL: an argument is wrong, the port has not registered the class, or the kernel refuses the
+///   address or the transaction id.
+/// - EBADF: the port is not open.
+/// - EIO: the device is gone.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_send_via(
     rpc: *mut Rpc,
@@ -46,41 +103,127 @@ pub unsafe extern "C" fn mad_send_via(
     data: *mut c_void,
     srcport: *mut Port,
 ) -> c_int {
-    // SAFETY: the C contract; `parts` refuses a NULL `rpc`.
+    // SAFETY: `rpc`, `dport` and `rmpp` are NULL or valid, and `read` refuses a NULL `rpc`. `data` is
+    // NULL or has `datasz` bytes, and `srcport` is NULL or open.
     call_for_code(|| unsafe {
-        let parts = parts(rpc, rmpp, data, IB_MAD_SIZE)?;
-        let (port, dest) =
-            (required(srcport.as_ref(), "srcport")?, required(dport.as_ref(), "dport")?);
-        server::send(port, &mut *rpc, dest, parts, Pointer::of(rmpp))
+        let (_, parts) = Parts::read(rpc, rmpp, data)?;
+        handle::using(srcport, "srcport", |port| {
+            send(port, &mut *rpc, required(dport.as_ref(), "dport")?, parts, Pointer::of(rmpp))
+        })
     })
 }
 
-/// Waits for a MAD that no request on the port awaits, for ever if `timeout` is negative. Those
-/// that came during a request are first. Check `umad_status` before using it.
+/// Waits for a MAD that no request on the port awaits, and copies it to the umad buffer `umad`. Those
+/// that came during a request are first. A `timeout` of 0 means the port's, and a negative one waits
+/// for ever. Check `umad_status` before using the MAD.
 ///
-/// It returns the umad buffer `umad` or, for NULL, a new one to pass to `mad_free`. It returns NULL
-/// with ETIMEDOUT, with EINTR after a signal, or with ENOSPC for a message longer than a MAD,
-/// which `umad_recv` can fetch until libibmad next reads the port.
+/// Returns `umad` or, if that is NULL, a new buffer to be passed to `mad_free`. It returns NULL on
+/// failure.
+///
+/// # Errors
+/// - ETIMEDOUT: nothing came in time.
+/// - EINTR: a signal came.
+/// - ENOSPC: the message is longer than a MAD. `umad_recv` can fetch it until libibmad next reads the
+///   port.
+/// - EBADF: the port is not open, or another thread has closed it.
+/// - EIO: the device is gone.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_receive_via(
     umad: *mut c_void,
     timeout: c_int,
     srcport: *mut Port,
 ) -> *mut c_void {
+    let receive = |port: &OpenPort| {
+        let timeout = port.timeout_ms(timeout).try_into().ok().map(Duration::from_millis);
+        serving(port, |server| server.receive(timeout)).map_err(|failure| {
+            debug!("mad_receive_via", "recv failed: {}", Strerror(failure.errno()));
+            port.error(Cause::Request(failure))
+        })
+    };
     call(ptr::null_mut(), || {
-        // SAFETY: the C contract.
-        let message = server::receive(required(unsafe { srcport.as_ref() }, "srcport")?, timeout)?;
-        let umad = if umad.is_null() { new_buffer()? } else { umad };
-        let size = message.header_size() + message.length().min(IB_MAD_SIZE);
-        // SAFETY: the C contract, or a new buffer; both have room for a header and a MAD.
-        unsafe { ptr::copy_nonoverlapping(message.buffer().as_ptr(), umad.cast(), size) };
+        // SAFETY: `srcport` is NULL or open.
+        let message = unsafe { handle::using(srcport, "srcport", receive) }?;
+        let (umad, header) = (if umad.is_null() { new_buffer()? } else { umad }, message.header());
+        // SAFETY: the program's buffer and a new one both have room for a header and a MAD.
+        unsafe {
+            Buffer::new(umad, header.len()).write(header);
+            Buffer::new(umad.byte_add(header.len()), IB_MAD_SIZE).write(message.bytes());
+        }
         Ok(umad)
     })
 }
 
-/// Turns the request in the umad buffer `umad` into its response, with the MAD status `rstatus`
-/// and the data that is now in it, and sends that to `portid` or, for NULL, to the request's
-/// sender. Returns 0, or -1.
+/// The header of the response to `request`, with `status`.
+fn response_to(request: &Mad, status: u32) -> Rpc {
+    let attr = Attribute { id: request.attribute().into(), r#mod: request.modifier() };
+    let method = method::response_to(request.method() & !method::RESPONSE);
+    Rpc {
+        trid: request.tid(),
+        oui: IB_VEND2_OUI_F.get(&request.0),
+        rstatus: status,
+        ..Rpc::new(request.class(), method.into(), attr, 0..0, 0)
+    }
+}
+
+fn aim_response(dest: &mut PortId, class: u8) {
+    dest.qp = if class::is_smp(class) { 0 } else { dest.qp.max(1) };
+    // The driver reports no Q_Key that could be echoed.
+    if dest.qp == 1 {
+        dest.default_qkey();
+    }
+}
+
+fn respond(
+    port: &OpenPort,
+    buffer: &mut [u8],
+    dest: Option<&mut PortId>,
+    status: u32,
+) -> Result<(), Error> {
+    const NAME: &str = "mad_respond_via";
+    let (header, mad) = buffer.split_last_chunk_mut().ok_or(Mistake::BufferTooSmall)?;
+    let origin = Header::new(header).ok_or(Mistake::BufferTooSmall)?.address();
+    let (mut sender, mut rpc) = (PortId::of_sender(&origin), response_to(&Mad(*mad), status));
+    let (dest, class) = (dest.unwrap_or(&mut sender), rpc.class());
+    aim_response(dest, class);
+    trace_response(dest, &rpc);
+
+    rpc.fill_tid();
+    let cc_key = IB_CC_CCKEY_F.get64(mad);
+    encode::write_header(mad, &rpc, Some(&dest.drpath), cc_key).map_err(warn_of_bad_route)?;
+    encode::write_class_header(mad, &rpc, None);
+    let response = *mad;
+    let start = buffer.first_chunk_mut().ok_or(Mistake::BufferTooSmall)?;
+    libibumad::set_address(start, &dest.address(class));
+    if settings::debug_level() > 1 {
+        xdump(Stream::stderr(), b"mad respond pkt\n", &response);
+    }
+    let timeout_ms = port.timeout_ms(0) as u32;
+    serving(port, |server| server.send_buffer(class, buffer, timeout_ms)).map_err(|failure| {
+        debug!(NAME, "send failed; {}", Strerror(failure.errno()));
+        port.error(Cause::Request(failure))
+    })
+}
+
+fn trace_response(dest: &PortId, rpc: &Rpc) {
+    const NAME: &str = "mad_respond_via";
+    let (PortId { qp, qkey, .. }, Rpc { mgtclass, method, attr, .. }) = (dest, rpc);
+    debug!(NAME, "dest {dest}");
+    debug!(
+        NAME,
+        "qp {qp:#x} class {mgtclass:#x} method {method} attr {:#x} mod {:#x} datasz 0 off 0 qkey {qkey:x}",
+        attr.id,
+        attr.r#mod
+    );
+}
+
+/// Turns the request in the umad buffer `umad` into its response, with the MAD status `rstatus` and
+/// the data that is now in the buffer. It sends that to `portid` or, if that is NULL, to the request's
+/// sender.
+///
+/// Returns 0, or -1 on failure.
+///
+/// # Errors
+/// The errors are those of `mad_send_via`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_respond_via(
     umad: *mut c_void,
@@ -88,10 +231,11 @@ pub unsafe extern "C" fn mad_respond_via(
     rstatus: u32,
     srcport: *mut Port,
 ) -> c_int {
-    // SAFETY: the C contract.
+    // SAFETY: `umad` is NULL or holds a header and a MAD, `portid` is NULL or valid, and `srcport` is
+    // NULL or open.
     call_for_code(|| unsafe {
         let buffer =
             required(pointers::bytes_mut(umad, libibumad::header_size() + IB_MAD_SIZE), "umad")?;
-        server::respond(required(srcport.as_ref(), "srcport")?, buffer, portid.as_mut(), rstatus)
+        handle::using(srcport, "srcport", |port| respond(port, buffer, portid.as_mut(), rstatus))
     })
 }

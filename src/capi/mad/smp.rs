@@ -1,39 +1,70 @@
 //! Subnet management
 //!
-//! An SMP goes by LID if the destination has one and no route, and else by directed route; the
-//! port needs `IB_SMI_CLASS` or `IB_SMI_DIRECT_CLASS`. The buffer has `IB_SMP_DATA_SIZE` bytes,
-//! which are sent and then replaced by the reply's. Each request returns its buffer, or NULL.
+//! An SMP goes by LID if the destination has a LID and no route, and otherwise by directed route.
+//! The port needs `IB_SMI_CLASS` for the first, and `IB_SMI_DIRECT_CLASS` for the second.
+//!
+//! The buffer has `IB_SMP_DATA_SIZE` bytes, which are sent and then replaced by the reply's. With a
+//! NULL buffer, zeros are sent, also in a Set, and an errno of 0 means success.
 
 use std::ffi::{c_int, c_uint, c_void};
+use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::{call_into, local, report_status, required};
-use crate::capi::abi::{Attribute, IB_SMP_DATA_SIZE, PortId};
-use crate::capi::pointers;
-use crate::mad::port::Port;
-use crate::mad::{method, smp};
+use super::error::{Error, required};
+use super::handle::{self, OpenPort};
+use super::ports::with_port;
+use super::report::{call_into, with_status};
+use super::single::Call;
+use super::warnings::debug;
+use crate::capi::abi::{Attribute, IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE, Port, PortId, Rpc};
+use crate::capi::pointers::Buffer;
+use crate::wire::method;
+
+pub(super) const SMP_DATA: Range<usize> = IB_SMP_DATA_OFFS..IB_SMP_DATA_OFFS + IB_SMP_DATA_SIZE;
+
+/// A Get or a Set.
+pub(super) fn call(
+    port: &OpenPort,
+    dest: &mut PortId,
+    (method, attr): (u8, Attribute),
+    timeout: c_uint,
+    data: Buffer,
+) -> Result<(), Error> {
+    let function =
+        if method == method::GET { "smp_query_status_via" } else { "smp_set_status_via" };
+    debug!(function, "attr {:#x} mod {:#x} route {dest}", attr.id, attr.r#mod);
+    let rpc = Rpc::new(dest.aim_at_sma(), method.into(), attr, SMP_DATA, timeout);
+    Call::in_place(port, &mut Rpc { mkey: port.m_key.load(Relaxed), ..rpc }, dest, data).run()
+}
 
 /// # Safety
-/// The arguments are as the exports describe them.
+/// The arguments are as `smp_query_status_via` describes them.
 unsafe fn request(
-    method: c_int,
+    what: (u8, Attribute),
     buffer: *mut c_void,
     portid: *mut PortId,
-    attr: Attribute,
     timeout: c_uint,
     rstatus: *mut c_int,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: as the caller promises.
+    // SAFETY: `srcport` is NULL or open, `portid` and `rstatus` are NULL or valid, and `buffer` is
+    // NULL or has `IB_SMP_DATA_SIZE` bytes.
     call_into(buffer, || unsafe {
-        let (port, dest) =
-            (required(srcport.as_ref(), "srcport")?, required(portid.as_mut(), "portid")?);
-        let data = pointers::bytes_mut(buffer, IB_SMP_DATA_SIZE).unwrap_or_default();
-        report_status(smp::call(port, dest, method, attr, timeout, data), rstatus)
+        handle::using(srcport, "srcport", |port| {
+            let (dest, data) =
+                (required(portid.as_mut(), "portid")?, Buffer::new(buffer, IB_SMP_DATA_SIZE));
+            with_status(call(port, dest, what, timeout, data), rstatus)
+        })
     })
 }
 
-/// Gets the attribute `attrid` with the modifier `mod`.
+/// Gets the attribute `attrid` with the modifier `mod` from the node `id`.
+///
+/// Returns `buf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_query_via(
     buf: *mut c_void,
@@ -43,11 +74,17 @@ pub unsafe extern "C" fn smp_query_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the arguments are those of `smp_query_status_via`, whose `rstatus` may be NULL.
     unsafe { smp_query_status_via(buf, id, attrid, r#mod, timeout, ptr::null_mut(), srcport) }
 }
 
-/// Sets the attribute `attrid` with the modifier `mod`. The reply holds its new value.
+/// Sets the attribute `attrid` with the modifier `mod` at the node `id`. The reply holds the value
+/// that the node then has.
+///
+/// Returns `buf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_set_via(
     buf: *mut c_void,
@@ -57,12 +94,17 @@ pub unsafe extern "C" fn smp_set_via(
     timeout: c_uint,
     srcport: *const Port,
 ) -> *mut u8 {
-    // SAFETY: the C contract.
+    // SAFETY: the arguments are those of `smp_set_status_via`, whose `rstatus` may be NULL.
     unsafe { smp_set_status_via(buf, id, attrid, r#mod, timeout, ptr::null_mut(), srcport) }
 }
 
-/// As `smp_query_via`. It also writes the MAD status, or 0 if no reply came, to `rstatus` unless
-/// that is NULL.
+/// Does the same as `smp_query_via`. Unless `rstatus` is NULL, it also writes the MAD status there,
+/// or 0 if no reply came.
+///
+/// Returns `rcvbuf`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_query_status_via(
     rcvbuf: *mut c_void,
@@ -73,12 +115,17 @@ pub unsafe extern "C" fn smp_query_status_via(
     rstatus: *mut c_int,
     srcport: *const Port,
 ) -> *mut u8 {
-    let attr = Attribute { id: attrid, r#mod };
-    // SAFETY: the C contract.
-    unsafe { request(method::GET, rcvbuf, portid, attr, timeout, rstatus, srcport) }
+    let get = (method::GET, Attribute { id: attrid, r#mod });
+    // SAFETY: the pointers are NULL or valid, and the buffer has `IB_SMP_DATA_SIZE` bytes.
+    unsafe { request(get, rcvbuf, portid, timeout, rstatus, srcport) }
 }
 
-/// As `smp_set_via`, with `rstatus` as in `smp_query_status_via`.
+/// Does the same as `smp_set_via`, and fills `rstatus` as `smp_query_status_via` does.
+///
+/// Returns `data`, or NULL on failure.
+///
+/// # Errors
+/// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_set_status_via(
     data: *mut c_void,
@@ -89,21 +136,26 @@ pub unsafe extern "C" fn smp_set_status_via(
     rstatus: *mut c_int,
     srcport: *const Port,
 ) -> *mut u8 {
-    let attr = Attribute { id: attrid, r#mod };
-    // SAFETY: the C contract.
-    unsafe { request(method::SET, data, portid, attr, timeout, rstatus, srcport) }
+    let set = (method::SET, Attribute { id: attrid, r#mod });
+    // SAFETY: the pointers are NULL or valid, and the buffer has `IB_SMP_DATA_SIZE` bytes.
+    unsafe { request(set, data, portid, timeout, rstatus, srcport) }
 }
 
-/// Sets the M_Key of the port's SMPs.
+/// Sets the M_Key that the port's SMPs carry. It starts as 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_mkey_set(srcport: *mut Port, mkey: u64) {
-    // SAFETY: the C contract.
-    local((), || required(unsafe { srcport.as_ref() }, "srcport").map(|port| port.set_mkey(mkey)));
+    // SAFETY: `srcport` is NULL or open.
+    unsafe { with_port(srcport, (), |port| port.m_key.store(mkey, Relaxed)) }
 }
 
-/// Returns the M_Key of the port's SMPs, which starts as 0.
+/// Gives the M_Key that the port's SMPs carry.
+///
+/// Returns the key, or 0 on failure.
+///
+/// # Errors
+/// - EINVAL: `srcport` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_mkey_get(srcport: *const Port) -> u64 {
-    // SAFETY: the C contract.
-    local(0, || required(unsafe { srcport.as_ref() }, "srcport").map(Port::mkey))
+    // SAFETY: `srcport` is NULL or open.
+    unsafe { with_port(srcport, 0, |port| port.m_key.load(Relaxed)) }
 }

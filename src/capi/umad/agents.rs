@@ -11,11 +11,11 @@ use super::trace::trace;
 use crate::capi::abi::{IB_OPENIB_OUI, RegistrationAttributes};
 use crate::capi::log::Pointer;
 use crate::capi::pointers;
+use crate::capi::stdio::Strerror;
 use crate::host::agent::{Agent, Refusal};
 use crate::sys::Errno;
 use crate::sys::fd::Fd;
 use crate::sys::ioctl::{self, MethodMask};
-use crate::sys::stdio::Strerror;
 use crate::wire::class::is_vendor_range2;
 
 const OUI_LIMIT: u32 = 1 << 24;

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use once_cell::race::OnceBox;
 
 use super::header;
+use crate::capi::cancel::without_cancellation;
 use crate::capi::log::ibwarn;
+use crate::capi::stdio::Strerror;
 use crate::host::capture::{self, Capture, Direction, LocalLid, Trouble};
 use crate::sys::Errno;
 use crate::sys::fd::Fd;
-use crate::sys::process::without_cancellation;
-use crate::sys::stdio::Strerror;
 
 const DESCRIPTORS: usize = 1024;
 const FREE: u32 = 0;

@@ -8,9 +8,10 @@ use std::{iter, ptr};
 
 use super::trace::trace;
 use crate::capi::abi::DeviceNode;
+use crate::capi::memory;
 use crate::capi::pointers;
 use crate::host::entry::AdapterEntry;
-use crate::sys::{Errno, memory};
+use crate::sys::Errno;
 
 /// A node and its name in one block, so that one `free` releases both.
 fn new_node(name: &[u8], next: *mut DeviceNode) -> Result<*mut DeviceNode, Errno> {

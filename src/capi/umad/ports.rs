@@ -11,6 +11,7 @@ use super::trace::trace;
 use super::{capture, choice, header};
 use crate::capi::log::ibwarn;
 use crate::capi::pointers;
+use crate::capi::stdio::Strerror;
 use crate::capi::text::{Shown, shown};
 use crate::host::Error;
 use crate::host::device::Driver;
@@ -18,7 +19,6 @@ use crate::host::nodes::{self, Nodes};
 use crate::host::sysfs::Folder;
 use crate::sys::Errno;
 use crate::sys::fd::{Fd, OnExec};
-use crate::sys::stdio::Strerror;
 
 fn find_driver() -> Result<Driver, Failure> {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);

@@ -5,12 +5,13 @@ use std::ptr;
 
 use super::failure::Failure;
 use crate::capi::abi::{UMAD_CA_MAX_PORTS, UMAD_CA_NAME_LEN, UmadCa, UmadPort};
+use crate::capi::memory;
 use crate::capi::text::c_array;
 use crate::host::entry::{
     AdapterEntry, HIGHEST_PORTABLE_PORT, LONGEST_PORTABLE_NAME, PortEntry, is_portable_name,
 };
 use crate::host::{Adapter, PortAttributes};
-use crate::sys::{Errno, memory};
+use crate::sys::Errno;
 
 const _: () = assert!(UMAD_CA_NAME_LEN == LONGEST_PORTABLE_NAME + 1);
 const _: () = assert!(UMAD_CA_MAX_PORTS == HIGHEST_PORTABLE_PORT as usize + 1);

@@ -14,10 +14,10 @@ use super::header::{self, RawHeader};
 use super::trace::{self, trace};
 use super::{capture, debug};
 use crate::capi::log::Pointer;
+use crate::capi::stdio::Strerror;
 use crate::host::capture::Direction;
 use crate::sys::Errno;
 use crate::sys::fd::Fd;
-use crate::sys::stdio::Strerror;
 
 /// # Safety
 /// `message` has `size` bytes until they are written. From then on, a thread that gets the

@@ -21,9 +21,9 @@ use crate::engine::{Completion, Request, Window};
 use crate::host::entry::PortEntry;
 use crate::host::{self, Adapter, PortAttributes};
 use crate::sys::wake::in_whole_ms;
+use crate::wire::Destination;
 use crate::wire::attribute::{Attribute, Record};
 use crate::wire::id::is_unicast;
-use crate::wire::Destination;
 
 /// Lists the host's adapters by name, with their ports. It needs no privilege.
 ///

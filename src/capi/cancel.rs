@@ -1,0 +1,57 @@
+//! Surviving `pthread_cancel`, which unwinds our frames without running a destructor.
+
+use std::ffi::{c_int, c_void};
+use std::mem::{ManuallyDrop, MaybeUninit};
+
+const PTHREAD_CANCEL_DISABLE: c_int = 1;
+
+/// Room for the C library's `struct _pthread_cleanup_buffer`.
+type CleanupBuffer = MaybeUninit<[usize; 4]>;
+
+unsafe extern "C" {
+    fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
+    // The function forms of the pthread_cleanup_push and pthread_cleanup_pop macros.
+    fn _pthread_cleanup_push(
+        buffer: *mut CleanupBuffer,
+        routine: unsafe extern "C" fn(*mut c_void),
+        argument: *mut c_void,
+    );
+    fn _pthread_cleanup_pop(buffer: *mut CleanupBuffer, execute: c_int);
+}
+
+/// Lends `state` to `body`, and drops it afterwards, also if the thread is cancelled in `body`.
+/// Whatever must not leak across a system call has to live in `state`.
+#[inline]
+pub fn owning<S, T>(state: S, body: impl FnOnce(&mut S) -> T) -> T {
+    unsafe extern "C" fn drop_state<S>(state: *mut c_void) {
+        // SAFETY: this is the pointer registered below, whose frame is still there. The C library
+        // calls us once, when `body` will not run again.
+        unsafe { state.cast::<S>().drop_in_place() }
+    }
+    struct Registered(*mut CleanupBuffer);
+    impl Drop for Registered {
+        fn drop(&mut self) {
+            // SAFETY: this is the thread's most recent cleanup buffer.
+            unsafe { _pthread_cleanup_pop(self.0, 1) };
+        }
+    }
+
+    let (mut state, mut buffer) = (ManuallyDrop::new(state), CleanupBuffer::uninit());
+    let (state, buffer) = (&raw mut *state, &raw mut buffer);
+    // SAFETY: `buffer` and `state` stay in place until `Registered` pops them.
+    unsafe { _pthread_cleanup_push(buffer, drop_state::<S>, state.cast()) };
+    let _registered = Registered(buffer);
+    // SAFETY: `state` is live, and nothing else uses it until `body` is over.
+    body(unsafe { &mut *state })
+}
+
+/// Runs `body` with the thread's cancellation held back.
+pub fn without_cancellation<T>(body: impl FnOnce() -> T) -> T {
+    let mut previous = 0;
+    // SAFETY: `previous` is valid for writing.
+    unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut previous) };
+    let result = body();
+    // SAFETY: `previous` is valid for writing, and holds a state that the C library gave.
+    unsafe { pthread_setcancelstate(previous, &mut previous) };
+    result
+}

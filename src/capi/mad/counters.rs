@@ -1,0 +1,142 @@
+//! Counters in one call
+//!
+//! Which attribute holds a counter, and how wide it is, depends on the node. These functions hide
+//! that: each counter has a number in `enum mad_counter`, a name, and a 64-bit value.
+
+use std::ffi::{c_char, c_int, c_uint};
+use std::ptr::{self, NonNull};
+
+use super::batch::{entries, window_or};
+use super::error::{Error, Mistake, required};
+use super::handle::{self, OpenPort};
+use super::report::{call, record};
+use crate::capi::abi::MadCountersOption::*;
+use crate::capi::abi::{MAD_COUNTERS_MAX, MadCounter, MadPortCounters, Port};
+use crate::capi::cancel;
+use crate::client::counters::{Counter, CounterOptions, CounterReader, CounterValues};
+use crate::engine::Window;
+use crate::wire::umad::Address;
+
+const _: () = assert!(MadCounter::MAD_COUNTER_LOOPING_ERRORS as usize + 1 == Counter::ALL.len());
+const _: () = assert!(Counter::ALL.len() <= MAD_COUNTERS_MAX);
+
+fn options_of(flags: c_uint) -> Result<CounterOptions, Mistake> {
+    let known = [MAD_COUNTERS_DISCARD_DETAILS, MAD_COUNTERS_ERROR_DETAILS, MAD_COUNTERS_RESET];
+    if known.iter().fold(flags, |rest, &flag| rest & !(flag as c_uint)) != 0 {
+        return Err(Mistake::OutOfRange("options"));
+    }
+    let [discards, errors, reset] = known.map(|flag| flags & flag as c_uint != 0);
+    Ok(CounterOptions::new().discard_details(discards).error_details(errors).reset(reset))
+}
+
+/// # Safety
+/// The entry's `dest` and `port` are set, and `dest` is NULL or valid.
+unsafe fn target(entry: NonNull<MadPortCounters>) -> Result<(Address, u8), Mistake> {
+    // SAFETY: these two members are set, and the others are not read.
+    let (dest, number) = unsafe { ((*entry.as_ptr()).dest.as_ref(), (*entry.as_ptr()).port) };
+    let address = required(dest, "dest")?.pma_address()?;
+    Ok((address, number.try_into().map_err(|_| Mistake::PortNumber(number))?))
+}
+
+/// Fills an entry's outputs, and tells whether it has an error.
+///
+/// # Safety
+/// The entry's `dest` and `port` are set.
+unsafe fn conclude(
+    entry: NonNull<MadPortCounters>,
+    read: Result<CounterValues, Error>,
+    reset: Option<Error>,
+) -> bool {
+    let failure = read.as_ref().err().or(reset.as_ref()).inspect(|error| record(error)).copied();
+    let errno = |error: Option<&Error>| error.map_or(0, |error| error.errno() as c_int);
+    let (error, reset_error) = (errno(read.as_ref().err()), errno(reset.as_ref()));
+    let CounterValues { values, present, saturated } = read.unwrap_or_default();
+    let value = std::array::from_fn(|counter| values.get(counter).copied().unwrap_or(0));
+    let status = failure.map_or(0, |failure| failure.mad_status().into());
+    // SAFETY: the entry has room for its outputs, and its two inputs are set.
+    unsafe {
+        let (dest, port) = ((*entry.as_ptr()).dest, (*entry.as_ptr()).port);
+        entry.write(MadPortCounters {
+            dest,
+            port,
+            error,
+            reset_error,
+            status,
+            present,
+            saturated,
+            value,
+        });
+    }
+    failure.is_some()
+}
+
+/// Reads the counters of `count` ports, which may be in any order. The port needs
+/// `IB_PERFORMANCE_CLASS`. `options` is 0 or a sum of `enum mad_counters_option`. `window` and
+/// `timeout_ms` are as for `pma_query_batch`.
+///
+/// It asks each node for its capabilities once, and takes each counter from the widest attribute
+/// that has it. Data is counted in octets. A counter that a port does not have is 0, and lacks its
+/// bit in `present`. A node that does not support the details is no error.
+///
+/// With `MAD_COUNTERS_RESET`, the counters that a port has reported are reset as soon as all have
+/// been read. What the port counts in between is lost. A port that could not be read is not reset.
+///
+/// Returns how many ports have an `error` or a `reset_error`, or -1 if the call itself is wrong. It
+/// prints nothing.
+///
+/// # Errors
+/// - EINVAL: `port` or `ports` is NULL, `count` is above `INT_MAX`, or an option is unknown.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_read_counters(
+    port: *const Port,
+    ports: *mut MadPortCounters,
+    count: usize,
+    options: c_uint,
+    window: c_uint,
+    timeout_ms: c_uint,
+) -> c_int {
+    let work = |port: &OpenPort| {
+        // SAFETY: `ports` is NULL or has `count` entries.
+        let entries = unsafe { entries(ports, count, "ports") }?;
+        let (window, timing) =
+            (window_or(window, || Window::ByClass), port.timing(timeout_ms as c_int)?);
+        let reader = CounterReader::new(port.connection(), window, timing, options_of(options)?);
+        cancel::owning((reader, Vec::new()), |(reader, added)| {
+            let mut failed = 0;
+            for entry in entries {
+                // SAFETY: the program has set the entry's inputs.
+                match unsafe { target(entry) } {
+                    Ok((address, number)) => {
+                        reader.add(address, number);
+                        added.push(entry);
+                    }
+                    // SAFETY: the program has set the entry's inputs.
+                    Err(mistake) => {
+                        failed += c_int::from(unsafe { conclude(entry, Err(mistake.into()), None) })
+                    }
+                }
+            }
+            for (outcome, &entry) in reader.run().zip(&*added) {
+                let read =
+                    outcome.fault.map_or(Ok(outcome.values), |fault| Err(port.error(*fault)));
+                let reset = outcome.reset_fault.map(|fault| port.error(*fault));
+                // SAFETY: the program has set the entry's inputs.
+                failed += c_int::from(unsafe { conclude(entry, read, reset) });
+            }
+            Ok(failed)
+        })
+    };
+    // SAFETY: `port` is NULL or open.
+    call(-1, || unsafe { handle::using(port, "port", work) })
+}
+
+/// Gives the name of a counter, such as "xmit_bytes" for `MAD_COUNTER_XMIT_BYTES`. Names stay the
+/// same in every release, and suit a metric.
+///
+/// Returns a constant string, or NULL if `counter` is past the last one. A loop from 0 until NULL
+/// therefore covers the counters of later releases too.
+#[unsafe(no_mangle)]
+pub extern "C" fn mad_counter_name(counter: c_uint) -> *const c_char {
+    let counter = Counter::ALL.get(counter as usize);
+    counter.map_or(ptr::null(), |counter| counter.terminated_name().as_ptr().cast())
+}

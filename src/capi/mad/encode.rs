@@ -1,0 +1,192 @@
+//! From an `ib_rpc_t` to a MAD.
+
+use std::ffi::{c_int, c_uint, c_void};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::error::{Mistake, required};
+use super::warnings::warning;
+use crate::capi::abi::{Attribute, DrPath, PortId, RmppHeader, Rpc, RpcCc};
+use crate::capi::fork;
+use crate::capi::pointers::Buffer;
+use crate::client::timing::Timing;
+use crate::engine::{OWN_TID_BIT, Request};
+use crate::wire::class;
+use crate::wire::field::Field::*;
+use crate::wire::packet::{Header, MAD_SIZE, Mad};
+
+/// A transaction id that is neither 0 nor one that an engine would choose.
+#[inline]
+pub fn new_tid() -> u32 {
+    static COUNTER: AtomicU32 = AtomicU32::new(0);
+    loop {
+        // The nonce keeps a parent and its child apart on a descriptor that they share.
+        let tid = COUNTER.fetch_add(1, Relaxed).wrapping_add(fork::nonce()) & !OWN_TID_BIT;
+        if tid != 0 {
+            return tid;
+        }
+    }
+}
+
+impl Rpc {
+    /// A request whose data fills `data` of the MAD.
+    pub(super) fn new(
+        class: u8,
+        method: c_int,
+        attr: Attribute,
+        data: Range<usize>,
+        timeout: c_uint,
+    ) -> Self {
+        let (dataoffs, datasz) = (data.start as c_int, data.len() as c_int);
+        let timeout = timeout as c_int;
+        Self { mgtclass: class.into(), method, attr, dataoffs, datasz, timeout, ..Self::default() }
+    }
+
+    #[inline]
+    pub(super) fn class(&self) -> u8 {
+        self.mgtclass as u8
+    }
+
+    /// Where the data lies in a message of at most `limit` bytes.
+    #[inline]
+    pub(super) fn span(&self, limit: usize) -> Result<Range<usize>, Mistake> {
+        match (usize::try_from(self.dataoffs), usize::try_from(self.datasz)) {
+            (Ok(offset), Ok(size)) if offset + size <= limit => Ok(offset..offset + size),
+            _ => Err(Mistake::Span { offset: self.dataoffs, size: self.datasz }),
+        }
+    }
+
+    /// This request's part of a MAD. It is empty if a program without buffers left that undefined.
+    pub(super) fn data<'a>(&self, mad: &'a Mad) -> &'a [u8] {
+        self.span(MAD_SIZE).ok().and_then(|span| mad.0.get(span)).unwrap_or_default()
+    }
+
+    /// The program's buffer for this request's data.
+    ///
+    /// # Safety
+    /// `start` is NULL or has `datasz` bytes, for as long as the result is used.
+    pub(super) unsafe fn buffer(&self, start: *const c_void) -> Result<Buffer, Mistake> {
+        let size = if start.is_null() { 0 } else { self.span(MAD_SIZE)?.len() };
+        // SAFETY: `start` is NULL or has `datasz` bytes.
+        Ok(unsafe { Buffer::new(start, size) })
+    }
+
+    /// Gives the request a TID unless it has one, and tells whether it did.
+    #[inline]
+    pub(super) fn fill_tid(&mut self) -> bool {
+        let is_missing = self.trid == 0;
+        if is_missing {
+            self.trid = new_tid().into();
+        }
+        is_missing
+    }
+}
+
+/// What goes into a MAD beside its `ib_rpc_t` and its destination.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    /// Goes to `dataoffs`.
+    pub payload: Buffer,
+    pub cc_key: u64,
+    pub rmpp: Option<RmppHeader>,
+}
+
+impl Parts {
+    pub const NONE: Self = Self::payload(Buffer::NONE);
+
+    pub const fn payload(payload: Buffer) -> Self {
+        Self { payload, cc_key: 0, rmpp: None }
+    }
+
+    /// A copy of `*rpc`, and what the program passes beside it.
+    ///
+    /// # Safety
+    /// `rpc` is NULL or an `ib_rpc_t`, and an `ib_rpc_cc_t` in that class. `rmpp` is NULL or valid.
+    /// `payload` is NULL or has `datasz` bytes, for as long as the result is used.
+    #[inline]
+    pub unsafe fn read(
+        rpc: *const Rpc,
+        rmpp: *const RmppHeader,
+        payload: *const c_void,
+    ) -> Result<(Rpc, Self), Mistake> {
+        // SAFETY: `rpc` and `rmpp` are NULL or valid.
+        let (header, rmpp) = unsafe { (*required(rpc.as_ref(), "rpc")?, rmpp.as_ref().copied()) };
+        let has_key = header.class() == class::CONGESTION;
+        // SAFETY: in this class, `rpc` is the longer structure.
+        let cc_key = if has_key { unsafe { (*rpc.cast::<RpcCc>()).cckey } } else { 0 };
+        // SAFETY: `payload` is NULL or has `datasz` bytes.
+        Ok((header, Self { payload: unsafe { header.buffer(payload) }?, cc_key, rmpp }))
+    }
+}
+
+/// Writes what the payload may overlay, and leaves the other bytes of `mad` alone.
+#[inline]
+pub fn write_header(
+    mad: &mut [u8; MAD_SIZE],
+    rpc: &Rpc,
+    path: Option<&DrPath>,
+    cc_key: u64,
+) -> Result<(), Mistake> {
+    let class = rpc.class();
+    let path = (class == class::DIRECTED_SMP).then(|| required(path, "drpath")?.on_the_wire());
+    let path = path.transpose()?;
+    let header = Header {
+        class,
+        method: rpc.method as u8,
+        status: (rpc.rstatus as u16).into(),
+        tid: rpc.trid,
+        attribute: rpc.attr.id as u16,
+        modifier: rpc.attr.r#mod,
+        key: if class == class::CONGESTION { cc_key } else { rpc.mkey },
+    };
+    header.write(mad);
+    if class == class::SA {
+        IB_SA_COMPMASK_F.set64(mad, rpc.mask);
+    }
+    if let Some(path) = path {
+        path.write(mad);
+    }
+    Ok(())
+}
+
+/// Writes what overlays the payload.
+#[inline]
+pub fn write_class_header(mad: &mut [u8; MAD_SIZE], rpc: &Rpc, rmpp: Option<RmppHeader>) {
+    const NO_RESPONSE_TIME: u32 = 0x1f;
+    if class::is_vendor_range2(rpc.class()) {
+        IB_VEND2_OUI_F.set(mad, rpc.oui);
+    }
+    if let Some(rmpp) = rmpp.filter(|_| !class::is_smp(rpc.class())) {
+        IB_SA_RMPP_VERS_F.set(mad, 1);
+        IB_SA_RMPP_TYPE_F.set(mad, rmpp.r#type as u32);
+        IB_SA_RMPP_RESP_F.set(mad, NO_RESPONSE_TIME);
+        IB_SA_RMPP_FLAGS_F.set(mad, rmpp.flags as u32);
+        IB_SA_RMPP_STATUS_F.set(mad, rmpp.status as u32);
+        IB_SA_RMPP_D1_F.set(mad, rmpp.d1);
+        IB_SA_RMPP_D2_F.set(mad, rmpp.d2);
+    }
+}
+
+#[inline]
+pub fn request(rpc: &Rpc, dest: &PortId, parts: Parts, timing: Timing) -> Result<Request, Mistake> {
+    let (address, mut mad) = (dest.checked_address(rpc.class())?, Mad::ZEROS);
+    write_header(&mut mad.0, rpc, Some(&dest.drpath), parts.cc_key)?;
+    let data = rpc.span(MAD_SIZE).unwrap_or(0..0);
+    let reply_size = data.end;
+    if let Some(data) = mad.0.get_mut(data) {
+        parts.payload.read(data);
+    }
+    write_class_header(&mut mad.0, rpc, parts.rmpp);
+    Ok(Request { reply_size, ..timing.request(mad, address) })
+}
+
+/// Prints the line that `mad_encode` has always printed for a bad route, and passes the mistake on.
+#[cold]
+pub fn warn_of_bad_route(mistake: Mistake) -> Mistake {
+    match mistake {
+        Mistake::HopCount(count) => warning!("mad_encode", "dr path with hop count {count}"),
+        Mistake::Null("drpath") => warning!("mad_encode", "encoding dr mad without drpath (null)"),
+        _ => {}
+    }
+    mistake
+}

@@ -1,0 +1,158 @@
+//! The entries of batches and queues, which stay in the program's memory while they wait.
+//!
+//! Entries may share a destination or a buffer, so each of those is borrowed only for a moment.
+
+use std::ffi::{c_int, c_uint};
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::encode::{self, Parts};
+use super::error::{Error, Mistake, required};
+use super::handle::OpenPort;
+use super::report;
+use super::smp::SMP_DATA;
+use crate::capi::abi::{
+    Attribute, IB_PC_DATA_SZ, IB_SMP_DATA_SIZE, MadCall, MadQuery, PortId, Rpc,
+};
+use crate::capi::pointers::Buffer;
+use crate::client::fault::good_reply;
+use crate::client::timing::Timing;
+use crate::client::{Job, Progress};
+use crate::engine::{Completion, Request};
+use crate::wire::class::{self, DATA_OFFSET};
+use crate::wire::field::Field::IB_PC_PORT_SELECT_F;
+use crate::wire::method;
+use crate::wire::packet::{Header, MAD_SIZE, Mad};
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Smp(NonNull<MadQuery>),
+    Pma(NonNull<MadQuery>),
+    Call(NonNull<MadCall>),
+}
+
+impl Kind {
+    pub fn address(self) -> NonNull<()> {
+        match self {
+            Self::Smp(query) | Self::Pma(query) => query.cast(),
+            Self::Call(call) => call.cast(),
+        }
+    }
+}
+
+/// An entry, and the port's settings when it was submitted.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    kind: Kind,
+    timing: Timing,
+    m_key: u64,
+}
+
+impl Entry {
+    /// # Safety
+    /// Until it is concluded or dropped, the entry is valid, and its pointers are NULL or reach as
+    /// far as `mad_ext.h` says.
+    pub unsafe fn new(kind: Kind, port: &OpenPort, timing: Timing) -> Self {
+        Self { kind, timing, m_key: port.m_key.load(Relaxed) }
+    }
+
+    /// Reports how a job ended, and returns its entry and whether it failed. `None` for a step.
+    pub fn conclude(progress: Progress<Self>, port: &OpenPort) -> Option<(Kind, bool)> {
+        let (entry, outcome) = match progress {
+            Progress::Step(_) => return None,
+            Progress::Done { job, completion } => (job, job.store(&completion, port)),
+            Progress::Refused { job, error } => (job, Err(error.into())),
+        };
+        entry.report(outcome.as_ref().err());
+        Some((entry.kind, outcome.is_err()))
+    }
+
+    fn report(&self, error: Option<&Error>) {
+        let outcome = error.inspect(|error| report::record(error));
+        let outcome = outcome.map_or((0, 0), |e| (e.errno() as c_int, e.mad_status().into()));
+        // SAFETY: `new` was promised a valid entry.
+        unsafe {
+            match self.kind {
+                Kind::Smp(mut query) | Kind::Pma(mut query) => {
+                    (query.as_mut().error, query.as_mut().status) = outcome;
+                }
+                Kind::Call(mut call) => (call.as_mut().error, call.as_mut().status) = outcome,
+            }
+        }
+    }
+
+    fn store(&self, completion: &Completion, port: &OpenPort) -> Result<(), Error> {
+        // SAFETY: `new` was promised a valid entry, whose `rpc` is valid too and whose `data` has
+        // the size that goes with its kind.
+        let (dest, buffer, offset) = unsafe {
+            match self.kind {
+                Kind::Smp(query) => {
+                    let MadQuery { dest, data, .. } = *query.as_ref();
+                    (dest, Buffer::new(data, IB_SMP_DATA_SIZE), DATA_OFFSET)
+                }
+                Kind::Pma(query) => {
+                    let MadQuery { dest, data, .. } = *query.as_ref();
+                    (dest, Buffer::new(data, IB_PC_DATA_SZ), DATA_OFFSET)
+                }
+                Kind::Call(call) => {
+                    let MadCall { rpc, dest, data, .. } = *call.as_ref();
+                    let rpc = required(rpc.as_ref(), "rpc")?;
+                    (dest, rpc.buffer(data)?, rpc.span(MAD_SIZE)?.start)
+                }
+            }
+        };
+        if completion.was_redirected {
+            // SAFETY: `new` was promised that `dest` is NULL or valid.
+            required(unsafe { dest.as_mut() }, "dest")?.redirect(&completion.request.address);
+        }
+        let reply = good_reply(completion).map_err(|fault| port.error(fault))?;
+        buffer.write(reply.mad.0.split_at(offset).1);
+        Ok(())
+    }
+
+    /// A query's attribute, its modifier and a copy of its destination.
+    fn read(query: NonNull<MadQuery>) -> Result<(u16, c_uint, PortId), Mistake> {
+        // SAFETY: `new` was promised a valid entry.
+        let MadQuery { dest, data, attr, modifier, .. } = *unsafe { query.as_ref() };
+        required(NonNull::new(data), "data")?;
+        // SAFETY: `new` was promised that `dest` is NULL or valid.
+        let dest = *required(unsafe { dest.as_ref() }, "dest")?;
+        Ok((attr.try_into().map_err(|_| Mistake::OutOfRange("attr"))?, modifier, dest))
+    }
+}
+
+impl Job for Entry {
+    type Error = Mistake;
+
+    /// A TID in the program's `rpc` is not used: the engine gives every request a fresh one.
+    fn request(&self) -> Result<Request, Mistake> {
+        match self.kind {
+            Kind::Smp(query) => {
+                let (id, r#mod, mut dest) = Self::read(query)?;
+                let (attr, data) = (Attribute { id: id.into(), r#mod }, SMP_DATA);
+                let rpc = Rpc::new(dest.aim_at_sma(), method::GET.into(), attr, data, 0);
+                encode::request(&Rpc { mkey: self.m_key, ..rpc }, &dest, Parts::NONE, self.timing)
+            }
+            Kind::Pma(query) => {
+                let (attribute, number, dest) = Self::read(query)?;
+                u8::try_from(number).map_err(|_| Mistake::PortNumber(number))?;
+                let (class, method) = (class::PERFORMANCE, method::GET);
+                let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
+                IB_PC_PORT_SELECT_F.set(mad.data_mut(), number);
+                Ok(self.timing.request(mad, dest.pma_address()?))
+            }
+            Kind::Call(call) => {
+                // SAFETY: `new` was promised a valid entry, with pointers as `mad_rpc` takes them.
+                let ((rpc, parts), dest) = unsafe {
+                    let MadCall { rpc, dest, payload, .. } = *call.as_ref();
+                    (Parts::read(rpc, ptr::null(), payload)?, dest.as_ref())
+                };
+                rpc.span(MAD_SIZE)?;
+                let timeout_ms =
+                    if rpc.timeout == 0 { self.timing.timeout_ms } else { rpc.timeout as u32 };
+                let timing = Timing { timeout_ms, ..self.timing };
+                encode::request(&rpc, required(dest, "dest")?, parts, timing)
+            }
+        }
+    }
+}

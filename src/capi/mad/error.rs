@@ -1,0 +1,159 @@
+//! Why a libibmad call failed: a fault that the core reports, or a mistake that only C can make.
+
+use std::ffi::{c_int, c_uint};
+use std::fmt;
+
+use crate::client::explain::{Explanation, class_title, explain};
+use crate::client::fault::{Cause, Fault};
+use crate::sys::Errno;
+use crate::wire::ParseAddressError;
+
+/// An argument of an export, by its name in the header.
+pub type Parameter = &'static str;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mistake {
+    Null(Parameter),
+    OutOfRange(Parameter),
+    BufferTooSmall,
+    UnknownField(c_uint),
+    NoSuchField,
+    /// Data that would lie outside the MAD.
+    Span {
+        offset: c_int,
+        size: c_int,
+    },
+    HopCount(c_int),
+    Lid(c_int),
+    NeedsLid,
+    PortNumber(c_uint),
+    Tries(c_int),
+    PortNotOpen,
+    UnknownClass(c_int),
+    NoVendorClass(c_uint),
+    AlreadyRegistered(u8),
+    AlreadyQueued,
+    NotQueued,
+}
+
+impl Mistake {
+    fn errno(self) -> Errno {
+        match self {
+            Self::PortNotOpen => Errno::EBADF,
+            Self::AlreadyQueued => Errno::EBUSY,
+            Self::NotQueued | Self::NoSuchField => Errno::ENOENT,
+            _ => Errno::EINVAL,
+        }
+    }
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Null(name) => write!(out, "the argument {name} is NULL"),
+            Self::OutOfRange(name) => write!(out, "the value of {name} is out of range"),
+            Self::BufferTooSmall => write!(out, "the buffer is too small"),
+            Self::UnknownField(id) => {
+                write!(out, "{} is not a field of enum MAD_FIELDS", id as i32)
+            }
+            Self::NoSuchField => write!(out, "no field has that attribute and name"),
+            Self::Span { offset, size } => write!(
+                out,
+                "{size} bytes of data at offset {offset} do not fit a MAD: check dataoffs and datasz"
+            ),
+            Self::HopCount(count) => write!(out, "a directed route has 0 to 63 hops, not {count}"),
+            Self::Lid(lid) => write!(out, "the destination's LID, {lid}, has more than 16 bits"),
+            Self::NeedsLid => out.write_str(&explain(&Cause::NeedsLid.into()).sentence),
+            Self::PortNumber(number) => {
+                write!(out, "there is no port {number}: ports go up to 255")
+            }
+            Self::Tries(tries) => write!(out, "a request cannot be sent {tries} times"),
+            Self::PortNotOpen => write!(
+                out,
+                "the port is not open: call madrpc_init first, and use a pair's smi port only if \
+                 the adapter has one"
+            ),
+            Self::UnknownClass(class) => {
+                write!(
+                    out,
+                    "the class {class:#x} is unknown to libibmad: register it with umad_register"
+                )
+            }
+            Self::NoVendorClass(class) => write!(out, "{class:#x} is not a vendor class"),
+            Self::AlreadyRegistered(class) => {
+                let class = class_title(class);
+                write!(out, "{class} already has an agent on this port: serve it on another")
+            }
+            Self::AlreadyQueued => write!(out, "the entry is already in the queue"),
+            Self::NotQueued => write!(out, "the entry is not in the queue"),
+        }
+    }
+}
+
+/// It is `Copy`, since the thread-local that keeps the last one may have no destructor.
+#[derive(Clone, Copy, Debug)]
+#[allow(clippy::large_enum_variant)]
+pub enum Error {
+    Mistake(Mistake),
+    Fault(Fault),
+}
+
+impl Error {
+    pub fn errno(&self) -> Errno {
+        match self {
+            Self::Mistake(mistake) => mistake.errno(),
+            Self::Fault(fault) => fault.cause.errno(),
+        }
+    }
+
+    /// The status of the reply, or 0 if none came.
+    pub fn mad_status(&self) -> u16 {
+        match self {
+            Self::Mistake(_) => 0,
+            Self::Fault(fault) => fault.cause.status().map_or(0, u16::from),
+        }
+    }
+
+    /// With a capital and a full stop.
+    pub fn explain(&self) -> Explanation {
+        let mut explanation = match self {
+            Self::Mistake(mistake) => Explanation { sentence: mistake.to_string(), shared: None },
+            Self::Fault(fault) => explain(fault),
+        };
+        if let Some(first) = explanation.sentence.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
+        explanation.sentence.push('.');
+        explanation
+    }
+}
+
+impl From<Mistake> for Error {
+    fn from(mistake: Mistake) -> Self {
+        Self::Mistake(mistake)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self::Fault(cause.into())
+    }
+}
+
+impl From<ParseAddressError> for Error {
+    fn from(error: ParseAddressError) -> Self {
+        Cause::Address(error).into()
+    }
+}
+
+/// A pointer that may not be NULL.
+#[inline(always)]
+pub fn required<T>(pointer: Option<T>, name: Parameter) -> Result<T, Mistake> {
+    pointer.ok_or(Mistake::Null(name))
+}

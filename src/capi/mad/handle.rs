@@ -1,0 +1,183 @@
+//! What a `struct ibmad_port *` points to.
+
+use std::ffi::c_int;
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU64, Ordering::*};
+
+use once_cell::race::OnceBox;
+
+use super::error::{Error, Mistake, Parameter, required};
+use super::settings;
+use crate::capi::abi::{MAD_DEF_RETRIES, Port};
+use crate::capi::cancel;
+use crate::capi::fork::PerProcess;
+use crate::capi::transport::Libibumad;
+use crate::client::fault::{Cause, Fault, PortName};
+use crate::client::timing::Timing;
+use crate::client::{Connection, Device, Devices};
+use crate::engine::Failure;
+use crate::sys::Errno;
+use crate::sys::fd::Fd;
+
+/// A port's devices and settings. Every call that can block holds a reference of its own, so a
+/// port that is closed under it is freed by the last one out.
+pub struct OpenPort {
+    pub devices: Arc<Devices<Libibumad>>,
+    connection: PerProcess<Arc<Connection<Libibumad>>>,
+    name: PortName,
+    was_opened: bool,
+    /// 0 stands for the process's setting, here and in `tries`.
+    pub timeout_ms: AtomicI32,
+    pub tries: AtomicI32,
+    pub m_key: AtomicU64,
+}
+
+impl OpenPort {
+    pub fn new(devices: impl Into<Devices<Libibumad>>, name: PortName) -> Self {
+        let (devices, (timeout_ms, tries, m_key)) = (Arc::new(devices.into()), Default::default());
+        let was_opened = devices.gsi.descriptor() >= 0;
+        Self {
+            devices,
+            connection: PerProcess::empty(),
+            name,
+            was_opened,
+            timeout_ms,
+            tries,
+            m_key,
+        }
+    }
+
+    pub fn connection(&self) -> Arc<Connection<Libibumad>> {
+        Arc::clone(self.connection.get_or_init(|| {
+            let connection = Connection::sharing(Arc::clone(&self.devices));
+            if self.devices.gsi.descriptor() < 0 {
+                connection.close();
+            }
+            connection
+        }))
+    }
+
+    pub fn check_open(&self) -> Result<(), Error> {
+        let is_open = self.devices.gsi.descriptor() >= 0;
+        if is_open { Ok(()) } else { Err(self.error(Cause::Request(Failure::Closed))) }
+    }
+
+    pub fn agent(&self, class: u8) -> Result<c_int, Error> {
+        self.check_open()?;
+        let agent = self.devices.for_class(class).agent(class).map(|agent| agent as c_int);
+        agent.ok_or_else(|| self.error(Cause::Request(Failure::NotRegistered(class))))
+    }
+
+    /// The first that is not 0 of `wanted`, the port's and the process's.
+    pub fn timeout_ms(&self, wanted: c_int) -> c_int {
+        match (wanted, self.timeout_ms.load(Relaxed)) {
+            (0, 0) => settings::TIMEOUT_MS.load(Relaxed),
+            (0, timeout) | (timeout, _) => timeout,
+        }
+    }
+
+    fn chosen_tries(&self) -> Option<c_int> {
+        Some(self.tries.load(Relaxed)).filter(|&tries| tries != 0).or_else(settings::chosen_tries)
+    }
+
+    pub fn tries(&self) -> c_int {
+        self.chosen_tries().unwrap_or(MAD_DEF_RETRIES)
+    }
+
+    /// The kernel reads a negative timeout as unsigned, and so do we.
+    pub fn timing(&self, timeout_ms: c_int) -> Result<Timing, Mistake> {
+        let tries = self.tries();
+        Ok(Timing {
+            timeout_ms: self.timeout_ms(timeout_ms) as u32,
+            tries: tries.try_into().map_err(|_| Mistake::Tries(tries))?,
+            are_tries_chosen: self.chosen_tries().is_some(),
+        })
+    }
+
+    /// A fault as this port's error.
+    #[cold]
+    pub fn error(&self, fault: impl Into<Fault>) -> Error {
+        let (fault, mut name) = (fault.into(), self.name);
+        match fault.cause {
+            _ if !self.was_opened => return Mistake::PortNotOpen.into(),
+            Cause::Request(Failure::Timeout { .. }) | Cause::NoSubnetManager
+                if name.is_default() || self.devices.smi.is_some() =>
+            {
+                name.device = Fd(self.devices.gsi.descriptor()).device_number();
+            }
+            _ => {}
+        }
+        fault.on(name).into()
+    }
+}
+
+/// The program's reference to a port. It has a block of its own, since valgrind reports a pointer
+/// into an `Arc` as a possible leak.
+struct Handle {
+    port: Arc<OpenPort>,
+    /// The global port before this one. It stays open, since the program may have asked for its id.
+    _replaced: AtomicPtr<Port>,
+}
+
+pub fn into_raw(port: OpenPort) -> *mut Port {
+    Box::into_raw(Box::new(Handle { port: Arc::new(port), _replaced: AtomicPtr::default() })).cast()
+}
+
+/// # Safety
+/// `port` is NULL or open, and is not closed while the result is in use.
+pub unsafe fn borrow<'a>(port: *const Port, name: Parameter) -> Result<&'a Arc<OpenPort>, Mistake> {
+    // SAFETY: an open port came from `into_raw`.
+    required(unsafe { port.cast::<Handle>().as_ref() }, name).map(|handle| &handle.port)
+}
+
+/// Lends the port to `work`, during which another thread may close it or cancel this one.
+///
+/// # Safety
+/// `port` is NULL or open when this is called.
+#[inline]
+pub unsafe fn using<T>(
+    port: *const Port,
+    name: Parameter,
+    work: impl FnOnce(&OpenPort) -> Result<T, Error>,
+) -> Result<T, Error> {
+    // SAFETY: the port is open now, and is borrowed only to take a reference.
+    cancel::owning(Arc::clone(unsafe { borrow(port, name) }?), |port| work(port))
+}
+
+/// # Safety
+/// `port` is NULL or open, and no call on it starts from now on.
+pub unsafe fn close(port: *mut Port) {
+    if !port.is_null() {
+        // SAFETY: an open port came from `into_raw`, and running calls have their own references.
+        let handle = unsafe { Box::from_raw(port.cast::<Handle>()) };
+        cancel::without_cancellation(move || {
+            handle.port.connection().close();
+            drop(handle);
+        });
+    }
+}
+
+static GLOBAL: AtomicPtr<Port> = AtomicPtr::new(ptr::null_mut());
+
+/// The port of the calls that take none. It is never closed.
+pub fn global() -> *mut Port {
+    let port = GLOBAL.load(Acquire);
+    if port.is_null() { unopened() } else { port }
+}
+
+pub fn set_global(port: OpenPort) {
+    let handle = Handle { port: Arc::new(port), _replaced: GLOBAL.load(Acquire).into() };
+    GLOBAL.store(Box::into_raw(Box::new(handle)).cast(), Release);
+}
+
+/// A port with the id -1 and no settings of its own.
+pub fn unopened() -> *mut Port {
+    static UNOPENED: OnceBox<Handle> = OnceBox::new();
+    let handle = UNOPENED.get_or_init(|| {
+        let port = OpenPort::new(Libibumad::unopened(Errno::EPERM), PortName::new(None, 0));
+        Box::new(Handle { port: Arc::new(port), _replaced: AtomicPtr::default() })
+    });
+    // C's prototypes lack `const`, but nothing changes a handle.
+    ptr::from_ref(handle).cast_mut().cast()
+}

@@ -1,0 +1,205 @@
+//! Opening ports and pairs of ports, and giving them their agents.
+
+use std::ffi::{c_int, c_ulong};
+use std::fmt;
+
+use super::error::{Error, Mistake};
+use super::handle::OpenPort;
+use super::warnings::{debug, warning};
+use crate::capi::abi::CaPair;
+use crate::capi::libibumad::{self, Agent, Refusal};
+use crate::capi::stdio::Strerror;
+use crate::capi::text::Shown;
+use crate::capi::transport::Libibumad;
+use crate::client::fault::{Cause, Fault, PortName};
+use crate::client::{Device, Devices};
+use crate::host::{self, nodes};
+use crate::sys::Errno;
+use crate::sys::fd::Fd;
+use crate::sys::ioctl::MethodMask;
+use crate::wire::class;
+
+/// A port's name as the warnings spell it.
+pub struct Spelled(pub PortName);
+
+impl fmt::Display for Spelled {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", Shown(self.0.adapter()), self.0.number)
+    }
+}
+
+/// The step at which opening failed. Each export prints its own line for it.
+pub enum Step {
+    Open,
+    Register(c_int),
+}
+
+fn refused(name: PortName, refusal: Refusal, needs_smi: bool) -> Error {
+    Fault::from(refusal.cause(needs_smi)).on(name).into()
+}
+
+fn is_smp(class: c_int) -> bool {
+    u8::try_from(class).is_ok_and(class::is_smp)
+}
+
+/// A class whose version libibmad knows.
+fn known(class: c_int) -> Option<u8> {
+    use class::{BASEBOARD, CONGESTION, DEVICE, PERFORMANCE, SA};
+    u8::try_from(class).ok().filter(|&class| {
+        class::is_smp(class)
+            || class::is_vendor(class)
+            || matches!(class, SA | PERFORMANCE | BASEBOARD | DEVICE | CONGESTION)
+    })
+}
+
+/// Registers a client on the device that `device_for` gives for its class.
+fn register_on<'a>(
+    device_for: impl Fn(u8) -> &'a Libibumad,
+    class: c_int,
+    rmpp_version: u8,
+) -> Result<(), Error> {
+    const NAME: &str = "mad_register_port_client";
+    let Some(class) = known(class) else {
+        debug!(NAME, "Unknown class {class} mgmt_class");
+        return Err(Mistake::UnknownClass(class).into());
+    };
+    device_for(class).register_client(class, rmpp_version).map(drop).map_err(|errno| {
+        debug!(NAME, "Can't register agent for class {class}");
+        Cause::Register { class, errno }.into()
+    })
+}
+
+fn on_port(port: &OpenPort, error: Error) -> Error {
+    if let Error::Fault(fault) = error { port.error(fault) } else { error }
+}
+
+pub fn register_client(port: &OpenPort, class: c_int, rmpp_version: u8) -> Result<(), Error> {
+    register_on(|class| port.devices.for_class(class), class, rmpp_version)
+        .map_err(|error| on_port(port, error))
+}
+
+/// The SA's tables need the kernel to join their segments.
+fn rmpp_version(class: c_int) -> u8 {
+    (class == class::SA.into()).into()
+}
+
+/// Without `methods`, the agent serves them all.
+pub fn register_server(
+    port: &OpenPort,
+    class: c_int,
+    rmpp_version: u8,
+    methods: Option<&MethodMask>,
+    oui: u32,
+) -> Result<c_int, Error> {
+    const NAME: &str = "mad_register_server_via";
+    let Some(class) = known(class) else {
+        debug!(NAME, "Unknown class {class:#x} mgmt_class");
+        return Err(Mistake::UnknownClass(class).into());
+    };
+    let device = port.devices.for_class(class);
+    if let Some(agent) = device.agent(class) {
+        debug!(NAME, "Class {class:#x} already registered {agent}");
+        return Err(Mistake::AlreadyRegistered(class).into());
+    }
+    let [_, oui @ ..] = oui.to_be_bytes();
+    let all_methods = MethodMask::default().map(|_| c_ulong::MAX);
+    let agent = Agent {
+        class,
+        version: class::version(class),
+        rmpp_version,
+        oui: class::is_vendor_range2(class).then_some(oui),
+        methods: methods.or(Some(&all_methods)),
+    };
+    device.register(&agent).map_err(|errno| {
+        debug!(NAME, "Can't register agent for class {class}");
+        port.error(Cause::Register { class, errno })
+    })
+}
+
+/// Opens a port with a client for each class. If the adapter has a device for SMPs and another for
+/// the rest, it opens both, unless the program named one and wants only one kind of class.
+pub fn port(name: PortName, classes: &[c_int]) -> Result<OpenPort, (Step, Error)> {
+    let has_smps = classes.iter().any(|&class| is_smp(class));
+    let first = Libibumad::open(name.adapter(), name.number)
+        .map_err(|refusal| (Step::Open, refused(name, refusal, has_smps)))?;
+    let may_open_both =
+        name.adapter().is_none() || (has_smps && !classes.iter().all(|&class| is_smp(class)));
+    let mut devices = Devices::from(first);
+    for &class in classes {
+        let register = |devices: &Devices<Libibumad>| {
+            register_on(|class| devices.for_class(class), class, rmpp_version(class))
+        };
+        let mut outcome = register(&devices);
+        let lacks_queue_pair = outcome.is_err_and(|error| error.errno() == Errno::EPROTONOSUPPORT);
+        if lacks_queue_pair && may_open_both && devices.smi.is_none() {
+            if let Some(other) = other_plane(name, &devices.gsi, is_smp(class)) {
+                let other = other.map_err(|error| (Step::Open, error))?;
+                let (gsi, smi) =
+                    if is_smp(class) { (devices.gsi, other) } else { (other, devices.gsi) };
+                devices = Devices { gsi, smi: Some(smi) };
+                outcome = register(&devices);
+            }
+        }
+        if let Err(error) = outcome {
+            return Err((Step::Register(class), on_port(&OpenPort::new(devices, name), error)));
+        }
+    }
+    Ok(OpenPort::new(devices, name))
+}
+
+/// Opens the other device of a multi-plane adapter. `None` on any other adapter.
+fn other_plane(
+    name: PortName,
+    first: &Libibumad,
+    is_smi: bool,
+) -> Option<Result<Libibumad, Error>> {
+    let chosen = || Some(host::choose(name.selector()?).ok()?.device);
+    let port = nodes::port_of(Fd(first.descriptor()).device_number().or_else(chosen)?).ok()??;
+    let pair = host::sibling(&port.adapter, port.number.try_into().ok()?).ok()??;
+    let side = if is_smi { pair.smi } else { pair.gsi };
+    let adapter = side.adapter.filter(|adapter| *adapter != port.adapter)?;
+    let name = PortName::new(Some(&adapter), side.port.into());
+    Some(Libibumad::open(name.adapter(), name.number).map_err(|why| refused(name, why, is_smi)))
+}
+
+pub struct Pair {
+    pub names: CaPair,
+    /// Not open if the port takes no SMPs and none were needed.
+    pub smi: OpenPort,
+    pub gsi: OpenPort,
+}
+
+pub fn pair(name: PortName, classes: &[c_int], needs_smi: bool) -> Result<Pair, (Step, Error)> {
+    let pair = open_both(name, needs_smi).map_err(|error| (Step::Open, error))?;
+    let has_smi = pair.smi.devices.gsi.descriptor() >= 0;
+    for &class in classes {
+        let port = if is_smp(class) && has_smi { &pair.smi } else { &pair.gsi };
+        register_client(port, class, rmpp_version(class))
+            .map_err(|error| (Step::Register(class), error))?;
+    }
+    Ok(pair)
+}
+
+fn open_both(wanted: PortName, needs_smi: bool) -> Result<Pair, Error> {
+    let failed = |side: &str, name: PortName, refusal: Refusal| {
+        let why = Strerror(refusal.code);
+        warning!("get_smi_gsi_pair", "Can't open {side}UMAD port ({why}) ({})", Spelled(name));
+        // A host without pairs gives empty names, which would explain nothing.
+        refused(if name.adapter() == Some(&[]) { wanted } else { name }, refusal, needs_smi)
+    };
+    let no_such_port = Refusal { code: Errno::ENODEV, errno: Errno::ENODEV };
+    let names = (u8::try_from(wanted.number).map_err(|_| no_such_port))
+        .and_then(|number| libibumad::find_pair(wanted.adapter(), number, needs_smi))
+        .map_err(|refusal| failed("", wanted, refusal))?;
+
+    let name = PortName::new(Some(&names.smi_name), names.smi_preferred_port as c_int);
+    let smi = match Libibumad::open(name.adapter(), name.number) {
+        Err(refusal) if needs_smi => return Err(failed("SMI ", name, refusal)),
+        opened => opened.unwrap_or_else(|refusal| Libibumad::unopened(refusal.code)),
+    };
+    let smi = OpenPort::new(smi, name);
+    let name = PortName::new(Some(&names.gsi_name), names.gsi_preferred_port as c_int);
+    let gsi =
+        Libibumad::open(name.adapter(), name.number).map_err(|why| failed("GSI ", name, why))?;
+    Ok(Pair { names, smi, gsi: OpenPort::new(gsi, name) })
+}

@@ -1,0 +1,115 @@
+//! Ending an export: its result, `errno`, the thread's last error, and the cause on a terminal.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+use super::error::{Error, Mistake};
+use crate::capi::stdio::Stream;
+use crate::client::explain::Explanation;
+use crate::sys::{Errno, env};
+
+/// How many causes are remembered, so that a terminal does not see them twice.
+const REMEMBERED: usize = 256;
+
+// Neither has a destructor, which would keep the library loaded after `dlclose`.
+thread_local! {
+    static LAST_ERROR: Cell<Option<Error>> = const { Cell::new(None) };
+    static HAS_WARNED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a function that does no I/O, and gives `failed` if it fails.
+#[inline(always)]
+pub fn local<T>(failed: T, function: impl FnOnce() -> Result<T, Mistake>) -> T {
+    function().unwrap_or_else(|mistake| {
+        refuse(mistake);
+        failed
+    })
+}
+
+#[cold]
+#[inline(never)]
+pub fn refuse(mistake: Mistake) {
+    record(&mistake.into());
+}
+
+/// Runs a function that uses a port, and gives `failed` if it fails. Success clears `errno`,
+/// which is how callers of `mad_rpc` without a buffer recognise it.
+#[inline]
+pub fn call<T>(failed: T, function: impl FnOnce() -> Result<T, Error>) -> T {
+    match function() {
+        Ok(result) => {
+            HAS_WARNED.set(false);
+            Errno::clear();
+            result
+        }
+        Err(error) => {
+            record(&error);
+            failed
+        }
+    }
+}
+
+/// As [`call`], for a function that returns 0 or -1.
+pub fn call_for_code(function: impl FnOnce() -> Result<(), Error>) -> c_int {
+    call(-1, || function().map(|()| 0))
+}
+
+/// As [`call`], for a function that returns its buffer or NULL.
+#[inline]
+pub fn call_into<T, U>(buffer: *mut T, function: impl FnOnce() -> Result<(), Error>) -> *mut U {
+    call(std::ptr::null_mut(), || function().map(|()| buffer.cast()))
+}
+
+/// Writes a request's MAD status to `place`, unless that is NULL.
+///
+/// # Safety
+/// `place` is NULL or has room for an `int`.
+pub unsafe fn with_status(outcome: Result<(), Error>, place: *mut c_int) -> Result<(), Error> {
+    if !place.is_null() {
+        // SAFETY: `place` has room for an `int`.
+        unsafe { place.write(outcome.as_ref().err().map_or(0, Error::mad_status).into()) };
+    }
+    outcome
+}
+
+pub fn note_warning() {
+    HAS_WARNED.set(true);
+}
+
+/// Makes this the thread's last error, prints its cause if that is wanted, and sets `errno`.
+#[cold]
+pub fn record(error: &Error) {
+    LAST_ERROR.set(Some(*error));
+    let has_warned = HAS_WARNED.replace(false);
+    let setting = env::switch(c"LIBIBMAD_EXPLAIN");
+    if setting.unwrap_or_else(|| has_warned && Stream::stderr().is_terminal()) {
+        let Explanation { sentence, shared } = error.explain();
+        if setting.is_some() || is_new(shared.as_ref().unwrap_or(&sentence)) {
+            Stream::stderr().write(format!("libibmad: {sentence}\n").as_bytes());
+        }
+    }
+    error.errno().set();
+}
+
+fn is_new(cause: &str) -> bool {
+    static SEEN: [AtomicU32; REMEMBERED] = [const { AtomicU32::new(0) }; REMEMBERED];
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let mut hasher = DefaultHasher::new();
+    cause.hash(&mut hasher);
+    let digest = (hasher.finish() as u32).max(1);
+    if SEEN.iter().any(|seen| seen.load(Relaxed) == digest) {
+        return false;
+    }
+    let oldest = SEEN.get(COUNT.fetch_add(1, Relaxed) % REMEMBERED);
+    oldest.is_none_or(|place| place.swap(digest, Relaxed) != digest)
+}
+
+/// The sentence for this thread's last error. It leaves `errno` alone.
+pub fn last() -> Option<String> {
+    let errno = Errno::last_raw();
+    let sentence = LAST_ERROR.get().map(|error| error.explain().sentence);
+    Errno::set_raw(errno);
+    sentence
+}

@@ -1,0 +1,196 @@
+//! Single calls, with the warnings and traces that they have always printed.
+
+use std::ffi::c_int;
+
+use super::encode::{self, Parts, warn_of_bad_route};
+use super::error::{Error, Mistake};
+use super::format::xdump;
+use super::handle::OpenPort;
+use super::settings;
+use super::warnings::{debug, shown_error, warning};
+use crate::capi::abi::{PortId, RmppHeader, Rpc};
+use crate::capi::log::{Pointer, ibwarn};
+use crate::capi::pointers::Buffer;
+use crate::capi::stdio::{Stream, Strerror};
+use crate::capi::{cancel, libibumad};
+use crate::client::Queue;
+use crate::client::fault::{Cause, Fault};
+use crate::engine::{Completion, Event, Failure, Received, Request, Tid};
+use crate::wire::Status;
+use crate::wire::field::Field::*;
+use crate::wire::packet::{MAD_SIZE, Mad};
+use crate::wire::place::copy_prefix;
+use crate::wire::umad::{Address, FULL_SIZE};
+
+const EXCHANGE: &str = "_do_madrpc";
+const RMPP: &str = "mad_rpc_rmpp";
+
+/// Makes one blocking call, during which the thread may be cancelled.
+pub fn exchange(port: &OpenPort, request: Request, observe: impl FnMut(Event)) -> Box<Completion> {
+    cancel::owning(Queue::single(port.connection()), |queue| queue.call(request, observe))
+}
+
+/// One call of `mad_rpc` or `mad_rpc_rmpp`.
+pub struct Call<'a> {
+    pub port: &'a OpenPort,
+    pub rpc: &'a mut Rpc,
+    pub dest: &'a mut PortId,
+    pub parts: Parts,
+    pub reply: Buffer,
+}
+
+impl<'a> Call<'a> {
+    /// A call whose reply replaces its data.
+    pub fn in_place(
+        port: &'a OpenPort,
+        rpc: &'a mut Rpc,
+        dest: &'a mut PortId,
+        data: Buffer,
+    ) -> Self {
+        Self { port, rpc, dest, parts: Parts::payload(data), reply: data }
+    }
+
+    /// `mad_rpc`: follows redirects, and reports the status in `rpc`.
+    pub fn run(mut self) -> Result<(), Error> {
+        const NAME: &str = "mad_rpc";
+        self.exchange(NAME, true, |call, reply| {
+            call.rpc.rstatus = u16::from(reply.status()).into();
+            if reply.status() == Status::REDIRECT {
+                call.dest.lid = 0;
+                warning!("redirect_port", "GID-based redirection is not supported");
+            }
+            check_status(NAME, reply.status(), call.dest)
+        })
+    }
+
+    /// `mad_rpc_rmpp`: also reads the reply's RMPP header and record size.
+    pub fn run_rmpp(mut self, mut rmpp: Option<&mut RmppHeader>) -> Result<(), Error> {
+        let header = rmpp.as_deref().map_or(Pointer::NULL, |header| Pointer::of(header));
+        debug!(RMPP, "rmpp {header} data {}", Pointer::of_buffer(self.reply));
+        self.exchange(RMPP, false, |call, reply| {
+            check_status(RMPP, (IB_MAD_STATUS_F.get(&reply.0) as u16).into(), call.dest)?;
+            if let Some(rmpp) = rmpp.as_deref_mut() {
+                read_rmpp_header(&reply.0, rmpp)?;
+            }
+            call.rpc.recsz = IB_SA_ATTROFFS_F.get(&reply.0);
+            Ok(())
+        })
+    }
+
+    /// Sends the request, lets `check` look at its reply, and stores the data of a good one.
+    fn exchange(
+        &mut self,
+        function: &str,
+        follows_redirects: bool,
+        mut check: impl FnMut(&mut Self, &Mad) -> Result<(), Cause>,
+    ) -> Result<(), Error> {
+        let request = Request { follows_redirects, ..self.request(function)? };
+        let (mad, timeout_ms) = (request.mad.clone(), request.timeout_ms as c_int);
+        trace_send(&mad, &request.address);
+        let completion = exchange(self.port, request, |step| trace_step(step, &mad, timeout_ms));
+        if completion.was_redirected {
+            self.dest.redirect(&completion.request.address);
+        }
+        let outcome = match &completion.result {
+            Ok(reply) => {
+                trace_answer(reply);
+                check(self, &reply.mad).map(|()| self.reply.write(self.rpc.data(&reply.mad)))
+            }
+            Err(failure) => {
+                warn_of_no_reply(*failure, timeout_ms);
+                warning!(function, "_do_madrpc failed; dport ({})", self.dest);
+                Err(Cause::Request(*failure))
+            }
+        };
+        outcome.map_err(|cause| self.port.error(Fault::of_request(cause, &completion.request)))
+    }
+
+    fn request(&mut self, function: &str) -> Result<Request, Mistake> {
+        let tid = if self.rpc.fill_tid() { Tid::Unused } else { Tid::Chosen };
+        let timing = self.port.timing(self.rpc.timeout).inspect_err(|_| {
+            shown_error!(EXCHANGE, "max_retries {} <= 0", self.port.tries());
+            warning!(function, "_do_madrpc failed; dport ({})", self.dest);
+        })?;
+        let request = encode::request(self.rpc, self.dest, self.parts, timing);
+        Ok(timing.single(Request { tid, ..request.map_err(warn_of_bad_route)? }))
+    }
+}
+
+fn check_status(function: &str, status: Status, dest: &PortId) -> Result<(), Cause> {
+    if status != Status::OK {
+        shown_error!(function, "MAD completed with error status {status}; dport ({dest})");
+        return Err(Cause::Status(status));
+    }
+    Ok(())
+}
+
+fn read_rmpp_header(mad: &[u8], rmpp: &mut RmppHeader) -> Result<(), Cause> {
+    const ACTIVE_OR_FIRST: c_int = 3;
+    rmpp.flags = IB_SA_RMPP_FLAGS_F.get(mad) as c_int;
+    if rmpp.flags & ACTIVE_OR_FIRST != 0 && IB_SA_RMPP_VERS_F.get(mad) != 1 {
+        warning!(RMPP, "bad rmpp version");
+        return Err(Cause::RmppVersion);
+    }
+    rmpp.r#type = IB_SA_RMPP_TYPE_F.get(mad) as c_int;
+    rmpp.status = IB_SA_RMPP_STATUS_F.get(mad) as c_int;
+    rmpp.d1 = IB_SA_RMPP_D1_F.get(mad);
+    rmpp.d2 = IB_SA_RMPP_D2_F.get(mad);
+    debug!(RMPP, "rmpp type {} status {}", rmpp.r#type, rmpp.status);
+    Ok(())
+}
+
+#[cold]
+fn warn_of_no_reply(failure: Failure, timeout_ms: c_int) {
+    let why = Strerror(failure.errno());
+    match failure {
+        // A late notice has always shown as `recv failed`, and on real kernels most are late.
+        Failure::Timeout { tries, notice_was_late: false, .. } => {
+            let total = timeout_ms.wrapping_mul(tries as c_int);
+            shown_error!(EXCHANGE, "timeout after {tries} retries, {total} ms");
+        }
+        Failure::Send(_) | Failure::NotRegistered(_) | Failure::Closed => {
+            warning!(EXCHANGE, "send failed; {why}");
+        }
+        _ => warning!(EXCHANGE, "recv failed: {why}"),
+    }
+}
+
+fn trace_step(step: Event, mad: &Mad, timeout_ms: c_int) {
+    match step {
+        Event::Discarded(answer) => trace_answer(&answer),
+        Event::Retrying { tries_made } => {
+            shown_error!(EXCHANGE, "retry {tries_made} (timeout {timeout_ms} ms)");
+        }
+        Event::Redirected(address @ Address { lid, qp, qkey, sl, .. }) => {
+            debug!(
+                "redirect_port",
+                "redirected to lid {lid}, qp {qp:#x}, qkey {qkey:#x}, sl {sl:#x}"
+            );
+            trace_send(mad, &address);
+        }
+        Event::Done(_) => {}
+    }
+}
+
+fn trace_send(mad: &Mad, address: &Address) {
+    let mut header = [0; FULL_SIZE];
+    libibumad::set_address(&mut header, address);
+    if settings::debug_level() > 1 {
+        let buffer = [header.split_at(libibumad::header_size()).0, &mad.0].concat();
+        ibwarn!(EXCHANGE, ">>> sending: len {MAD_SIZE} pktsz {}", buffer.len());
+        xdump(Stream::stderr(), b"send buf\n", &buffer);
+    }
+    settings::SAVED_MAD.fill(&mad.0);
+}
+
+fn trace_answer(answer: &Received) {
+    if settings::debug_level() > 2 {
+        let mut header = [0; FULL_SIZE];
+        copy_prefix(&mut header, answer.header());
+        libibumad::dump_address(&header);
+    }
+    if settings::debug_level() > 1 {
+        ibwarn!(EXCHANGE, "rcv buf:");
+        xdump(Stream::stderr(), b"rcv buf\n", &answer.mad.0);
+    }
+}

@@ -1,0 +1,96 @@
+//! The client's device, on libibumad's C interface.
+
+use std::ffi::c_int;
+use std::os::fd::RawFd;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::cancel::without_cancellation;
+use super::libibumad::{self, Agent, Refusal};
+use crate::client::Device;
+use crate::sys::Errno;
+use crate::sys::wake::in_whole_ms;
+use crate::wire::class;
+
+const NONE: c_int = -1;
+
+/// A port of libibumad's, with its agents. It closes when it is dropped.
+pub struct Libibumad {
+    /// Negative if it is not open.
+    fd: AtomicI32,
+    /// By class.
+    agents: [AtomicI32; 256],
+}
+
+impl Libibumad {
+    pub fn open(adapter: Option<&[u8]>, port: c_int) -> Result<Self, Refusal> {
+        libibumad::open(adapter, port).map(Self::with_id)
+    }
+
+    /// A device that is not open, and has this negative number for an id.
+    pub fn unopened(code: Errno) -> Self {
+        Self::with_id(-(code as c_int))
+    }
+
+    fn with_id(fd: c_int) -> Self {
+        Self { fd: AtomicI32::new(fd), agents: [const { AtomicI32::new(NONE) }; 256] }
+    }
+
+    /// Registers an agent, which sends its class from then on, and returns its id.
+    pub fn register(&self, agent: &Agent<'_>) -> Result<c_int, Errno> {
+        let id = libibumad::register(self.descriptor(), agent)?;
+        self.agent_of(agent.class).store(id, Relaxed);
+        Ok(id)
+    }
+
+    pub fn register_client(&self, class: u8, rmpp_version: u8) -> Result<c_int, Errno> {
+        let version = class::version(class);
+        self.register(&Agent { class, version, rmpp_version, oui: None, methods: None })
+    }
+
+    #[allow(clippy::indexing_slicing)] // There is an entry for every byte.
+    fn agent_of(&self, class: u8) -> &AtomicI32 {
+        &self.agents[usize::from(class)]
+    }
+}
+
+impl Device for Libibumad {
+    fn descriptor(&self) -> RawFd {
+        self.fd.load(Relaxed)
+    }
+
+    fn header_size(&self) -> usize {
+        libibumad::header_size()
+    }
+
+    fn agent(&self, class: u8) -> Option<u32> {
+        self.agent_of(class).load(Relaxed).try_into().ok()
+    }
+
+    fn send(&self, agent: u32, buffer: &mut [u8], timeout_ms: u32) -> Result<(), Errno> {
+        libibumad::send(self.descriptor(), agent as c_int, buffer, timeout_ms as c_int)
+    }
+
+    fn receive(
+        &self,
+        buffer: &mut [u8],
+        timeout: Option<Duration>,
+    ) -> Result<Option<usize>, Errno> {
+        match libibumad::receive(self.descriptor(), buffer, in_whole_ms(timeout)) {
+            Err(Errno::ETIMEDOUT | Errno::EAGAIN) => Ok(None),
+            length => length.map(Some),
+        }
+    }
+
+    fn close(&self) {
+        if let Ok(fd) = self.fd.fetch_update(Relaxed, Relaxed, |fd| (fd >= 0).then_some(NONE)) {
+            without_cancellation(|| libibumad::close(fd));
+        }
+    }
+}
+
+impl Drop for Libibumad {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

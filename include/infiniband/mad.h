@@ -6,33 +6,30 @@
  *
  * libibmad asks InfiniBand nodes for their attributes and counters, changes them, and reads and
  * prints their fields. A program opens a port with `mad_rpc_open_port`, names a destination with an
- * `ib_portid_t`, calls `smp_query_via`, `pma_query_via` or one of their kin, and takes the reply
- * apart with `mad_decode_field`. infiniband/mad_ext.h adds batches, whole SA tables and
- * `mad_last_error`.
+ * `ib_portid_t`, calls a function such as `smp_query_via` or `pma_query_via`, and takes the reply
+ * apart with `mad_decode_field`. infiniband/mad_ext.h adds batches, queues for event loops,
+ * counters in one call, whole SA tables and `mad_last_error`.
  *
  * CONVENTIONS
  *
- * A function that fails returns NULL or -1 and sets errno; `mad_last_error` gives the cause as a
- * sentence. A NULL pointer gives EINVAL, except where NULL has a stated meaning. Buffers stay the
- * caller's, and need no alignment.
+ * A function that fails returns NULL or -1 and sets errno, and `mad_last_error` then gives the
+ * cause as a sentence. A NULL pointer gives EINVAL, except where NULL has a stated meaning. Buffers
+ * remain the caller's, and need no alignment.
  *
- * A timeout is in milliseconds for each try, and 0 means the port's. A request that gets no reply
- * is sent again until its tries are used up. Signals neither fail it nor move its deadline. A
- * request that succeeds leaves errno 0. One that fails stores no reply, and sets errno to:
- *
- * - ETIMEDOUT: no reply came.
- * - EIO: the reply has an error status, or the device is gone.
- * - EINVAL: an argument is wrong, or the port has not registered the class.
- * - EPROTO: the reply is too short.
- * - ENOSPC: the reply is longer than one MAD.
- * - ELOOP: the redirects do not end.
+ * A timeout is in milliseconds for each try, and 0 means the port's timeout. A request that gets no
+ * reply is sent again until its tries are used up, so a Set or a reset may be applied twice.
+ * Signals neither fail a request nor move its deadline. A request that succeeds leaves errno 0. One
+ * that fails stores no reply, and sets errno as `mad_rpc` describes.
  *
  * THREADS
  *
  * Every function is thread-safe. Any number of threads may share a port: their requests overlap,
- * and each gets its own reply. They may not share a buffer or an `ib_portid_t`, which calls update,
- * nor start a call on a port that is being closed. `madrpc_init` and `madrpc_save_mad` belong
- * before any threads start. After a fork, one process at a time may use an inherited port.
+ * and each gets its own reply. They may not share a buffer or an `ib_portid_t`, because calls
+ * update those. A thread may be cancelled while it waits in any call. Closing a port ends the calls
+ * that are running on it with EBADF, but no call may start on it from then on.
+ *
+ * Call `madrpc_init` and `madrpc_save_mad` before any threads start. After a fork, one process at a
+ * time may use an inherited port.
  *
  * ENVIRONMENT
  *
@@ -1355,53 +1352,105 @@ extern int ibdebug;
  */
 
 /*
- * Opens a port, and registers a client for each of the `num_classes` in `mgmt_classes`. Pass the
- * result to `mad_rpc_close_port`.
+ * Opens a port, and registers a client for each of the `num_classes` classes in `mgmt_classes`.
  *
- * On failure it prints a warning and returns NULL. errno is then, for example, ENOENT for an
- * unknown port, EACCES, or EPROTONOSUPPORT for an SMP class on a port that takes none.
+ * A multi-plane adapter has one device for SMPs and another for the other classes. If the list has
+ * both kinds, or no adapter is named, the port opens the devices that it needs and sends each class
+ * the right way.
+ *
+ * Returns the port, to be passed to `mad_rpc_close_port`. On failure it prints a warning and
+ * returns NULL.
+ *
+ * ERRORS
+ *
+ * - EPROTONOSUPPORT: the port cannot carry a class, as an Ethernet port cannot carry SMPs.
+ * - EINVAL: a class is unknown, or there are more than 255.
+ * - ENOENT, ENODEV, EACCES and others: the port cannot be opened, as `umad_open_port` describes.
  */
 struct ibmad_port *mad_rpc_open_port(char *dev_name, int dev_port, int *mgmt_classes,
                                      int num_classes);
 
 /*
- * As `mad_rpc_open_port`, for both devices of a multi-plane adapter, or twice for any other. The
- * SMP classes are registered on `smi.port`, and the rest on `gsi.port`. Without `enforce_smi`, an
- * adapter that takes no SMPs will do, and `smi.port` is then not open.
+ * Opens two ports: one on each device of a multi-plane adapter, or both on the same device of any
+ * other. The SMP classes are registered on `smi.port`, and the others on `gsi.port`. If
+ * `enforce_smi` is 0, an adapter that takes no SMPs will do, and `smi.port` is then not open.
  *
- * Pass the result to `mad_rpc_close_port2`.
+ * Returns the pair, to be passed to `mad_rpc_close_port2`. On failure it prints a warning and
+ * returns NULL.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc_open_port`.
  */
 struct ibmad_ports_pair *mad_rpc_open_port2(char *dev_name, int dev_port, int *mgmt_classes,
                                             int num_classes, unsigned int enforce_smi);
 
-/* Closes and frees a port from `mad_rpc_open_port`. NULL does nothing. */
+/*
+ * Closes and frees a port from `mad_rpc_open_port`. NULL does nothing.
+ *
+ * Calls that other threads are making on the port end with EBADF. This function waits for up to a
+ * second until they have left the device, and after that the last of them closes it.
+ */
 void mad_rpc_close_port(struct ibmad_port *srcport);
 
 /* Closes and frees a pair from `mad_rpc_open_port2`, with both its ports. NULL does nothing. */
 void mad_rpc_close_port2(struct ibmad_ports_pair *srcport);
 
 /*
- * Registers a client of the class `mgmt`. `rmpp_version` 1 has the kernel join long replies.
- * Returns 0, or -1. It knows the SMP, SA, performance, baseboard, device, congestion control and
- * vendor classes.
+ * Registers a client of the class `mgmt`, which is an SMP, SA, performance, baseboard, device,
+ * congestion control or vendor class. With an `rmpp_version` of 1, the kernel joins long replies.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the class is unknown, or has no RMPP.
+ * - EPROTONOSUPPORT: the port cannot carry the class.
+ * - ENOMEM: the port has all the agents that it can hold.
+ * - EBADF: the port is not open.
  */
 int mad_register_client_via(int mgmt, uint8_t rmpp_version, struct ibmad_port *srcport);
 
 /*
- * Registers a server of the class `mgmt`, which the port must not have yet. Bit N of the 16 bytes
- * of `method_mask` asks for method N, and NULL for all. `class_oui` is for vendor range 2. Returns
- * the agent's id, or -1.
+ * Registers a server of the class `mgmt`. Bit N of the 16 bytes of `method_mask` asks for the
+ * requests of method N, and NULL asks for all. `class_oui` is used in vendor range 2.
+ *
+ * Returns the agent's id, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the class is unknown, the port has an agent for it, or another agent serves a method.
+ * - EPROTONOSUPPORT, ENOMEM, EBADF: the cause is as for `mad_register_client_via`.
  */
 int mad_register_server_via(int mgmt, uint8_t rmpp_version, long method_mask[16 / sizeof(long)],
                             uint32_t class_oui, struct ibmad_port *srcport);
 
 /*
- * Returns the port's libibumad id, which is negative if it is not open. A MAD that libibmad has
- * read during a request is kept for `mad_receive_via`, and `umad_recv` does not see it.
+ * Gives the port's libibumad id. If the port has both devices of a multi-plane adapter, this is the
+ * one for the classes other than SMPs, and the SMP agents are not on it. A program that sends SMPs
+ * through libibumad there needs `mad_rpc_open_port2`.
+ *
+ * `umad_recv` does not see a MAD that libibmad has read during a request. That is kept for
+ * `mad_receive_via`.
+ *
+ * Returns the id, which is negative if the port is not open or on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `srcport` is NULL.
  */
 int mad_rpc_portid(struct ibmad_port *srcport);
 
-/* Returns the id of the port's agent for the class `cls`, or -1 if it has none. */
+/*
+ * Gives the id of the port's agent for the class `cls`.
+ *
+ * Returns the id, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the port has no agent for the class.
+ * - EBADF: the port is not open.
+ */
 int mad_rpc_class_agent(struct ibmad_port *srcport, int cls);
 
 /* Sets how often the port sends a request in all. 0 means the process's setting. */
@@ -1410,25 +1459,42 @@ void mad_rpc_set_retries(struct ibmad_port *port, int retries);
 /* Sets the port's timeout for each try, in milliseconds. 0 means the process's setting. */
 void mad_rpc_set_timeout(struct ibmad_port *port, int timeout);
 
-/* Returns the number of tries in force on the port, or on one without settings for NULL. */
+/*
+ * Tells how often the port sends a request in all. NULL stands for a port without a setting.
+ *
+ * Returns the port's number of tries, or else the process's.
+ */
 int mad_get_retries(const struct ibmad_port *srcport);
 
 /*
- * Returns `override_ms` unless it is 0, and else the timeout in force on the port, or on one
- * without settings for NULL.
+ * Tells which timeout a request would have. NULL stands for a port without a setting.
+ *
+ * Returns the first that is not 0 of `override_ms`, the port's timeout and the process's.
  */
 int mad_get_timeout(const struct ibmad_port *srcport, int override_ms);
 
 /*
- * Sets the process's number of tries, if `retries` is positive, and returns the number in force. It
- * starts as `LIBIBMAD_RETRIES` in the environment, or else `MAD_DEF_RETRIES`.
+ * Sets the process's number of tries, if `retries` is positive. It starts as `LIBIBMAD_RETRIES` in
+ * the environment, or else as `MAD_DEF_RETRIES`.
+ *
+ * While nobody has chosen the number, a single call to an agent that has just used up its tries
+ * gets one try, until the agent answers or a minute passes without a request. An agent is one class
+ * at one destination.
+ *
+ * Returns the number of tries that is now in force.
  */
 int madrpc_set_retries(int retries);
 
-/* Sets the process's timeout in milliseconds, which starts as `MAD_DEF_TIMEOUT_MS`. Returns 0. */
+/*
+ * Sets the process's timeout in milliseconds, which starts as `MAD_DEF_TIMEOUT_MS`.
+ *
+ * Returns 0.
+ */
 int madrpc_set_timeout(int timeout);
 
-/* Turns the process's warnings about retries, timeouts and error statuses on or off. */
+/*
+ * Turns the process's warnings about retries, timeouts and error statuses on, or off if `set` is 0.
+ */
 void madrpc_show_errors(int set);
 
 /*
@@ -1439,72 +1505,132 @@ void madrpc_show_errors(int set);
  */
 
 /*
- * Returns a destination as text, such as "Lid 5". The text is the calling thread's, and lasts until
- * that thread's next call. NULL gives an empty text and EINVAL.
+ * Writes a destination as text, such as "Lid 5" or "DR path slid 0; dlid 0; 0,1,5".
+ *
+ * Returns the text, which belongs to the calling thread and lasts until its next call of this
+ * function. The text is empty on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `portid` is NULL.
  */
 char *portid2str(ib_portid_t *portid);
 
 /*
- * Returns `drpath.p[drpath.cnt - 1]` of a directed route, 0 for the local port, and -1 for a
- * destination with a LID.
+ * Gives the entry before the last of a destination's directed route.
+ *
+ * Returns `drpath.p[drpath.cnt - 1]`, or 0 for the local port. It returns -1 for a destination that
+ * has a LID, and on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `portid` is NULL, or its hop count is out of range.
  */
 int portid2portnum(ib_portid_t *portid);
 
 /*
- * Reads the route `routepath` into `path`, with the LIDs `drslid` and `drdlid`, where 0 stands for
- * 0xffff. Ports are decimal, and spaces around them are ignored.
+ * Reads the route `routepath` into `path`, and gives that the LIDs `drslid` and `drdlid`, where 0
+ * stands for 0xffff. Ports are decimal. Spaces are ignored, and so is what tools print around a
+ * route, as in "DR path slid 0; dlid 0; 0,1,3" or `[0,1,3]`.
  *
- * Returns the number of hops. It returns -1, and makes that the count, unless the whole text is a
- * route of at most 63 hops through ports up to 255.
+ * Returns the number of hops. On failure it returns -1, and makes that the route's count.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the text is not a route of at most 63 hops through ports up to 255.
  */
 int str2drpath(ib_dr_path_t *path, char *routepath, int drslid, int drdlid);
 
 /*
- * Writes a route with its LIDs to `dstr`, cut to `dstr_size` bytes; 300 hold any route. Returns
- * `dstr`.
+ * Writes a route with its LIDs to `dstr`, cut to `dstr_size` bytes. 300 bytes hold any route.
+ *
+ * Returns `dstr`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `path` or `dstr` is NULL.
  */
 char *drpath2str(ib_dr_path_t *path, char *dstr, size_t dstr_size);
 
 /*
  * ---- Finding addresses ----
  *
- * Each function returns 0, or -1. The port needs `IB_SMI_DIRECT_CLASS` to ask the local port, and
- * `IB_SA_CLASS` to look up a GUID or GID. `sm_id` is the subnet manager's address: if it has no
- * valid LID it is looked up and filled in, and NULL has it looked up each time. The `timeout`
- * parameters are ignored in favour of the port's.
+ * The port needs `IB_SMI_DIRECT_CLASS` to ask the local port, and `IB_SA_CLASS` to look up a GUID
+ * or a GID. `sm_id` is the subnet manager's address. If it has no valid LID, it is looked up and
+ * filled in. If it is NULL, it is looked up on each call. The `timeout` parameters are ignored in
+ * favour of the port's timeout.
  */
 
 /*
- * Writes the subnet manager's LID and service level to `sm_id`, and zeroes the rest. A port that no
- * manager has configured gives ENXIO.
+ * Writes the subnet manager's LID and service level to `sm_id`, and zeroes the rest of it.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - ENXIO: no subnet manager has configured the port.
+ * - ETIMEDOUT, EIO, EINVAL and others: a request failed, as `mad_rpc` describes.
  */
 int ib_resolve_smlid_via(ib_portid_t *sm_id, int timeout, const struct ibmad_port *srcport);
 
 /*
  * Writes the LID, service level and GID of the port GUID `*guid` to `portid`. A subnet prefix in
- * `portid->gid` is kept, and so is its GUID if `guid` is NULL. Without a path, the LID becomes -1.
+ * `portid->gid` is kept, and so is its GUID if `guid` is NULL. If there is no path, the LID becomes
+ * -1.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `ib_resolve_smlid_via`.
  */
 int ib_resolve_guid_via(ib_portid_t *portid, uint64_t *guid, ib_portid_t *sm_id, int timeout,
                         const struct ibmad_port *srcport);
 
-/* Writes the LID of `gid` to `portid`. Without a path, the LID becomes -1. */
+/*
+ * Writes the LID of `gid` to `portid`. If there is no path, the LID becomes -1.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `ib_resolve_smlid_via`.
+ */
 int ib_resolve_gid_via(ib_portid_t *portid, ibmad_gid_t gid, ib_portid_t *sm_id, int timeout,
                        const struct ibmad_port *srcport);
 
 /*
- * Zeroes `portid`, and fills it from `addr_str`, which is of the kind `dest`: a LID or a GUID, as C
- * writes numbers; a route such as "0,1,5"; a LID and a route, such as "6,0,3"; or a GID, as an IPv6
- * address.
+ * Zeroes `portid`, and fills it from the text `addr_str`, which is of the kind `dest`:
  *
- * Spaces around the text are ignored, and any other extra character gives EINVAL. For a LID or a
- * route, `srcport` may be NULL.
+ * - `IB_DEST_LID`: a number as C writes them, such as "101" or "0x65".
+ * - `IB_DEST_DRPATH`: a route as `str2drpath` reads it, such as "0,1,5".
+ * - `IB_DEST_DRSLID`: a LID and a route that starts there, such as "6,0,3".
+ * - `IB_DEST_GUID`: a number, or four groups such as "0002:c903:0000:0065".
+ * - `IB_DEST_GID`: an IPv6 address.
+ *
+ * What tools print after an address is ignored, as in "101 (0x65)" or `0x2c90300000065[1]`. Text
+ * that could mean another node is refused, such as "101x" or "1,2". For a LID or a route, `srcport`
+ * may be NULL.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the text is not of that kind, or the kind is unknown.
+ * - ENXIO, ETIMEDOUT, EIO and others: the look-up failed, as for `ib_resolve_smlid_via`.
  */
 int ib_resolve_portid_str_via(ib_portid_t *portid, char *addr_str, enum MAD_DEST dest,
                               ib_portid_t *sm_id, const struct ibmad_port *srcport);
 
 /*
- * Writes the local port's LID, and the service level that reaches its manager, to `portid`; its
- * number to `portnum`; and its GID to `gid`. The last two may be NULL.
+ * Writes the local port's LID, and the service level that reaches its subnet manager, to `portid`.
+ * It writes the port's number to `portnum` and its GID to `gid`, unless those are NULL.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 int ib_resolve_self_via(ib_portid_t *portid, int *portnum, ibmad_gid_t *gid,
                         const struct ibmad_port *srcport);
@@ -1512,60 +1638,114 @@ int ib_resolve_self_via(ib_portid_t *portid, int *portnum, ibmad_gid_t *gid,
 /*
  * ---- Subnet management ----
  *
- * An SMP goes by LID if the destination has one and no route, and else by directed route; the port
- * needs `IB_SMI_CLASS` or `IB_SMI_DIRECT_CLASS`. The buffer has `IB_SMP_DATA_SIZE` bytes, which are
- * sent and then replaced by the reply's. Each request returns its buffer, or NULL.
+ * An SMP goes by LID if the destination has a LID and no route, and otherwise by directed route.
+ * The port needs `IB_SMI_CLASS` for the first, and `IB_SMI_DIRECT_CLASS` for the second.
+ *
+ * The buffer has `IB_SMP_DATA_SIZE` bytes, which are sent and then replaced by the reply's. With a
+ * NULL buffer, zeros are sent, also in a Set, and an errno of 0 means success.
  */
 
-/* Gets the attribute `attrid` with the modifier `mod`. */
+/*
+ * Gets the attribute `attrid` with the modifier `mod` from the node `id`.
+ *
+ * Returns `buf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *smp_query_via(void *buf, ib_portid_t *id, unsigned int attrid, unsigned int mod,
                        unsigned int timeout, const struct ibmad_port *srcport);
 
-/* Sets the attribute `attrid` with the modifier `mod`. The reply holds its new value. */
+/*
+ * Sets the attribute `attrid` with the modifier `mod` at the node `id`. The reply holds the value
+ * that the node then has.
+ *
+ * Returns `buf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *smp_set_via(void *buf, ib_portid_t *id, unsigned int attrid, unsigned int mod,
                      unsigned int timeout, const struct ibmad_port *srcport);
 
 /*
- * As `smp_query_via`. It also writes the MAD status, or 0 if no reply came, to `rstatus` unless
- * that is NULL.
+ * Does the same as `smp_query_via`. Unless `rstatus` is NULL, it also writes the MAD status there,
+ * or 0 if no reply came.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 uint8_t *smp_query_status_via(void *rcvbuf, ib_portid_t *portid, unsigned int attrid,
                               unsigned int mod, unsigned int timeout, int *rstatus,
                               const struct ibmad_port *srcport);
 
-/* As `smp_set_via`, with `rstatus` as in `smp_query_status_via`. */
+/*
+ * Does the same as `smp_set_via`, and fills `rstatus` as `smp_query_status_via` does.
+ *
+ * Returns `data`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *smp_set_status_via(void *data, ib_portid_t *portid, unsigned int attrid, unsigned int mod,
                             unsigned int timeout, int *rstatus, const struct ibmad_port *srcport);
 
-/* Sets the M_Key of the port's SMPs. */
+/* Sets the M_Key that the port's SMPs carry. It starts as 0. */
 void smp_mkey_set(struct ibmad_port *srcport, uint64_t mkey);
 
-/* Returns the M_Key of the port's SMPs, which starts as 0. */
+/*
+ * Gives the M_Key that the port's SMPs carry.
+ *
+ * Returns the key, or 0 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `srcport` is NULL.
+ */
 uint64_t smp_mkey_get(const struct ibmad_port *srcport);
 
 /*
  * ---- Performance counters ----
  *
- * The destination needs a LID, and the port `IB_PERFORMANCE_CLASS`. Redirects are followed and
- * update the destination.
+ * The destination needs a LID, and the port needs `IB_PERFORMANCE_CLASS`. Redirects are followed,
+ * and update the destination. `mad_read_counters` reads many ports without the program knowing
+ * their attributes.
  */
 
 /*
- * Reads the attribute `id`, such as `IB_GSI_PORT_COUNTERS`, of the node's port number `port`; 255
- * means all ports, where the node supports that.
+ * Reads the attribute `id`, such as `IB_GSI_PORT_COUNTERS`, of the node's port number `port`. The
+ * number 255 means all ports together, where the node supports that.
  *
- * `rcvbuf` has `IB_PC_DATA_SZ` bytes. They are sent, with PortSelect set, and replaced by the
- * reply's, so zero them first. Returns `rcvbuf`, or NULL.
+ * `rcvbuf` has `IB_PC_DATA_SZ` bytes. They are sent with PortSelect set, and are replaced by the
+ * reply's, so zero them first.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 uint8_t *pma_query_via(void *rcvbuf, ib_portid_t *dest, int port, unsigned int timeout,
                        unsigned int id, const struct ibmad_port *srcport);
 
 /*
  * Resets counters in the attribute `id` of the node's port number `port`. The low 16 bits of `mask`
- * are CounterSelect and the rest CounterSelect2; 0 selects every counter.
+ * are CounterSelect, and the others are CounterSelect2. A mask of 0 selects every counter.
  *
- * `rcvbuf` has `IB_MAD_SIZE` bytes, more than for a query. It is cleared, and then receives the
- * reply's data. Returns `rcvbuf`, or NULL.
+ * `rcvbuf` has `IB_MAD_SIZE` bytes, which is more than a query needs. It is cleared, and then
+ * receives the reply's data.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 uint8_t *performance_reset_via(void *rcvbuf, ib_portid_t *dest, int port, unsigned int mask,
                                unsigned int timeout, unsigned int id,
@@ -1580,23 +1760,38 @@ uint8_t *performance_reset_via(void *rcvbuf, ib_portid_t *dest, int port, unsign
 
 /*
  * Sends the request `sa` with the record in `rcvbuf`, and replaces that with the reply's data.
- * `sa->recsz` becomes the size of a record, in units of 8 bytes.
+ * `sa->recsz` becomes the size of a record, in units of 8 bytes. It takes any reply of one MAD that
+ * holds a whole record. Fetch longer tables with `sa_get_table`.
  *
- * Returns `rcvbuf`, or NULL. A table that does not fit gives ENOSPC: `sa_get_table` fetches those.
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 uint8_t *sa_rpc_call(const struct ibmad_port *srcport, void *rcvbuf, ib_portid_t *portid,
                      ib_sa_call_t *sa, unsigned int timeout);
 
 /*
- * Reads the PathRecord between two GIDs into `buf`. Returns the destination's LID, or prints a
- * warning and returns -1.
+ * Reads the PathRecord between two GIDs into `buf`.
+ *
+ * Returns the destination's LID. On failure it prints a warning and returns -1.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 int ib_path_query_via(const struct ibmad_port *srcport, ibmad_gid_t srcgid, ibmad_gid_t destgid,
                       ib_portid_t *sm_id, void *buf);
 
 /*
- * Reads the NodeRecord of the port GUID `guid` into `buf`. Returns 0, or prints a warning and
- * returns -1.
+ * Reads the NodeRecord of the port GUID `guid` into `buf`.
+ *
+ * Returns 0. On failure it prints a warning and returns -1.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 int ib_node_query_via(const struct ibmad_port *srcport, uint64_t guid, ib_portid_t *sm_id,
                       void *buf);
@@ -1604,38 +1799,62 @@ int ib_node_query_via(const struct ibmad_port *srcport, uint64_t guid, ib_portid
 /*
  * ---- Congestion control, baseboard and vendor classes ----
  *
- * The destination needs a LID, and the port the class. Each call returns its buffer, or NULL.
+ * The destination needs a LID, and the port needs the class.
  */
 
 /*
  * Gets the congestion control attribute `attrid` with the modifier `mod` and the key `cckey`.
  *
  * `rcvbuf` has `IB_CC_DATA_SZ` bytes, or `IB_CC_LOG_DATA_SZ` for the log, which are sent and then
- * replaced. The MAD status, or 0 if no reply came, goes to `rstatus` unless that is NULL.
+ * replaced. Unless `rstatus` is NULL, it gets the MAD status, or 0 if no reply came.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 void *cc_query_status_via(void *rcvbuf, ib_portid_t *portid, unsigned int attrid, unsigned int mod,
                           unsigned int timeout, int *rstatus, const struct ibmad_port *srcport,
                           uint64_t cckey);
 
 /*
- * As `cc_query_status_via`, but sets the attribute to `payload`, which has the size of `rcvbuf` and
- * may be the same buffer.
+ * Does the same as `cc_query_status_via`, but sets the attribute to `payload`, which has the size
+ * of `rcvbuf` and may be the same buffer.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 void *cc_config_status_via(void *payload, void *rcvbuf, ib_portid_t *portid, unsigned int attrid,
                            unsigned int mod, unsigned int timeout, int *rstatus,
                            const struct ibmad_port *srcport, uint64_t cckey);
 
 /*
- * Sends a baseboard management request with the `IB_BM_DATA_SZ` bytes of `data`. For a Get, Set or
- * Trap it waits, and replaces them with the reply's.
+ * Sends a baseboard management request with the `IB_BM_DATA_SZ` bytes of `data`. For a Get, a Set
+ * or a Trap it waits for the reply, and replaces the bytes with the reply's.
+ *
+ * Returns `data`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 uint8_t *bm_call_via(void *data, ib_portid_t *portid, ib_bm_call_t *call,
                      struct ibmad_port *srcport);
 
 /*
  * Sends a vendor request with `data`, which has `IB_VENDOR_RANGE1_DATA_SIZE` or
- * `IB_VENDOR_RANGE2_DATA_SIZE` bytes. For a Get, Set or Trap it waits, and replaces them with the
- * reply's.
+ * `IB_VENDOR_RANGE2_DATA_SIZE` bytes. For a Get, a Set or a Trap it waits for the reply, and
+ * replaces the bytes with the reply's.
+ *
+ * Returns `data`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 uint8_t *ib_vendor_call_via(void *data, ib_portid_t *portid, ib_vendor_call_t *call,
                             struct ibmad_port *srcport);
@@ -1643,27 +1862,48 @@ uint8_t *ib_vendor_call_via(void *data, ib_portid_t *portid, ib_vendor_call_t *c
 /*
  * ---- Requests in any class ----
  *
- * The calls for each class are built on these two. `dataoffs` and `datasz` in `rpc` must lie within
- * the MAD's 256 bytes.
+ * The functions for each class are built on these two. `dataoffs` and `datasz` in `rpc` must lie
+ * within the MAD's 256 bytes.
+ *
+ * A `trid` of 0 in `rpc` is replaced by a new one. Any other is sent as it is, unless a request
+ * with it is in flight, or has lately ended without a reply or with an RMPP reply. That request's
+ * reply could be taken for this one's, so the MAD then gets a fresh id.
  */
 
 /*
- * Sends the request `rpc` to `dport`, with `datasz` bytes of `payload` or zeros for NULL, and
- * copies `datasz` bytes of the reply to `rcvdata`, which may be `payload`. `rpc->rstatus` becomes
- * the reply's status.
+ * Sends the request `rpc` to `dport` with `datasz` bytes of `payload`, or with zeros if that is
+ * NULL. It copies `datasz` bytes of the reply to `rcvdata`, which may be `payload`, and writes the
+ * reply's status to `rpc->rstatus`. It follows redirects and updates `dport`, so that later
+ * requests go there directly.
  *
- * It follows redirects and updates `dport`, so that later requests go there directly. It returns
- * `rcvdata`, or NULL on failure. If `rcvdata` is NULL, errno 0 means success.
+ * Returns `rcvdata`, or NULL on failure. If `rcvdata` is NULL, an errno of 0 means success.
+ *
+ * ERRORS
+ *
+ * - ETIMEDOUT: no reply came.
+ * - EIO: the reply has an error status, or the device is gone.
+ * - EINVAL: an argument is wrong, the port has not registered the class, or the kernel refuses the
+ *   address.
+ * - EBADF: the port is not open, or another thread has closed it.
+ * - EPROTO: the reply is too short.
+ * - ENOSPC: the reply is longer than one MAD.
+ * - ELOOP: the redirects do not end.
  */
 void *mad_rpc(const struct ibmad_port *srcport, ib_rpc_t *rpc, ib_portid_t *dport, void *payload,
               void *rcvdata);
 
 /*
- * As `mad_rpc`, for the classes that have an RMPP header. The reply replaces `data` and, unless it
- * is NULL, `rmpp`. `rpc->recsz` becomes the reply's attribute offset.
+ * Does the same as `mad_rpc`, for the classes that have an RMPP header. The reply replaces `data`
+ * and, unless it is NULL, `rmpp`. `rpc->recsz` becomes the reply's attribute offset.
  *
- * It follows no redirect and leaves `rpc->rstatus` alone. A reply that ends early is padded with
- * zeros. One longer than a MAD is dropped and gives ENOSPC: `sa_get_table` fetches those.
+ * It follows no redirect, and leaves `rpc->rstatus` alone. A reply that ends early is padded with
+ * zeros. One that is longer than a MAD is dropped, so fetch tables with `sa_get_table`.
+ *
+ * Returns `data`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
  */
 void *mad_rpc_rmpp(const struct ibmad_port *srcport, ib_rpc_t *rpc, ib_portid_t *dport,
                    ib_rmpp_hdr_t *rmpp, void *data);
@@ -1671,63 +1911,111 @@ void *mad_rpc_rmpp(const struct ibmad_port *srcport, ib_rpc_t *rpc, ib_portid_t 
 /*
  * ---- Building packets ----
  *
- * These write a MAD's header fields and payload, and leave its other bytes alone, so start from
- * zeros. The buffer has `IB_MAD_SIZE` bytes for the MAD, or `dataoffs + datasz` if that is more, as
- * for a message that the kernel is to segment. A `trid` of 0 in `rpc` is replaced by a new one.
+ * These functions write a MAD's header fields and payload, and leave its other bytes alone, so
+ * start from zeros. A `trid` of 0 in `rpc` is replaced by a new one.
+ *
+ * They write `datasz` bytes at `dataoffs` even if those end past `IB_MAD_SIZE`, as they do in a
+ * message that the kernel is to segment. The buffer must have room for whichever ends later.
  */
 
 /*
- * Returns a new transaction id: 32 bits, never 0, and different in every thread and call until it
+ * Makes a transaction id.
+ *
+ * Returns an id of at most 32 bits. It is never 0, and differs in every thread and call until it
  * wraps around.
  */
 uint64_t mad_trid(void);
 
 /*
  * Writes the MAD that `rpc` describes to `buf`, with `datasz` bytes of `data` unless that is NULL.
- * `drpath` is needed for `IB_SMI_DIRECT_CLASS` only. Returns `buf + IB_MAD_SIZE`, or NULL.
+ * Only `IB_SMI_DIRECT_CLASS` needs `drpath`.
+ *
+ * Returns `buf + IB_MAD_SIZE`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: a pointer is NULL, `dataoffs` or `datasz` is negative, or the hop count is not 0 to 63.
  */
 void *mad_encode(void *buf, ib_rpc_t *rpc, ib_dr_path_t *drpath, void *data);
 
 /*
- * As `mad_encode`, into the umad buffer `umad`, which it addresses to `dport`. It adds an RMPP
- * header unless `rmpp` is NULL. Returns `IB_MAD_SIZE`, or -1.
+ * Does the same as `mad_encode` in the umad buffer `umad`, and addresses that to `dport`. It adds
+ * an RMPP header unless `rmpp` is NULL.
+ *
+ * Returns `IB_MAD_SIZE`, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_encode`.
  */
 int mad_build_pkt(void *umad, ib_rpc_t *rpc, ib_portid_t *dport, ib_rmpp_hdr_t *rmpp, void *data);
 
 /*
  * ---- Sending, receiving and responding ----
  *
- * These are for servers, and for requests that the program follows up itself. A umad buffer has
- * `umad_size() + IB_MAD_SIZE` bytes.
+ * These functions are for servers, and for requests that the program follows up itself. A umad
+ * buffer has `umad_size() + IB_MAD_SIZE` bytes.
  */
 
-/* Returns a zeroed umad buffer, or NULL. Pass it to `mad_free` or `free`. */
+/*
+ * Allocates a umad buffer, filled with zeros.
+ *
+ * Returns the buffer, to be passed to `mad_free` or `free`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - ENOMEM: there is no memory.
+ */
 void *mad_alloc(void);
 
 /* Frees a buffer from `mad_alloc` or `mad_receive_via`. NULL does nothing. */
 void mad_free(void *umad);
 
 /*
- * Sends one MAD once, as `mad_build_pkt` builds it, and does not wait. Its reply, or the notice of
- * its timeout, is for `mad_receive_via`. Returns 0, or -1.
+ * Sends one MAD once, as `mad_build_pkt` builds it, and does not wait. `mad_receive_via` gives its
+ * reply, or the notice of its timeout.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: an argument is wrong, the port has not registered the class, or the kernel refuses the
+ *   address or the transaction id.
+ * - EBADF: the port is not open.
+ * - EIO: the device is gone.
  */
 int mad_send_via(ib_rpc_t *rpc, ib_portid_t *dport, ib_rmpp_hdr_t *rmpp, void *data,
                  struct ibmad_port *srcport);
 
 /*
- * Waits for a MAD that no request on the port awaits, for ever if `timeout` is negative. Those that
- * came during a request are first. Check `umad_status` before using it.
+ * Waits for a MAD that no request on the port awaits, and copies it to the umad buffer `umad`.
+ * Those that came during a request are first. A `timeout` of 0 means the port's, and a negative one
+ * waits for ever. Check `umad_status` before using the MAD.
  *
- * It returns the umad buffer `umad` or, for NULL, a new one to pass to `mad_free`. It returns NULL
- * with ETIMEDOUT, with EINTR after a signal, or with ENOSPC for a message longer than a MAD, which
- * `umad_recv` can fetch until libibmad next reads the port.
+ * Returns `umad` or, if that is NULL, a new buffer to be passed to `mad_free`. It returns NULL on
+ * failure.
+ *
+ * ERRORS
+ *
+ * - ETIMEDOUT: nothing came in time.
+ * - EINTR: a signal came.
+ * - ENOSPC: the message is longer than a MAD. `umad_recv` can fetch it until libibmad next reads
+ *   the port.
+ * - EBADF: the port is not open, or another thread has closed it.
+ * - EIO: the device is gone.
  */
 void *mad_receive_via(void *umad, int timeout, struct ibmad_port *srcport);
 
 /*
  * Turns the request in the umad buffer `umad` into its response, with the MAD status `rstatus` and
- * the data that is now in it, and sends that to `portid` or, for NULL, to the request's sender.
- * Returns 0, or -1.
+ * the data that is now in the buffer. It sends that to `portid` or, if that is NULL, to the
+ * request's sender.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_send_via`.
  */
 int mad_respond_via(void *umad, ib_portid_t *portid, uint32_t rstatus, struct ibmad_port *srcport);
 
@@ -1735,11 +2023,19 @@ int mad_respond_via(void *umad, ib_portid_t *portid, uint32_t rstatus, struct ib
  * ---- Reading and writing fields ----
  *
  * `buf` holds a MAD or an attribute in wire format, and values are in host byte order. Only the
- * field's own bytes are touched. With an unknown field or NULL, a function reads 0, writes nothing,
- * and sets errno to EINVAL.
+ * field's own bytes are touched. If the field is unknown or a pointer is NULL, a function writes
+ * nothing and sets errno to EINVAL.
  */
 
-/* Returns a field of at most 32 bits, of the structure at `buf + base_offs`. */
+/*
+ * Reads a field of at most 32 bits from the structure at `buf + base_offs`.
+ *
+ * Returns the field's value, or 0 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the field is unknown, or `buf` is NULL.
+ */
 uint32_t mad_get_field(void *buf, int base_offs, enum MAD_FIELDS field);
 
 /*
@@ -1748,10 +2044,18 @@ uint32_t mad_get_field(void *buf, int base_offs, enum MAD_FIELDS field);
  */
 void mad_set_field(void *buf, int base_offs, enum MAD_FIELDS field, uint32_t val);
 
-/* As `mad_get_field`, for a field of at most 64 bits. */
+/*
+ * Does the same as `mad_get_field`, for a field of at most 64 bits.
+ *
+ * Returns the field's value, or 0 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the field is unknown, or `buf` is NULL.
+ */
 uint64_t mad_get_field64(void *buf, int base_offs, enum MAD_FIELDS field);
 
-/* As `mad_set_field`, for a field of at most 64 bits. */
+/* Does the same as `mad_set_field`, for a field of at most 64 bits. */
 void mad_set_field64(void *buf, int base_offs, enum MAD_FIELDS field, uint64_t val);
 
 /* Copies a field of whole bytes to `val`, in wire order. */
@@ -1770,276 +2074,305 @@ void mad_decode_field(uint8_t *buf, enum MAD_FIELDS field, void *val);
 void mad_encode_field(uint8_t *buf, enum MAD_FIELDS field, void *val);
 
 /*
- * Returns a field's label, a constant string. It is empty for a range's end and an unknown field.
+ * Gives a field's label, such as "SymbolErrorCounter".
+ *
+ * Returns a constant string. It is empty for the end of a range, and on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the field is unknown.
  */
 const char *mad_field_name(enum MAD_FIELDS field);
 
 /*
  * ---- Printing fields ----
  *
- * Text is cut to its buffer, and always terminated. `val` is a value as `mad_decode_field` gives
+ * Text is cut to its buffer, and is always terminated. `val` is a value as `mad_decode_field` gives
  * it.
  */
 
-/* Writes a field's value to `buf`, which has `bufsz` bytes. Returns `buf`, or NULL. */
+/*
+ * Writes a field's value to `buf`, which has `bufsz` bytes.
+ *
+ * Returns `buf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the field is unknown, a pointer is NULL, or `bufsz` is not positive.
+ */
 char *mad_dump_val(enum MAD_FIELDS field, char *buf, int bufsz, void *val);
 
-/* Writes `Label:....value` to `buf`, whose `bufsz` must be over 32. Returns `buf`, or NULL. */
+/*
+ * Writes a field's label and value to `buf`, which has `bufsz` bytes, as in `Lid:....5`.
+ *
+ * Returns `buf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the field is unknown, a pointer is NULL, or `bufsz` is 32 or less.
+ */
 char *mad_dump_field(enum MAD_FIELDS field, char *buf, int bufsz, void *val);
 
 /*
- * Prints a line as `mad_dump_field` makes it to stdout, with the label `name` unless that is NULL.
- * Returns the number of characters, or -1.
+ * Prints a line to stdout, as `mad_dump_field` makes it. Unless `name` is NULL, that is the label.
+ *
+ * Returns the number of characters, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: the field is unknown, or `val` is NULL.
  */
 int mad_print_field(enum MAD_FIELDS field, const char *name, void *val);
 
 /*
  * Writes a line to `buf` for each field from `start` up to but not including `end`. Here `val` is
- * the attribute in wire format, and `valsz` is ignored. It stops where a label no longer fits.
+ * the attribute in wire format, and `valsz` is ignored. If the lines do not all fit, the text ends
+ * after the last whole one.
  */
 void mad_dump_fields(char *buf, int bufsz, void *val, int valsz, int start, int end);
 
-/* Prints `msg`, unless it is NULL, and then `size` bytes of `p` in hexadecimal to `file`. */
+/* Prints `msg` to `file` unless it is NULL, and then `size` bytes of `p` in hexadecimal. */
 void xdump(FILE *file, const char *msg, void *p, int size);
 
 /*
  * ---- Formatters for values and attributes ----
  *
- * Each has the type `ib_mad_dump_fn`: it writes a string to `buf`, cut to `bufsz` bytes with its
- * terminator. NULL for `buf` or `val` sets errno to EINVAL.
+ * Each of these functions has the type `ib_mad_dump_fn`. It writes a string to `buf`, cut to
+ * `bufsz` bytes with its terminator. If `buf` or `val` is NULL, it sets errno to EINVAL.
  *
  * A value is passed as `mad_decode_field` gives it: `val` points to a `uint32_t`, to a `uint64_t`
  * if `valsz` is 5 to 8, or to the bytes of an array. An attribute is passed as it came from the
- * wire, `valsz` is ignored, and each field becomes a line. 4096 bytes hold any attribute.
+ * wire, `valsz` is ignored, and each field becomes a line. If the lines do not all fit, the text
+ * ends after the last whole one. 4096 bytes hold any attribute.
  */
 
-/* A signed decimal number of `valsz` bytes, 1 to 8. */
+/* Writes a signed decimal number of `valsz` bytes, 1 to 8. */
 void mad_dump_int(char *buf, int bufsz, void *val, int valsz);
 
-/* An unsigned decimal number of `valsz` bytes, 1 to 8. */
+/* Writes an unsigned decimal number of `valsz` bytes, 1 to 8. */
 void mad_dump_uint(char *buf, int bufsz, void *val, int valsz);
 
-/* `0x` and two hexadecimal digits for each of `valsz` bytes, 1 to 8. */
+/* Writes `0x` and two hexadecimal digits for each of `valsz` bytes, 1 to 8. */
 void mad_dump_hex(char *buf, int bufsz, void *val, int valsz);
 
-/* As `mad_dump_hex`, without `0x`. */
+/* Does the same as `mad_dump_hex`, without `0x`. */
 void mad_dump_rhex(char *buf, int bufsz, void *val, int valsz);
 
-/* `0x` and hexadecimal digits without leading zeros. */
+/* Writes `0x` and hexadecimal digits without leading zeros. */
 void mad_dump_bitfield(char *buf, int bufsz, void *val, int valsz);
 
-/* `valsz` bytes, each as two hexadecimal digits. */
+/* Writes `valsz` bytes, each as two hexadecimal digits. */
 void mad_dump_array(char *buf, int bufsz, void *val, int valsz);
 
-/* A string in single quotes, cut to `valsz - 1` characters in all. */
+/* Writes a string in single quotes, cut to `valsz - 1` characters in all. */
 void mad_dump_string(char *buf, int bufsz, void *val, int valsz);
 
-/* A NodeDescription of at most `valsz` bytes, as it is. */
+/* Writes a NodeDescription of at most `valsz` bytes, as it is. */
 void mad_dump_nodedesc(char *buf, int bufsz, void *val, int valsz);
 
-/* The 8 bytes of an SLtoVLMappingTable, as one row. */
+/* Writes the 8 bytes of an SLtoVLMappingTable, as one row. */
 void mad_dump_sltovl(char *buf, int bufsz, void *val, int valsz);
 
-/* `valsz` bytes of a VLArbitrationTable, as a row of VLs and a row of weights. */
+/* Writes `valsz` bytes of a VLArbitrationTable, as a row of VLs and a row of weights. */
 void mad_dump_vlarbitration(char *buf, int bufsz, void *val, int valsz);
 
-/* A node's type. */
+/* Writes a node's type. */
 void mad_dump_node_type(char *buf, int bufsz, void *val, int valsz);
 
-/* PortInfo's CapabilityMask, with a line for each capability. */
+/* Writes PortInfo's CapabilityMask, with a line for each capability. */
 void mad_dump_portcapmask(char *buf, int bufsz, void *val, int valsz);
 
-/* PortInfo's CapabilityMask2, with a line for each capability. */
+/* Writes PortInfo's CapabilityMask2, with a line for each capability. */
 void mad_dump_portcapmask2(char *buf, int bufsz, void *val, int valsz);
 
-/* A port's logical state. */
+/* Writes a port's logical state. */
 void mad_dump_portstate(char *buf, int bufsz, void *val, int valsz);
 
-/* A port's physical state. */
+/* Writes a port's physical state. */
 void mad_dump_physportstate(char *buf, int bufsz, void *val, int valsz);
 
-/* The state that a link takes when it goes down. */
+/* Writes the state that a link takes when it goes down. */
 void mad_dump_linkdowndefstate(char *buf, int bufsz, void *val, int valsz);
 
-/* An MTU code, in bytes. */
+/* Writes an MTU code, in bytes. */
 void mad_dump_mtu(char *buf, int bufsz, void *val, int valsz);
 
-/* The VLs that a port supports. */
+/* Writes the VLs that a port supports. */
 void mad_dump_vlcap(char *buf, int bufsz, void *val, int valsz);
 
-/* The VLs that a port uses. */
+/* Writes the VLs that a port uses. */
 void mad_dump_opervls(char *buf, int bufsz, void *val, int valsz);
 
-/* The active link width. An undefined one also prints a warning. */
+/* Writes the active link width. An undefined one also prints a warning. */
 void mad_dump_linkwidth(char *buf, int bufsz, void *val, int valsz);
 
-/* The supported link widths. */
+/* Writes the supported link widths. */
 void mad_dump_linkwidthsup(char *buf, int bufsz, void *val, int valsz);
 
-/* The enabled link widths. */
+/* Writes the enabled link widths. */
 void mad_dump_linkwidthen(char *buf, int bufsz, void *val, int valsz);
 
-/* The active link speed, SDR to QDR. */
+/* Writes the active link speed, SDR to QDR. */
 void mad_dump_linkspeed(char *buf, int bufsz, void *val, int valsz);
 
-/* The supported link speeds, SDR to QDR. */
+/* Writes the supported link speeds, SDR to QDR. */
 void mad_dump_linkspeedsup(char *buf, int bufsz, void *val, int valsz);
 
-/* The enabled link speeds, SDR to QDR. */
+/* Writes the enabled link speeds, SDR to QDR. */
 void mad_dump_linkspeeden(char *buf, int bufsz, void *val, int valsz);
 
-/* The active extended speed, FDR to NDR. */
+/* Writes the active extended speed, FDR to NDR. */
 void mad_dump_linkspeedext(char *buf, int bufsz, void *val, int valsz);
 
-/* The supported extended speeds, FDR to NDR. */
+/* Writes the supported extended speeds, FDR to NDR. */
 void mad_dump_linkspeedextsup(char *buf, int bufsz, void *val, int valsz);
 
-/* The enabled extended speeds, FDR to NDR. */
+/* Writes the enabled extended speeds, FDR to NDR. */
 void mad_dump_linkspeedexten(char *buf, int bufsz, void *val, int valsz);
 
-/* The active second extended speed, XDR. */
+/* Writes the active second extended speed, XDR. */
 void mad_dump_linkspeedext2(char *buf, int bufsz, void *val, int valsz);
 
-/* The supported second extended speeds. */
+/* Writes the supported second extended speeds. */
 void mad_dump_linkspeedextsup2(char *buf, int bufsz, void *val, int valsz);
 
-/* The enabled second extended speeds. */
+/* Writes the enabled second extended speeds. */
 void mad_dump_linkspeedexten2(char *buf, int bufsz, void *val, int valsz);
 
-/* NodeInfo. */
+/* Writes NodeInfo. */
 void mad_dump_nodeinfo(char *buf, int bufsz, void *val, int valsz);
 
-/* PortInfo. */
+/* Writes PortInfo. */
 void mad_dump_portinfo(char *buf, int bufsz, void *val, int valsz);
 
-/* PortInfo's logical and physical state. */
+/* Writes PortInfo's logical and physical state. */
 void mad_dump_portstates(char *buf, int bufsz, void *val, int valsz);
 
-/* SwitchInfo. */
+/* Writes SwitchInfo. */
 void mad_dump_switchinfo(char *buf, int bufsz, void *val, int valsz);
 
-/* PortCounters. */
+/* Writes PortCounters. */
 void mad_dump_perfcounters(char *buf, int bufsz, void *val, int valsz);
 
-/* PortCountersExtended. */
+/* Writes PortCountersExtended. */
 void mad_dump_perfcounters_ext(char *buf, int bufsz, void *val, int valsz);
 
-/* PortXmitDataSL. */
+/* Writes PortXmitDataSL. */
 void mad_dump_perfcounters_xmt_sl(char *buf, int bufsz, void *val, int valsz);
 
-/* PortRcvDataSL. */
+/* Writes PortRcvDataSL. */
 void mad_dump_perfcounters_rcv_sl(char *buf, int bufsz, void *val, int valsz);
 
-/* PortXmitDiscardDetails. */
+/* Writes PortXmitDiscardDetails. */
 void mad_dump_perfcounters_xmt_disc(char *buf, int bufsz, void *val, int valsz);
 
-/* PortRcvErrorDetails. */
+/* Writes PortRcvErrorDetails. */
 void mad_dump_perfcounters_rcv_err(char *buf, int bufsz, void *val, int valsz);
 
-/* PortSamplesControl. */
+/* Writes PortSamplesControl. */
 void mad_dump_portsamples_control(char *buf, int bufsz, void *val, int valsz);
 
-/* PortSamplesResult. */
+/* Writes PortSamplesResult. */
 void mad_dump_portsamples_result(char *buf, int bufsz, void *val, int valsz);
 
-/* PortExtendedSpeedsCounters of a port with RS-FEC. */
+/* Writes PortExtendedSpeedsCounters of a port with RS-FEC. */
 void mad_dump_port_ext_speeds_counters_rsfec_active(char *buf, int bufsz, void *val, int valsz);
 
-/* PortExtendedSpeedsCounters. */
+/* Writes PortExtendedSpeedsCounters. */
 void mad_dump_port_ext_speeds_counters(char *buf, int bufsz, void *val, int valsz);
 
-/* PortOpRcvCounters. */
+/* Writes PortOpRcvCounters. */
 void mad_dump_perfcounters_port_op_rcv_counters(char *buf, int bufsz, void *val, int valsz);
 
-/* PortFlowCtlCounters. */
+/* Writes PortFlowCtlCounters. */
 void mad_dump_perfcounters_port_flow_ctl_counters(char *buf, int bufsz, void *val, int valsz);
 
-/* PortVLOpPackets. */
+/* Writes PortVLOpPackets. */
 void mad_dump_perfcounters_port_vl_op_packet(char *buf, int bufsz, void *val, int valsz);
 
-/* PortVLOpData. */
+/* Writes PortVLOpData. */
 void mad_dump_perfcounters_port_vl_op_data(char *buf, int bufsz, void *val, int valsz);
 
-/* PortVLXmitFlowCtlUpdateErrors. */
+/* Writes PortVLXmitFlowCtlUpdateErrors. */
 void mad_dump_perfcounters_port_vl_xmit_flow_ctl_update_errors(char *buf, int bufsz, void *val,
                                                                int valsz);
 
-/* PortVLXmitWaitCounters. */
+/* Writes PortVLXmitWaitCounters. */
 void mad_dump_perfcounters_port_vl_xmit_wait_counters(char *buf, int bufsz, void *val, int valsz);
 
-/* SwPortVLCongestion. */
+/* Writes SwPortVLCongestion. */
 void mad_dump_perfcounters_sw_port_vl_congestion(char *buf, int bufsz, void *val, int valsz);
 
-/* PortRcvConCtrl. */
+/* Writes PortRcvConCtrl. */
 void mad_dump_perfcounters_rcv_con_ctrl(char *buf, int bufsz, void *val, int valsz);
 
-/* PortSLRcvFECN. */
+/* Writes PortSLRcvFECN. */
 void mad_dump_perfcounters_sl_rcv_fecn(char *buf, int bufsz, void *val, int valsz);
 
-/* PortSLRcvBECN. */
+/* Writes PortSLRcvBECN. */
 void mad_dump_perfcounters_sl_rcv_becn(char *buf, int bufsz, void *val, int valsz);
 
-/* PortXmitConCtrl. */
+/* Writes PortXmitConCtrl. */
 void mad_dump_perfcounters_xmit_con_ctrl(char *buf, int bufsz, void *val, int valsz);
 
-/* PortVLXmitTimeCong. */
+/* Writes PortVLXmitTimeCong. */
 void mad_dump_perfcounters_vl_xmit_time_cong(char *buf, int bufsz, void *val, int valsz);
 
-/* Mellanox's ExtendedPortInfo. */
+/* Writes Mellanox's ExtendedPortInfo. */
 void mad_dump_mlnx_ext_port_info(char *buf, int bufsz, void *val, int valsz);
 
-/* CongestionInfo. */
+/* Writes CongestionInfo. */
 void mad_dump_cc_congestioninfo(char *buf, int bufsz, void *val, int valsz);
 
-/* CongestionKeyInfo. */
+/* Writes CongestionKeyInfo. */
 void mad_dump_cc_congestionkeyinfo(char *buf, int bufsz, void *val, int valsz);
 
-/* The start of any CongestionLog. */
+/* Writes the start of any CongestionLog. */
 void mad_dump_cc_congestionlog(char *buf, int bufsz, void *val, int valsz);
 
-/* The header of a switch's CongestionLog. */
+/* Writes the header of a switch's CongestionLog. */
 void mad_dump_cc_congestionlogswitch(char *buf, int bufsz, void *val, int valsz);
 
-/* One entry of a switch's CongestionLog. */
+/* Writes one entry of a switch's CongestionLog. */
 void mad_dump_cc_congestionlogentryswitch(char *buf, int bufsz, void *val, int valsz);
 
-/* The header of an adapter's CongestionLog. */
+/* Writes the header of an adapter's CongestionLog. */
 void mad_dump_cc_congestionlogca(char *buf, int bufsz, void *val, int valsz);
 
-/* One entry of an adapter's CongestionLog. */
+/* Writes one entry of an adapter's CongestionLog. */
 void mad_dump_cc_congestionlogentryca(char *buf, int bufsz, void *val, int valsz);
 
-/* SwitchCongestionSetting. */
+/* Writes SwitchCongestionSetting. */
 void mad_dump_cc_switchcongestionsetting(char *buf, int bufsz, void *val, int valsz);
 
-/* One element of SwitchPortCongestionSetting. */
+/* Writes one element of SwitchPortCongestionSetting. */
 void mad_dump_cc_switchportcongestionsettingelement(char *buf, int bufsz, void *val, int valsz);
 
-/* The header of CACongestionSetting. */
+/* Writes the header of CACongestionSetting. */
 void mad_dump_cc_cacongestionsetting(char *buf, int bufsz, void *val, int valsz);
 
-/* One entry of CACongestionSetting. */
+/* Writes one entry of CACongestionSetting. */
 void mad_dump_cc_cacongestionentry(char *buf, int bufsz, void *val, int valsz);
 
-/* The header of CongestionControlTable. */
+/* Writes the header of CongestionControlTable. */
 void mad_dump_cc_congestioncontroltable(char *buf, int bufsz, void *val, int valsz);
 
-/* One entry of CongestionControlTable. */
+/* Writes one entry of CongestionControlTable. */
 void mad_dump_cc_congestioncontroltableentry(char *buf, int bufsz, void *val, int valsz);
 
-/* Timestamp. */
+/* Writes Timestamp. */
 void mad_dump_cc_timestamp(char *buf, int bufsz, void *val, int valsz);
 
-/* ClassPortInfo. */
+/* Writes ClassPortInfo. */
 void mad_dump_classportinfo(char *buf, int bufsz, void *val, int valsz);
 
-/* PortInfoExtended. */
+/* Writes PortInfoExtended. */
 void mad_dump_portinfo_ext(char *buf, int bufsz, void *val, int valsz);
 
 /*
  * ---- The global port ----
  *
- * These older calls use one port for the whole process, which `madrpc_init` opens. Until then,
+ * These older functions use one port for the whole process, which `madrpc_init` opens. Until then,
  * those that need it fail with EBADF.
  */
 
@@ -2050,143 +2383,387 @@ void mad_dump_portinfo_ext(char *buf, int bufsz, void *val, int valsz);
 void madrpc_init(char *dev_name, int dev_port, int *mgmt_classes, int num_classes)
     __attribute__((deprecated));
 
-/* Returns the global port's libibumad id, or -1 before `madrpc_init`. */
+/*
+ * Gives the global port's libibumad id, as `mad_rpc_portid` does.
+ *
+ * Returns the id, or -1 before `madrpc_init`.
+ */
 int madrpc_portid(void)
     __attribute__((deprecated));
 
 /*
- * Has the first `len` bytes of the process's next single request, on any port, copied to `madbuf`,
- * which must last until then. NULL cancels that.
+ * Asks for a copy of the process's next single request, on any port. Its first `len` bytes go to
+ * `madbuf`, which must last until then. NULL withdraws the request for a copy.
  */
 void madrpc_save_mad(void *madbuf, int len)
     __attribute__((deprecated));
 
-/* `mad_rpc_class_agent` on the global port. */
+/*
+ * Does the same as `mad_rpc_class_agent`, on the global port.
+ *
+ * Returns what `mad_rpc_class_agent` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc_class_agent`.
+ */
 int mad_class_agent(int mgmt)
     __attribute__((deprecated));
 
-/* `mad_register_client_via` on the global port. */
+/*
+ * Does the same as `mad_register_client_via`, on the global port.
+ *
+ * Returns what `mad_register_client_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_register_client_via`.
+ */
 int mad_register_client(int mgmt, uint8_t rmpp_version)
     __attribute__((deprecated));
 
-/* `mad_register_server_via` on the global port. */
+/*
+ * Does the same as `mad_register_server_via`, on the global port.
+ *
+ * Returns what `mad_register_server_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_register_server_via`.
+ */
 int mad_register_server(int mgmt, uint8_t rmpp_version, long method_mask[16 / sizeof(long)],
                         uint32_t class_oui)
     __attribute__((deprecated));
 
-/* `mad_rpc` on the global port. */
+/*
+ * Does the same as `mad_rpc`, on the global port.
+ *
+ * Returns what `mad_rpc` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 void *madrpc(ib_rpc_t *rpc, ib_portid_t *dport, void *payload, void *rcvdata)
     __attribute__((deprecated));
 
-/* `mad_rpc_rmpp` on the global port. */
+/*
+ * Does the same as `mad_rpc_rmpp`, on the global port.
+ *
+ * Returns what `mad_rpc_rmpp` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc_rmpp`.
+ */
 void *madrpc_rmpp(ib_rpc_t *rpc, ib_portid_t *dport, ib_rmpp_hdr_t *rmpp, void *data)
     __attribute__((deprecated));
 
-/* `mad_send_via` on the global port. */
+/*
+ * Does the same as `mad_send_via`, on the global port.
+ *
+ * Returns what `mad_send_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_send_via`.
+ */
 int mad_send(ib_rpc_t *rpc, ib_portid_t *dport, ib_rmpp_hdr_t *rmpp, void *data)
     __attribute__((deprecated));
 
-/* `mad_receive_via` on the global port. */
+/*
+ * Does the same as `mad_receive_via`, on the global port.
+ *
+ * Returns what `mad_receive_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_receive_via`.
+ */
 void *mad_receive(void *umad, int timeout)
     __attribute__((deprecated));
 
-/* `mad_respond_via` on the global port. */
+/*
+ * Does the same as `mad_respond_via`, on the global port.
+ *
+ * Returns what `mad_respond_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_respond_via`.
+ */
 int mad_respond(void *umad, ib_portid_t *portid, uint32_t rstatus)
     __attribute__((deprecated));
 
-/* `smp_query_via` on the global port. */
+/*
+ * Does the same as `smp_query_via`, on the global port.
+ *
+ * Returns what `smp_query_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `smp_query_via`.
+ */
 uint8_t *smp_query(void *buf, ib_portid_t *id, unsigned int attrid, unsigned int mod,
                    unsigned int timeout)
     __attribute__((deprecated));
 
-/* `smp_set_via` on the global port. */
+/*
+ * Does the same as `smp_set_via`, on the global port.
+ *
+ * Returns what `smp_set_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `smp_set_via`.
+ */
 uint8_t *smp_set(void *buf, ib_portid_t *id, unsigned int attrid, unsigned int mod,
                  unsigned int timeout)
     __attribute__((deprecated));
 
-/* `sa_rpc_call` on the global port. */
+/*
+ * Does the same as `sa_rpc_call`, on the global port.
+ *
+ * Returns what `sa_rpc_call` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `sa_rpc_call`.
+ */
 uint8_t *sa_call(void *rcvbuf, ib_portid_t *portid, ib_sa_call_t *sa, unsigned int timeout)
     __attribute__((deprecated));
 
-/* `ib_path_query_via` on the global port. */
+/*
+ * Does the same as `ib_path_query_via`, on the global port.
+ *
+ * Returns what `ib_path_query_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `ib_path_query_via`.
+ */
 int ib_path_query(ibmad_gid_t srcgid, ibmad_gid_t destgid, ib_portid_t *sm_id, void *buf)
     __attribute__((deprecated));
 
-/* `ib_vendor_call_via` on the global port. */
+/*
+ * Does the same as `ib_vendor_call_via`, on the global port.
+ *
+ * Returns what `ib_vendor_call_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `ib_vendor_call_via`.
+ */
 uint8_t *ib_vendor_call(void *data, ib_portid_t *portid, ib_vendor_call_t *call)
     __attribute__((deprecated));
 
-/* `ib_resolve_smlid_via` on the global port. */
+/*
+ * Does the same as `ib_resolve_smlid_via`, on the global port.
+ *
+ * Returns what `ib_resolve_smlid_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `ib_resolve_smlid_via`.
+ */
 int ib_resolve_smlid(ib_portid_t *sm_id, int timeout)
     __attribute__((deprecated));
 
-/* `ib_resolve_portid_str_via` on the global port. */
+/*
+ * Does the same as `ib_resolve_portid_str_via`, on the global port.
+ *
+ * Returns what `ib_resolve_portid_str_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `ib_resolve_portid_str_via`.
+ */
 int ib_resolve_portid_str(ib_portid_t *portid, char *addr_str, enum MAD_DEST dest,
                           ib_portid_t *sm_id)
     __attribute__((deprecated));
 
-/* `ib_resolve_self_via` on the global port. */
+/*
+ * Does the same as `ib_resolve_self_via`, on the global port.
+ *
+ * Returns what `ib_resolve_self_via` returns.
+ *
+ * ERRORS
+ *
+ * The errors are those of `ib_resolve_self_via`.
+ */
 int ib_resolve_self(ib_portid_t *portid, int *portnum, ibmad_gid_t *gid)
     __attribute__((deprecated));
 
 /*
  * ---- The performance calls of 2008 ----
  *
- * Each is `pma_query_via` or `performance_reset_via` for one attribute, with their buffer sizes and
- * results. It uses the global port, and its `_via` form uses `srcport` or, for NULL, the global
- * port.
+ * Each of these functions is `pma_query_via` or `performance_reset_via` for one attribute, and
+ * needs a buffer of the same size. Its plain form uses the global port. Its `_via` form uses
+ * `srcport`, or the global port if that is NULL.
  */
 
-/* Reads ClassPortInfo through the global port. */
+/*
+ * Reads ClassPortInfo through the global port.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *perf_classportinfo_query(void *rcvbuf, ib_portid_t *dest, int port, unsigned int timeout);
 
-/* Reads ClassPortInfo. */
+/*
+ * Reads ClassPortInfo.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *perf_classportinfo_query_via(void *rcvbuf, ib_portid_t *dest, int port,
                                       unsigned int timeout, const struct ibmad_port *srcport);
 
-/* Reads PortSamplesControl through the global port. */
+/*
+ * Reads PortSamplesControl through the global port.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_samples_control_query(void *rcvbuf, ib_portid_t *dest, int port,
                                     unsigned int timeout);
 
-/* Reads PortSamplesControl. */
+/*
+ * Reads PortSamplesControl.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_samples_control_query_via(void *rcvbuf, ib_portid_t *dest, int port,
                                         unsigned int timeout, const struct ibmad_port *srcport);
 
-/* Reads PortSamplesResult through the global port. */
+/*
+ * Reads PortSamplesResult through the global port.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_samples_result_query(void *rcvbuf, ib_portid_t *dest, int port, unsigned int timeout);
 
-/* Reads PortSamplesResult. */
+/*
+ * Reads PortSamplesResult.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_samples_result_query_via(void *rcvbuf, ib_portid_t *dest, int port,
                                        unsigned int timeout, const struct ibmad_port *srcport);
 
-/* Reads PortCounters through the global port. */
+/*
+ * Reads PortCounters through the global port.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_query(void *rcvbuf, ib_portid_t *dest, int port, unsigned int timeout);
 
-/* Reads PortCounters. */
+/*
+ * Reads PortCounters.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_query_via(void *rcvbuf, ib_portid_t *dest, int port,
                                     unsigned int timeout, const struct ibmad_port *srcport);
 
-/* Reads PortCountersExtended through the global port. */
+/*
+ * Reads PortCountersExtended through the global port.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_ext_query(void *rcvbuf, ib_portid_t *dest, int port,
                                     unsigned int timeout);
 
-/* Reads PortCountersExtended. */
+/*
+ * Reads PortCountersExtended.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_ext_query_via(void *rcvbuf, ib_portid_t *dest, int port,
                                         unsigned int timeout, const struct ibmad_port *srcport);
 
-/* Resets PortCounters through the global port. */
+/*
+ * Resets PortCounters through the global port.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_reset(void *rcvbuf, ib_portid_t *dest, int port, unsigned int mask,
                                 unsigned int timeout);
 
-/* Resets PortCounters. */
+/*
+ * Resets PortCounters.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_reset_via(void *rcvbuf, ib_portid_t *dest, int port, unsigned int mask,
                                     unsigned int timeout, const struct ibmad_port *srcport);
 
-/* Resets PortCountersExtended through the global port. */
+/*
+ * Resets PortCountersExtended through the global port.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_ext_reset(void *rcvbuf, ib_portid_t *dest, int port, unsigned int mask,
                                     unsigned int timeout);
 
-/* Resets PortCountersExtended. */
+/*
+ * Resets PortCountersExtended.
+ *
+ * Returns `rcvbuf`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_rpc`.
+ */
 uint8_t *port_performance_ext_reset_via(void *rcvbuf, ib_portid_t *dest, int port,
                                         unsigned int mask, unsigned int timeout,
                                         const struct ibmad_port *srcport);

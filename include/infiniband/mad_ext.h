@@ -15,6 +15,11 @@
 extern "C" {
 #endif
 
+struct mad_queue;
+
+/* The version of this header's functions: 101 for IBMAD_EXT_1.1. The first did not define it. */
+#define IBMAD_EXT_VERSION 101
+
 /* The default window for SMPs. They travel on VL15, which has no flow control. */
 #define MAD_DEF_SMP_WINDOW 4
 
@@ -24,7 +29,88 @@ extern "C" {
 /* The largest table that `sa_get_table` returns, in bytes. */
 #define MAD_SA_TABLE_MAX ((256 * 1024) * 1024)
 
-/* One Get of a batch. */
+/* The room for counters in a `struct mad_port_counters`, some of it for later releases. */
+#define MAD_COUNTERS_MAX 48
+
+/* What a port counts. Each number and name stays the same in every release. */
+enum mad_counter {
+    /* Octets sent. */
+    MAD_COUNTER_XMIT_BYTES,
+    /* Octets received. */
+    MAD_COUNTER_RCV_BYTES,
+    /* Packets sent. */
+    MAD_COUNTER_XMIT_PACKETS,
+    /* Packets received. */
+    MAD_COUNTER_RCV_PACKETS,
+    /* Unicast packets sent. */
+    MAD_COUNTER_UNICAST_XMIT_PACKETS,
+    /* Unicast packets received. */
+    MAD_COUNTER_UNICAST_RCV_PACKETS,
+    /* Multicast packets sent. */
+    MAD_COUNTER_MULTICAST_XMIT_PACKETS,
+    /* Multicast packets received. */
+    MAD_COUNTER_MULTICAST_RCV_PACKETS,
+    /* Minor errors on a lane. */
+    MAD_COUNTER_SYMBOL_ERRORS,
+    /* Times that the link recovered from errors. */
+    MAD_COUNTER_LINK_RECOVERIES,
+    /* Times that the link failed to recover, and went down. */
+    MAD_COUNTER_LINK_DOWNED,
+    /* Packets received with an error. */
+    MAD_COUNTER_RCV_ERRORS,
+    /* Packets received that an earlier hop had marked as bad. */
+    MAD_COUNTER_RCV_REMOTE_PHYSICAL_ERRORS,
+    /* Packets that the switch could not forward. */
+    MAD_COUNTER_RCV_SWITCH_RELAY_ERRORS,
+    /* Packets not sent, because the port was down or congested. */
+    MAD_COUNTER_XMIT_DISCARDS,
+    /* Packets not sent, because of their partition or kind. */
+    MAD_COUNTER_XMIT_CONSTRAINT_ERRORS,
+    /* Packets received and dropped, because of their partition or kind. */
+    MAD_COUNTER_RCV_CONSTRAINT_ERRORS,
+    /* Times that physical errors exceeded their threshold. */
+    MAD_COUNTER_LINK_INTEGRITY_ERRORS,
+    /* Times that the receive buffer overran for too long. */
+    MAD_COUNTER_BUFFER_OVERRUNS,
+    /* SMPs dropped for lack of room. */
+    MAD_COUNTER_VL15_DROPPED,
+    /* Ticks in which the port had data and could not send it. */
+    MAD_COUNTER_XMIT_WAIT_TICKS,
+    /* Other management packets dropped for lack of room. */
+    MAD_COUNTER_QP1_DROPPED,
+    /* A detail of discards: the port was not active. */
+    MAD_COUNTER_INACTIVE_DISCARDS,
+    /* A detail of discards: the packet was longer than the neighbour's MTU. */
+    MAD_COUNTER_NEIGHBOR_MTU_DISCARDS,
+    /* A detail of discards: the packet was in the switch for too long. */
+    MAD_COUNTER_SWITCH_LIFETIME_DISCARDS,
+    /* A detail of discards: the packet was at the head of its queue for too long. */
+    MAD_COUNTER_HEAD_OF_QUEUE_DISCARDS,
+    /* A detail of receive errors: a physical error, such as a wrong CRC. */
+    MAD_COUNTER_LOCAL_PHYSICAL_ERRORS,
+    /* A detail of receive errors: a malformed packet. */
+    MAD_COUNTER_MALFORMED_PACKET_ERRORS,
+    /* A detail of receive errors: the buffer overran. */
+    MAD_COUNTER_BUFFER_OVERRUN_ERRORS,
+    /* A detail of receive errors: the switch had no route for the LID. */
+    MAD_COUNTER_DLID_MAPPING_ERRORS,
+    /* A detail of receive errors: the switch had no VL for the service level. */
+    MAD_COUNTER_VL_MAPPING_ERRORS,
+    /* A detail of receive errors: the packet would have left by the port that it came in on. */
+    MAD_COUNTER_LOOPING_ERRORS,
+};
+
+/* Bits for the `options` of `mad_read_counters`. */
+enum mad_counters_option {
+    /* Also read why packets were discarded. */
+    MAD_COUNTERS_DISCARD_DETAILS = (1 << 0),
+    /* Also read why packets were received with errors. */
+    MAD_COUNTERS_ERROR_DETAILS = (1 << 1),
+    /* Reset the counters after reading them. */
+    MAD_COUNTERS_RESET = (1 << 2),
+};
+
+/* One Get of a batch or a queue. */
 struct mad_query {
     /* Updated on a redirect. Queries may share one. */
     ib_portid_t *dest;
@@ -39,7 +125,7 @@ struct mad_query {
     unsigned int status;
 };
 
-/* One call of a batch: the arguments of `mad_rpc`, and its outcome. */
+/* One call of a batch or a queue: the arguments of `mad_rpc`, and its outcome. */
 struct mad_call {
     /* Only read, so calls may share one. */
     ib_rpc_t *rpc;
@@ -67,72 +153,372 @@ struct sa_table {
 };
 
 /*
+ * One port for `mad_read_counters`. The program sets the first two members, and the call the
+ * others.
+ */
+struct mad_port_counters {
+    /* The node, which is only read. Entries may share one. */
+    const ib_portid_t *dest;
+    /* The number of the node's port. */
+    unsigned int port;
+    /*
+     * 0, or the errno value that says why the port could not be read. No counter is then present.
+     */
+    int error;
+    /* 0, or the errno value that says why the reset failed. The values are valid all the same. */
+    int reset_error;
+    /* The MAD status that goes with either error, or 0 if no reply came. */
+    unsigned int status;
+    /* Bit N is set if the port has counter N. */
+    uint64_t present;
+    /*
+     * Bit N is set if counter N has stopped at its highest value, so that the true count is
+     * unknown.
+     */
+    uint64_t saturated;
+    /* The values, by `enum mad_counter`. */
+    uint64_t value[MAD_COUNTERS_MAX];
+};
+
+/*
  * ---- Batches of requests ----
  *
- * A batch keeps up to `window` requests in flight, and starts the next as soon as one ends. Each
- * has the port's number of tries and its own deadline, so a dead node holds up only its place in
- * the window. A `timeout_ms` of 0 means the port's. Memory grows with the window, not the count.
+ * A batch asks many nodes at once, whatever the order of its array, and asks no node more than its
+ * agent can take: 2 SMPs, 16 requests to the SA, or 4 of other classes. Requests to one node are
+ * first sent in the order of the array, and with a `window` of 1 all are. Each request has the
+ * port's number of tries, and its clock starts when it is sent. A `timeout_ms` of 0 means the
+ * port's timeout.
  *
- * A batch returns when every request has its outcome. It returns how many failed, each with its
- * `error` set, or -1 with errno if the call itself is wrong. It prints nothing.
+ * No more than `window` requests are under way at once. A `window` of 0 means the default, which
+ * does not count requests that have been silent for 10 ms, so dead nodes hold up no others.
+ *
+ * A batch returns when every request has its outcome in its `error` and `status`. It prints
+ * nothing. The `error` of a request is 0 or one of the errors of `mad_rpc`.
  */
 
 /*
  * Gets an attribute for each of `count` queries, by LID or directed route as `smp_query_via` does,
- * with the port's M_Key and a payload of zeros. A `window` of 0 means `MAD_DEF_SMP_WINDOW`;
- * switches may drop what a larger one sends.
+ * with the port's M_Key and a payload of zeros. The default window is `MAD_DEF_SMP_WINDOW`.
+ * Switches may drop what a much larger one sends.
+ *
+ * Returns how many requests failed, or -1 if the call itself is wrong.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `port` or the array is NULL, or `count` is above `INT_MAX`.
  */
 int smp_query_batch(const struct ibmad_port *port, struct mad_query *queries, size_t count,
                     unsigned int window, unsigned int timeout_ms);
 
 /*
  * Reads a performance attribute for each of `count` queries, as `pma_query_via` does with a zeroed
- * buffer. A `window` of 0 means `MAD_DEF_GMP_WINDOW`.
+ * buffer. The default window is `MAD_DEF_GMP_WINDOW`.
+ *
+ * Returns how many requests failed, or -1 if the call itself is wrong.
+ *
+ * ERRORS
+ *
+ * The errors are those of `smp_query_batch`.
  */
 int pma_query_batch(const struct ibmad_port *port, struct mad_query *queries, size_t count,
                     unsigned int window, unsigned int timeout_ms);
 
 /*
- * Makes `count` calls of any class and method, as `mad_rpc` does: so a destination outside the SMP
- * classes needs its `qp` and `qkey`. A timeout in a call's `rpc` overrides `timeout_ms`. A `window`
- * of 0 means `MAD_DEF_SMP_WINDOW` if any call is an SMP, and else `MAD_DEF_GMP_WINDOW`.
+ * Makes `count` calls of any class and method, as `mad_rpc` does, so a destination outside the SMP
+ * classes needs its `qp` and `qkey`. A timeout in a call's `rpc` overrides `timeout_ms`. Its `trid`
+ * is ignored, and every request gets a fresh one. The default window is `MAD_DEF_SMP_WINDOW` if any
+ * call is an SMP, and otherwise `MAD_DEF_GMP_WINDOW`.
+ *
+ * Returns how many requests failed, or -1 if the call itself is wrong.
+ *
+ * ERRORS
+ *
+ * The errors are those of `smp_query_batch`.
  */
 int mad_rpc_batch(const struct ibmad_port *port, struct mad_call *calls, size_t count,
                   unsigned int window, unsigned int timeout_ms);
 
 /*
+ * ---- Requests for an event loop ----
+ *
+ * A queue has the retries, redirects and limits of a batch, but none of its calls blocks. The
+ * program submits entries, and waits until `mad_queue_fd` is readable or `mad_queue_timeout` has
+ * passed. It then calls `mad_queue_next` until that returns NULL. Edge-triggered epoll works. Under
+ * ibsim, only poll does.
+ *
+ * An entry, and all that it points to, must stay valid and unchanged from its submission until it
+ * is returned or cancelled. A queue belongs to one thread at a time, and to the process that made
+ * it. Other queues and blocking calls may use its port from any thread, and lose none of its
+ * replies. If the port is closed, its entries end with EBADF.
+ *
+ * On a multi-plane adapter, the one descriptor watches both devices of a port from
+ * `mad_rpc_open_port`. A pair from `mad_rpc_open_port2` needs a queue for each of its ports.
+ *
+ * A queue reads everything that arrives on its port, and keeps up to 256 requests for
+ * `mad_receive_via` without announcing them. A program that is also a server should therefore serve
+ * on a second port: it watches that port's `mad_rpc_portid` in the same loop, and calls
+ * `mad_receive_via` with a timeout of 1 when that is readable.
+ */
+
+/*
+ * Makes a queue on `port`, which never has more than `window` requests under way. With a `window`
+ * of 0 it keeps `MAD_DEF_SMP_WINDOW` SMPs and `MAD_DEF_GMP_WINDOW` other requests under way, and
+ * does not count those that have been silent for 10 ms.
+ *
+ * Returns the queue, to be passed to `mad_queue_free`, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `port` is NULL.
+ * - EBADF: the port is not open.
+ * - EMFILE, ENFILE: descriptors have run out. A queue takes two.
+ */
+struct mad_queue *mad_queue_new(const struct ibmad_port *port, unsigned int window);
+
+/*
+ * Submits a query as `smp_query_batch` takes it. The request is sent at once if the limits allow,
+ * and otherwise by a later call on the queue. A `timeout_ms` of 0 means the port's timeout.
+ *
+ * Returns 0, or -1 on failure. The entry is then untouched and not in the queue.
+ *
+ * ERRORS
+ *
+ * - EINVAL: a pointer is NULL, a value is out of range, or the port has not registered the class.
+ * - EBUSY: the entry is already in the queue.
+ * - EBADF: the port has been closed.
+ */
+int mad_queue_smp(struct mad_queue *queue, struct mad_query *query, unsigned int timeout_ms);
+
+/*
+ * Does the same as `mad_queue_smp`, for a query as `pma_query_batch` takes it.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_queue_smp`.
+ */
+int mad_queue_pma(struct mad_queue *queue, struct mad_query *query, unsigned int timeout_ms);
+
+/*
+ * Does the same as `mad_queue_smp`, for a call as `mad_rpc_batch` takes it.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_queue_smp`.
+ */
+int mad_queue_rpc(struct mad_queue *queue, struct mad_call *call, unsigned int timeout_ms);
+
+/*
+ * Gives the descriptor that the loop watches for input. It stays the same for the queue's life, and
+ * the program must neither read nor close it.
+ *
+ * Returns the descriptor, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `queue` is NULL.
+ */
+int mad_queue_fd(const struct mad_queue *queue);
+
+/*
+ * Tells how long the loop may wait for the descriptor before it calls `mad_queue_next`. Any other
+ * call on the queue may change that, so ask before each wait.
+ *
+ * Returns the time in milliseconds, which is 0 if there is work to do. It returns -1 if the queue
+ * holds no entry, and on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `queue` is NULL.
+ */
+int mad_queue_timeout(const struct mad_queue *queue);
+
+/*
+ * Reads what has arrived, sends what is due, and takes one finished entry out of the queue. The
+ * entry's `error` and `status` hold its outcome, and `mad_last_error` explains a failed one.
+ *
+ * Returns the pointer that was submitted, or NULL if no entry has finished.
+ *
+ * ERRORS
+ *
+ * - EAGAIN: no entry has finished, so the loop may wait.
+ * - EINVAL: `queue` is NULL.
+ */
+void *mad_queue_next(struct mad_queue *queue);
+
+/*
+ * Takes an entry out of the queue, which never touches or returns it again. A Set that has been
+ * sent may still take effect. A request that has been sent keeps its place in the window until it
+ * is answered, for at most 10 ms.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - ENOENT: the entry is not in the queue.
+ * - EINVAL: `queue` is NULL.
+ */
+int mad_queue_cancel(struct mad_queue *queue, void *entry);
+
+/* Cancels every entry, closes the descriptor and frees the queue. NULL does nothing. */
+void mad_queue_free(struct mad_queue *queue);
+
+/*
+ * ---- Counters in one call ----
+ *
+ * Which attribute holds a counter, and how wide it is, depends on the node. These functions hide
+ * that: each counter has a number in `enum mad_counter`, a name, and a 64-bit value.
+ */
+
+/*
+ * Reads the counters of `count` ports, which may be in any order. The port needs
+ * `IB_PERFORMANCE_CLASS`. `options` is 0 or a sum of `enum mad_counters_option`. `window` and
+ * `timeout_ms` are as for `pma_query_batch`.
+ *
+ * It asks each node for its capabilities once, and takes each counter from the widest attribute
+ * that has it. Data is counted in octets. A counter that a port does not have is 0, and lacks its
+ * bit in `present`. A node that does not support the details is no error.
+ *
+ * With `MAD_COUNTERS_RESET`, the counters that a port has reported are reset as soon as all have
+ * been read. What the port counts in between is lost. A port that could not be read is not reset.
+ *
+ * Returns how many ports have an `error` or a `reset_error`, or -1 if the call itself is wrong. It
+ * prints nothing.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `port` or `ports` is NULL, `count` is above `INT_MAX`, or an option is unknown.
+ */
+int mad_read_counters(const struct ibmad_port *port, struct mad_port_counters *ports, size_t count,
+                      unsigned int options, unsigned int window, unsigned int timeout_ms);
+
+/*
+ * Gives the name of a counter, such as "xmit_bytes" for `MAD_COUNTER_XMIT_BYTES`. Names stay the
+ * same in every release, and suit a metric.
+ *
+ * Returns a constant string, or NULL if `counter` is past the last one. A loop from 0 until NULL
+ * therefore covers the counters of later releases too.
+ */
+const char *mad_counter_name(unsigned int counter);
+
+/*
  * ---- Whole SA tables ----
  *
  * The kernel joins a table's segments if the port has `IB_SA_CLASS` with RMPP version 1, as
- * `mad_rpc_open_port` registers it.
+ * `mad_rpc_open_port` registers it. ibsim cuts every table to one MAD, and these functions notice
+ * that only if the cut falls within a record.
  */
 
 /*
  * Fetches every record of the attribute `attr` from the subnet manager `sm`. The records match
- * `pattern`, of at most `IB_SA_DATA_SIZE` bytes, in the components of `mask`; with a mask of 0,
- * `pattern` may be NULL. The whole table must arrive within one try of `timeout_ms`.
+ * `pattern`, of at most `IB_SA_DATA_SIZE` bytes, in the components of `mask`. With a mask of 0,
+ * `pattern` may be NULL. It prints nothing.
  *
- * Returns 0 and fills `table`, whose `records` the caller frees. On failure it returns -1 and
- * leaves `table` empty but for its `status`. A table over `MAD_SA_TABLE_MAX` bytes gives ENOSPC,
- * and one that ends within a record EPROTO. It prints nothing.
+ * The request is sent once, because each retry would make the SA build the table again. The whole
+ * table must arrive within `timeout_ms` times the port's number of tries.
+ *
+ * Returns 0 and fills `table`, whose `records` the caller passes to `free`. On failure it returns
+ * -1, and leaves `table` empty but for its `status`.
+ *
+ * ERRORS
+ *
+ * - ENOSPC: the table has more than `MAD_SA_TABLE_MAX` bytes.
+ * - EPROTO: the table ends within a record.
+ * - ENOMEM: there is no memory for the table.
+ * - ETIMEDOUT, EIO, EINVAL, EBADF: the cause is as for `mad_rpc`.
  */
 int sa_get_table(const struct ibmad_port *port, ib_portid_t *sm, unsigned int attr, uint64_t mask,
                  const void *pattern, size_t pattern_size, unsigned int timeout_ms,
                  struct sa_table *table);
 
 /*
- * ---- Why a call failed ----
+ * Does the same as `sa_get_table`, and sends `sm_key`, in host byte order, as the SM_Key. Without
+ * its key, OpenSM refuses P_Key tables and hides the members of multicast groups. That key is
+ * `sa_key` in its configuration, and is 1 by default. It does not answer a wrong one.
  *
- * errno says what kind of failure it was. The sentence says what to do about it.
+ * Returns 0, or -1 on failure, and fills `table` as `sa_get_table` does.
+ *
+ * ERRORS
+ *
+ * The errors are those of `sa_get_table`.
+ */
+int sa_get_table_with_key(const struct ibmad_port *port, ib_portid_t *sm, uint64_t sm_key,
+                          unsigned int attr, uint64_t mask, const void *pattern,
+                          size_t pattern_size, unsigned int timeout_ms, struct sa_table *table);
+
+/*
+ * ---- Facts about fields and links ----
+ *
+ * These let a program take the fields that it reports from its configuration. The names of
+ * attributes and fields are those in libibmad-field-list(7).
  */
 
 /*
- * Returns the cause of the calling thread's last failure in libibmad and, where there is one, the
- * remedy, as one sentence without a newline. It is empty before the first failure; a success does
- * not clear it. After a batch it describes the last request that failed.
+ * Gives the width of a field. `mad_get_field64` reads any field of up to 64 bits.
  *
- * The text is the thread's, and lasts until it calls this again. The wording is for people, and may
- * change. This call may read sysfs, and leaves errno alone.
+ * Returns the number of bits, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `field` is unknown, or only marks the end of a range.
+ */
+int mad_field_bits(enum MAD_FIELDS field);
+
+/*
+ * Gives the name of the attribute that a field belongs to, such as "PortCounters". The fields of a
+ * MAD's headers belong to "MAD".
+ *
+ * Returns a constant string, or NULL on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `field` is unknown, or only marks the end of a range.
+ */
+const char *mad_field_attribute(enum MAD_FIELDS field);
+
+/*
+ * Finds a field by the names that `mad_field_attribute` and `mad_field_name` give. Letter case and
+ * spaces around the names are ignored, and the labels of 2010 and before are known too.
+ *
+ * Returns the field, or `IB_NO_FIELD` on failure.
+ *
+ * ERRORS
+ *
+ * - ENOENT: no field has these names.
+ * - EINVAL: a name is NULL.
+ */
+enum MAD_FIELDS mad_field_find(const char *attribute, const char *name);
+
+/*
+ * Works out a link's rate from the `IB_SMP_DATA_SIZE` bytes of its port's PortInfo, for SDR to XDR.
+ * It is the nominal rate that ibstat prints, such as 100 Gb/s for 4X EDR. PortInfo shows Mellanox's
+ * FDR10 as QDR.
+ *
+ * Returns the rate in bits per second. It returns 0 if the link is down, if its width or speed is
+ * unknown, and on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `port_info` is NULL.
+ */
+uint64_t mad_link_rate(const void *port_info);
+
+/*
+ * ---- Why a call failed ----
+ *
+ * errno says what kind of failure it was. This function says why it happened, and what to do.
+ */
+
+/*
+ * Explains the calling thread's last failure in libibmad: its cause and, where there is one, the
+ * remedy. A success does not clear it. After a batch it describes the last request that failed. The
+ * wording is for people, and may change. This function may read sysfs, and leaves errno alone.
+ *
+ * Returns one sentence without a newline, which is empty before the first failure. The text belongs
+ * to the thread, and lasts until it calls this function again.
  */
 const char *mad_last_error(void);
 

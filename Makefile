@@ -19,9 +19,10 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 # The release whose interface we have. Its numbers pass the version checks that were written for it.
 RDMA_CORE := 65.0
 
-LIBRARIES := umad mad common
+LIBRARIES := umad mad netdisc common
 VERSION_umad := 3.4.$(RDMA_CORE)
 VERSION_mad := 5.5.$(RDMA_CORE)
+VERSION_netdisc := 5.1.$(RDMA_CORE)
 VERSION_common := 1.0.0
 soname = libib$1.so.$(firstword $(subst ., ,$(VERSION_$1)))
 
@@ -60,6 +61,7 @@ $(BUILD)/%.rust.a: $(RUST_SOURCES)
 	cp $(BUILD)/$*/$(RUST_TARGET)/release/libibmad.a $@
 
 $(BUILD)/libibmad.so: $(BUILD)/libibumad.so
+$(BUILD)/libibnetdisc.so: $(BUILD)/libibmad.so $(BUILD)/libibumad.so
 $(BUILD)/libib%.so: $(BUILD)/%.rust.a src/capi/%/exports.map
 	echo "Linking $@"
 	$(CC) -shared -o $@ -Wl,-soname,$(call soname,$*) \

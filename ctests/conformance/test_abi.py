@@ -15,6 +15,8 @@ from ..harness.workspace import output, scratch
 from .header_facts import evaluate, probes, system_includes
 
 HEADERS = (
+    "ibnetdisc.h",
+    "ibnetdisc_osd.h",
     "mad.h",
     "mad_osd.h",
     "umad.h",
@@ -34,7 +36,7 @@ class Abi(Cases):
             dynamic, offered = output("readelf", "-d", ours), exports(ours)
             self.record(f"{name} has its soname", f"soname: [{name}]" in dynamic)
             self.record(f"{name} has no run path", "PATH)" not in dynamic)
-            if name.startswith("libibmad"):
+            if not name.startswith("libibumad"):
                 self.record(f"{name} links libibumad.so.3", "[libibumad.so.3]" in dynamic)
             for symbol, kind in exports(reference() / "lib" / name).items():
                 self.record(f"{name} exports {kind} {symbol}", offered.get(symbol) == kind)
@@ -53,8 +55,8 @@ class Abi(Cases):
             self.record(header, not lost, f"no longer brings in {lost[:5]}")
 
     def test_dialects(self):
-        # mad_osd.h only warns that it is obsolete.
-        current = [header for header in HEADERS if header != "mad_osd.h"]
+        # These only warn that they are obsolete.
+        current = [header for header in HEADERS if not header.endswith("_osd.h")]
         for headers in [*([header] * 2 for header in current), current, current[::-1]]:
             source = "".join(f"#include <infiniband/{header}>\n" for header in headers)
             for dialect in DIALECTS:

@@ -28,7 +28,7 @@ SUBNETS = {
 # The tools are rdma-core 65's, and after `44:` the distribution's.
 EVERYWHERE = (
     *("walk", "walk flags=1", "walk window=1"),
-    *("ibnetdiscover -f -m", "ibnetdiscover -g", "ibnetdiscover -p", "iblinkinfo -l -p"),
+    *("ibnetdiscover -f -m -s", "ibnetdiscover -g", "ibnetdiscover -p", "iblinkinfo -l -p"),
     *("44: ibnetdiscover -g", "44: iblinkinfo"),
 )
 ON_SMALL = (

@@ -92,7 +92,6 @@ def parse(file: Path) -> list[Section]:
 
 def perform(fabric: Fabric, tools: Path, row: Row) -> Result:
     result = Result()
-    # Each set of tools brings its own libibnetdisc.
     search = INFINIBAND.library_path(tools.parent / "lib")
     if any(word in ("perfquery", "ibqueryerrors") for step in row.steps for word in step):
         fabric.preset_counters()

@@ -224,12 +224,12 @@ class Fabric:
         return {Path(file).resolve() for file in re.findall(r"calling init: (/.*)$", text, re.M)}
 
     def outcome(self, process: subprocess.Popen[bytes]) -> Outcome:
-        """What a program has printed, and every libibmad or libibumad that it has loaded."""
+        """What a program has printed, and each of the libraries under test that it has loaded."""
         stdout, stderr = (
             (self.folder / f"{name}.{process.pid}").read_text("latin-1")
             for name in ("stdout", "stderr")
         )
-        mapped = {file for file in self._loaded(process) if re.match("libibu?mad", file.name)}
+        mapped = {file for file in self._loaded(process) if file.name.startswith(SONAMES)}
         return Outcome(stdout, stderr, process.returncode, mapped)
 
     def run(
@@ -260,4 +260,4 @@ def misloaded(outcome: Outcome, prefix: Path) -> str:
     if outcome.mapped == {(prefix / "lib" / soname).resolve() for soname in SONAMES}:
         return ""
     loaded, said = sorted(map(str, outcome.mapped)), outcome.stderr.partition("\n")[0]
-    return f"loaded {loaded}, not just the two libraries of {prefix}: {said}"
+    return f"loaded {loaded}, not just the libraries of {prefix}: {said}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .workspace import TARGET, SetupError
 
-SONAMES = ("libibumad.so.3", "libibmad.so.5")
+SONAMES = ("libibumad.so.3", "libibmad.so.5", "libibnetdisc.so.5")
 
 
 @dataclass

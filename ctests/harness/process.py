@@ -27,7 +27,7 @@ class Outcome:
     stdout: str
     stderr: str
     status: int | None  # None: it had to be killed.
-    mapped: set[Path] = field(default_factory=set)  # On a fabric: each libibmad and libibumad.
+    mapped: set[Path] = field(default_factory=set)  # On a fabric: the libraries under test.
     seconds: float = 0
 
 

@@ -34,7 +34,7 @@ def corrected_copy(source: Path) -> Path:
     prefix = scratch()
     for folder in "lib", "include":
         (prefix / folder).mkdir()
-    for soname in {*SONAMES, "libibnetdisc.so.5"}:
+    for soname in SONAMES:
         found = [*source.glob(f"lib*/{soname}"), *source.glob(f"lib/*-linux-*/{soname}")]
         if not found:
             raise SetupError(f"{source} has no {soname}, so it is no prefix of rdma-core {VERSION}")

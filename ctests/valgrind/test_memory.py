@@ -8,6 +8,7 @@ from ..harness.workspace import CTESTS
 from ..tests.test_discovery import cached, test_a_saved_fabric_loads, test_every_node_is_found  # noqa: F401
 from ..tests.test_legacy import test_alone, test_counter_labels  # noqa: F401
 from ..tests.test_local_counters import *  # noqa: F403
+from ..tests.test_netdisc import test_a_program  # noqa: F401
 from ..tests.test_reload import test_every_cycle_works  # noqa: F401
 
 # The scenarios' timeouts and latencies suit native speed.

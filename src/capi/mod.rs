@@ -19,6 +19,8 @@ pub mod log;
 #[cfg(feature = "mad")]
 pub mod mad;
 pub mod memory;
+#[cfg(feature = "netdisc")]
+pub mod netdisc;
 pub mod pointers;
 pub mod stdio;
 pub mod text;

@@ -7,8 +7,12 @@ use crate::prototype::Prototype;
 use crate::template::Reference;
 use crate::{Result, read};
 
-const VERSION_SCRIPTS: [&str; 3] =
-    ["src/capi/umad/exports.map", "src/capi/mad/exports.map", "src/capi/common/exports.map"];
+const VERSION_SCRIPTS: [&str; 4] = [
+    "src/capi/umad/exports.map",
+    "src/capi/mad/exports.map",
+    "src/capi/netdisc/exports.map",
+    "src/capi/common/exports.map",
+];
 
 /// Declared by hand in `mad.h`.
 const VARIABLE: &str = "ibdebug";

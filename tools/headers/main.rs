@@ -27,7 +27,7 @@ use translate::Translator;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Each has a template of its name plus `.in` in `templates`.
-const HEADERS: [&str; 11] = [
+const HEADERS: [&str; 13] = [
     "umad.h",
     "umad_str.h",
     "umad_types.h",
@@ -38,6 +38,8 @@ const HEADERS: [&str; 11] = [
     "mad.h",
     "mad_ext.h",
     "mad_osd.h",
+    "ibnetdisc.h",
+    "ibnetdisc_osd.h",
     "common.h",
 ];
 

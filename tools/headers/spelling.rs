@@ -1,12 +1,14 @@
 //! Gives cbindgen's constants and types the spelling that C programs know.
 
 /// The typedefs whose structure has a tag as well, and that tag.
-const TAGS: [(&str, &str); 7] = [
+const TAGS: [(&str, &str); 9] = [
     ("ib_bm_call_t", "ib_bm_call"),
     ("ib_portid_t", "portid"),
     ("ib_sa_call_t", "ib_sa_call"),
     ("ib_vendor_call_t", "ib_vendor_call"),
     ("ibmad_ports_item_t", "ibmad_ports_item"),
+    ("ibnd_config_t", "ibnd_config"),
+    ("ibnd_fabric_t", "ibnd_fabric"),
     ("umad_ca_t", "umad_ca"),
     ("umad_port_t", "umad_port"),
 ];

@@ -6,6 +6,8 @@
 pub mod mad_constants;
 pub mod mad_ext;
 pub mod mad_structs;
+#[cfg(feature = "netdisc")]
+pub mod netdisc;
 pub mod umad_cm;
 pub mod umad_constants;
 pub mod umad_sa;
@@ -19,3 +21,18 @@ pub use mad_ext::*;
 pub use mad_structs::*;
 pub use umad_constants::*;
 pub use umad_structs::*;
+
+// No template names this file, so these stay out of the headers.
+pub const LOCAL_PATH: DrPath =
+    DrPath { cnt: 0, p: [0; IB_SUBNET_PATH_HOPS_MAX], drslid: 0, drdlid: 0 };
+
+pub const LOCAL_PORT: PortId = PortId {
+    lid: 0,
+    drpath: LOCAL_PATH,
+    grh_present: 0,
+    gid: [0; 16],
+    qp: 0,
+    qkey: 0,
+    sl: 0,
+    pkey_idx: 0,
+};

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::error::Mistake;
 use super::warnings::debug;
-use crate::capi::abi::{DrPath, IB_SUBNET_PATH_HOPS_MAX, PortId};
+use crate::capi::abi::{DrPath, LOCAL_PORT, PortId};
 use crate::capi::stdio::gid_text;
 use crate::capi::text::{Text, shown};
 use crate::wire::id::PERMISSIVE_LID;
@@ -22,20 +22,6 @@ pub const TEXT_SIZE: usize = 384;
 fn or_permissive(lid: u16) -> u16 {
     if lid == 0 { PERMISSIVE_LID } else { lid }
 }
-
-pub const LOCAL_PATH: DrPath =
-    DrPath { cnt: 0, p: [0; IB_SUBNET_PATH_HOPS_MAX], drslid: 0, drdlid: 0 };
-
-pub const LOCAL_PORT: PortId = PortId {
-    lid: 0,
-    drpath: LOCAL_PATH,
-    grh_present: 0,
-    gid: [0; 16],
-    qp: 0,
-    qkey: 0,
-    sl: 0,
-    pkey_idx: 0,
-};
 
 impl DrPath {
     #[inline]

@@ -12,13 +12,12 @@ use std::ffi::{c_char, c_int};
 
 use super::error::{Error, Mistake, required};
 use super::handle::{self, OpenPort};
-use super::portid::LOCAL_PORT;
 use super::report::call_for_code;
 use super::warnings::warning;
 use super::{sa, smp};
 use crate::capi::abi::MAD_DEST::*;
 use crate::capi::abi::{
-    self, Attribute, DestKind, IB_SA_DATA_SIZE, IB_SMP_DATA_SIZE, Port, PortId,
+    self, Attribute, DestKind, IB_SA_DATA_SIZE, IB_SMP_DATA_SIZE, LOCAL_PORT, Port, PortId,
 };
 use crate::capi::pointers::{self, Buffer};
 use crate::client::fault::Cause;

@@ -1,0 +1,114 @@
+"""libibnetdisc: chassis, edited cache files, threads, cancellation and wrong arguments."""
+
+import re
+
+import pytest
+
+from ..harness import compiler, subnets
+from ..harness.model import Model
+from ..harness.options import product
+from ..harness.subnets import Fault
+from ..harness.workspace import CTESTS, ROOT
+from .test_discovery import found, run_walk
+
+
+@pytest.mark.parametrize("use", ["threads", "cancel", "mistakes"])
+def test_a_program(use, launcher):
+    subnet = subnets.small()
+    if use == "cancel":
+        subnet.spoil("host", 20, Fault.MUTE)
+    program = compiler.build("netdisc", product(), CTESTS / "tests/netdisc.c", "-libnetdisc")
+    ran = Model(subnet).run([*launcher, program, use], "latency=200")
+    assert (ran.status, ran.stdout) == (0, ""), ran.stderr
+
+
+def grouped(subnet):
+    """What `ibnetdiscover -g` prints, which must show each node once."""
+    ran = Model(subnet).run_stock("ibnetdiscover -g")
+    shown = re.findall(r"^(?:switch|ca)guid=(0x\w+)", ran.stdout, re.M)
+    assert sorted(int(guid, 16) for guid in shown) == sorted(node.guid for node in subnet.nodes)
+    return ran.stdout
+
+
+def test_no_node_vanishes_among_300_chassis():
+    subnet = subnets.fat_tree(leaves=20, hosts=31, spines=1, ports=32)
+    hosts = subnet.named("host")
+    for first, second in zip(hosts[0:600:2], hosts[1:600:2], strict=True):
+        second.system_guid = first.system_guid
+    chassis = re.findall(r"^Chassis (\d+) \(guid (\w+)\)", grouped(subnet), re.M)
+    assert [int(number) for number, _ in chassis] == list(range(1, 256))
+    assert len({guid for _, guid in chassis}) == 255
+
+
+def test_a_chassis_may_have_257_nodes():
+    subnet = subnets.fat_tree(leaves=10, hosts=30, spines=1, ports=32)
+    for host in subnet.named("host")[:257]:
+        host.system_guid = 0x1234
+    assert grouped(subnet).count("# Chassis 1\n") == 257
+
+
+@pytest.mark.parametrize("slot", ["L00", "L37", "L99", "S19", "L02"])
+def test_a_chip_in_an_impossible_or_taken_slot_is_still_listed(slot):
+    subnet = subnets.directors()
+    subnet.named("MF0")[0].description = f"MF0;core-a:IS5100/{slot}/U1".encode()
+    assert grouped(subnet).count("IS5100 Line") == 2
+
+
+def test_voltaires_chips_are_grouped_like_any_others():
+    subnet = subnets.small()
+    for chip in *subnet.named("spine"), *subnet.named("leaf"):
+        chip.vendor, chip.system_guid = 0x8F1, 0x0008F104_00400000
+        chip.device = 0x5A37 if chip.description.startswith(b"spine") else 0x5A38
+    text = grouped(subnet)
+    assert "Chassis 1 (guid 0x8f10400400000)" in text
+    assert (text.count("# Chassis 1\n"), text.count("[ext ")) == (6, 0)
+
+
+def test_a_leaf_that_names_a_wrong_port_hides_no_host():
+    subnet = subnets.small().spoil("leaf", 1, Fault.WRONG_PORT, 200)
+    ran = run_walk(Model(subnet))
+    assert found(ran) == len(subnet.nodes)
+    assert len(re.findall("^  peer [^0]", ran.stdout, re.M)) == 2 * (24 + 8)
+
+
+def test_a_duplicate_guid_is_reported_with_both_routes():
+    subnet = subnets.small()
+    first, _, second, _ = subnet.named("leaf")[::-1]
+    first.guid = first.system_guid = second.guid
+    path = "DR path slid 0; dlid 0; 0,1,7"
+    line = f"; duplicate GUID {second.guid:#018x} at {path},2 and at {path},4\n"
+    assert line in run_walk(Model(subnet)).stderr
+
+
+def test_a_local_node_that_names_a_wrong_port_fails_discovery():
+    subnet = subnets.small().spoil("local", 1, Fault.WRONG_PORT, 9)
+    assert run_walk(Model(subnet)).stdout == "failed with errno set\n"
+
+
+LEAF, HOST = "0x2c90200000003", "0x2c90300000040"
+EDITS = {
+    f"--switchguid {LEAF}:0x1234": "switchguid=0x1234(",
+    f"--caguid {HOST}:0x1234": "caguid=0x1234\n",
+    f"--sysimgguid {HOST}:0x1234": "sysimgguid=0x1234\n",
+    f"--portguid {HOST}:0x2c90300000041:0x1234": "[1](1234) ",
+    # Now the ports of two nodes have the same GUID and number.
+    f"--portguid {HOST}:0x2c90300000041:0x2c90300000051": 'H-0002c90300000040"[1](2c90300000051)',
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_ibcacheedit_changes_only_what_it_is_told_to(edit):
+    model = Model(subnets.small())
+    before = model.run_stock("ibnetdiscover --cache before").stdout
+    assert model.run_stock(f"ibcacheedit {edit} before after").status == 0
+    after = model.run_stock("ibnetdiscover --load-cache after")
+    assert EDITS[edit] in after.stdout, after.stderr
+    assert EDITS[edit] not in before
+    assert re.findall("# \".*", after.stdout) == re.findall("# \".*", before)
+
+
+def test_the_manuals_example_prints_each_cable_from_both_ends():
+    source = ROOT / "examples/manual/ibnd_discover_fabric.c"
+    ran = Model(subnets.back_to_back()).run([compiler.build("cables", product(), source, "-libnetdisc")])
+    lines = ["host1[1] - local mlx5_0[1]", "local mlx5_0[1] - host1[1]"]
+    assert (ran.status, sorted(ran.stdout.splitlines())) == (0, lines)

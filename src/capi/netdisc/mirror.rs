@@ -1,0 +1,147 @@
+//! A graph, copied into the structures that C programs read.
+
+use std::mem::replace;
+use std::ptr;
+
+use super::array::Array;
+use super::grouping::Grouping;
+use super::origin::Origin;
+use crate::capi::abi::netdisc::{NetFabric, NetNode, NetPort};
+use crate::capi::text::c_array;
+use crate::discovery::cache::chain_of;
+use crate::discovery::graph::{Graph, NodeId, PortId};
+use crate::wire::NodeType;
+
+/// What an `ibnd_fabric_t *` really points to. The graph stays for its indexes.
+#[repr(C)]
+pub(super) struct Mirror {
+    public: NetFabric,
+    pub(super) graph: Graph,
+    /// By the graph's ids.
+    nodes: Array<NetNode>,
+    ports: Array<NetPort>,
+    /// The `ports` arrays of all nodes, one after the other.
+    port_tables: Array<*mut NetPort>,
+    pub(super) grouping: Grouping,
+}
+
+impl Mirror {
+    pub(super) fn publish(graph: Graph, origin: &Origin) -> *mut NetFabric {
+        let places = graph.nodes().map(|node| graph[node].ports.len()).sum();
+        // SAFETY: these types hold only numbers and pointers.
+        let (public, mut nodes, ports, port_tables) = unsafe {
+            let (nodes, ports) = (graph.nodes().len(), graph.ports().len());
+            (std::mem::zeroed(), Array::zeroed(nodes), Array::zeroed(ports), Array::zeroed(places))
+        };
+        let grouping = Grouping::new(&graph, &mut nodes);
+        let mut mirror = Box::new(Self { public, graph, nodes, ports, port_tables, grouping });
+        mirror.copy_nodes(origin);
+        mirror.copy_ports();
+        mirror.chain();
+        Box::into_raw(mirror).cast()
+    }
+
+    /// # Safety
+    /// `fabric` is NULL, or came from `publish` and is not destroyed while the result lives.
+    pub(super) unsafe fn of<'a>(fabric: *mut NetFabric) -> Option<&'a Self> {
+        // SAFETY: the caller promises that this is the first member of a live `Mirror`.
+        unsafe { fabric.cast::<Self>().as_ref() }
+    }
+
+    /// # Safety
+    /// `fabric` came from `publish`, and is not used again.
+    pub(super) unsafe fn destroy(fabric: *mut NetFabric) {
+        // SAFETY: the caller promises that this is the box that `publish` gave up.
+        drop(unsafe { Box::from_raw(fabric.cast::<Self>()) });
+    }
+
+    pub(super) fn node(&self, id: Option<NodeId>) -> *mut NetNode {
+        id.map_or(ptr::null_mut(), |id| self.nodes.pointer(id.index()))
+    }
+
+    pub(super) fn port(&self, id: Option<PortId>) -> *mut NetPort {
+        id.map_or(ptr::null_mut(), |id| self.ports.pointer(id.index()))
+    }
+
+    /// The node that has this GUID, unless the program has given it another.
+    pub(super) fn node_by_guid(&self, guid: u64) -> *mut NetNode {
+        let found = self.graph.node_by_guid(guid.into());
+        self.node(found.filter(|id| self.nodes[id.index()].guid == guid))
+    }
+
+    pub(super) fn port_by_guid(&self, guid: u64) -> *mut NetPort {
+        let found = self.graph.port_by_guid(guid.into());
+        self.port(found.filter(|id| self.ports[id.index()].guid == guid))
+    }
+
+    fn copy_nodes(&mut self, origin: &Origin) {
+        let mut place = 0;
+        for id in self.graph.nodes() {
+            let (entry, node) = (&self.graph[id], &mut self.nodes[id.index()]);
+            let facts = &entry.facts;
+            if let Some(destination) = &entry.destination {
+                node.path_portid = origin.port_id(destination);
+            }
+            (node.smalid, node.smalmc) = (facts.lid, facts.lmc);
+            node.smaenhsp0 = facts.enhanced_port0.into();
+            node.switchinfo = *facts.switch_info.as_bytes();
+            node.guid = facts.guid.into();
+            node.r#type = u8::from(facts.node_type).into();
+            node.numports = facts.port_count.into();
+            node.info = *facts.info.as_bytes();
+            node.nodedesc = c_array(facts.description.as_bytes());
+            node.ports = self.port_tables.pointer(place);
+            for &port in &entry.ports {
+                self.port_tables[place] = self.port(port);
+                place += 1;
+            }
+        }
+    }
+
+    fn copy_ports(&mut self) {
+        for id in self.graph.ports() {
+            let entry = &self.graph[id];
+            self.ports[id.index()] = NetPort {
+                guid: entry.facts.guid.into(),
+                portnum: entry.facts.number.into(),
+                ext_portnum: entry.facts.external_number.into(),
+                node: self.node(Some(entry.node)),
+                remoteport: self.port(entry.peer),
+                base_lid: entry.facts.lid,
+                lmc: entry.facts.lmc,
+                info: *entry.facts.info.as_bytes(),
+                ext_info: entry.extended_info.as_deref().copied().unwrap_or([0; 64]),
+                htnext: ptr::null_mut(),
+            };
+        }
+    }
+
+    /// Fills the fabric's own members. Each node and port goes to the front of its lists.
+    fn chain(&mut self) {
+        self.public.from_node = self.node(self.graph.start.map(|(node, _)| node));
+        let Self { public: fabric, graph, nodes, ports, grouping, .. } = self;
+        fabric.from_portnum = graph.start.map_or(0, |(_, port)| port.into());
+        fabric.chassis = grouping.first();
+        (fabric.maxhops_discovered, fabric.total_mads_used) = (graph.hops, graph.queries);
+        for id in graph.nodes() {
+            let (pointer, facts) = (nodes.pointer(id.index()), &graph[id].facts);
+            let push = |head: &mut *mut NetNode| replace(head, pointer);
+            let of_type = match facts.node_type {
+                NodeType::Switch => Some(&mut fabric.switches),
+                NodeType::ChannelAdapter => Some(&mut fabric.ch_adapters),
+                NodeType::Router => Some(&mut fabric.routers),
+                NodeType::Unknown(_) => None,
+            };
+            let node = &mut nodes[id.index()];
+            node.type_next = of_type.map_or(ptr::null_mut(), push);
+            node.next = push(&mut fabric.nodes);
+            node.htnext =
+                fabric.nodestbl.get_mut(chain_of(facts.guid)).map_or(ptr::null_mut(), push);
+        }
+        for &id in graph.read_ports() {
+            if let Some(head) = fabric.portstbl.get_mut(chain_of(graph[id].facts.guid)) {
+                ports[id.index()].htnext = replace(head, ports.pointer(id.index()));
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The lines that libibnetdisc prints. Monitoring scripts match them, so they have rdma-core's words.
+
+use std::fmt::Arguments;
+
+use super::libibmad;
+use super::origin::Origin;
+use crate::capi::stdio::{Stream, Strerror};
+use crate::capi::text::Text;
+use crate::discovery::graph::{Graph, PortId};
+use crate::discovery::walk::Event;
+use crate::discovery::{Failure, Problem};
+use crate::sys::Errno;
+use crate::wire::Destination;
+use crate::wire::text::until_nul;
+
+/// Where such lines came from in the release that exporters were written for.
+const PREFIX: &str = "src/query_smp.c:197; ";
+/// Room for two of the longest destinations, or a long path.
+const LINE_SIZE: usize = 2048;
+
+/// Prints a line in one write.
+fn print(stream: Stream, write: impl FnOnce(&mut Text<'_>)) {
+    let mut buffer = [0; LINE_SIZE];
+    let mut text = Text::new(&mut buffer);
+    text.line(write);
+    stream.write(text.finish());
+}
+
+pub(super) fn error(message: Arguments<'_>) {
+    print(Stream::stderr(), |line| line.format(format_args!("{PREFIX}{message}")));
+}
+
+pub(super) fn debug(message: Arguments<'_>) {
+    if libibmad::is_debugging() {
+        print(Stream::stdout(), |line| line.format(format_args!("{PREFIX}{message}")));
+    }
+}
+
+/// Refuses a call that was given a NULL pointer.
+pub(super) fn null<T>(parameter: &str, failed: T) -> T {
+    debug(format_args!("{parameter} parameter NULL"));
+    Errno::EINVAL.set();
+    failed
+}
+
+/// Displays a destination as `portid2str` does.
+struct Place<'a>(&'a Origin, &'a Destination);
+
+impl std::fmt::Display for Place<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        libibmad::with_text(self.0.port_id(self.1), |text| text.escape_ascii().fmt(out))
+    }
+}
+
+pub(super) fn event(origin: &Origin, shows_progress: bool, event: Event<'_>) {
+    match event {
+        Event::Arrived { graph, port, destination, is_new } => {
+            let place = Place(origin, &destination);
+            let (guid, age) =
+                (graph[graph[port].node].facts.guid, if is_new { "new" } else { "old" });
+            debug(format_args!("Found {age} node GUID {guid:#x} ({place})"));
+            if shows_progress {
+                progress(&place, graph, port, is_new);
+            }
+        }
+        Event::ReadAgain(guid) => {
+            error(format_args!("Duplicate Port: Port with guid {guid} already exists in ports DB"));
+            error(format_args!("Error Occurred when trying to insert new port guid {guid} to DB"));
+        }
+        Event::Problem(met) => problem(origin, met),
+    }
+}
+
+fn progress(place: &Place<'_>, graph: &Graph, port: PortId, is_new: bool) {
+    let (node, port) = (&graph[graph[port].node].facts, &graph[port].facts);
+    let number = if node.is_switch() { 0 } else { port.number };
+    let (first, last) = (port.lid, u32::from(port.lid) + (1 << port.lmc) - 1);
+    print(Stream::stdout(), |line| {
+        line.format(format_args!("{place} -> {} ", if is_new { "new" } else { "known" }));
+        line.push(until_nul(&libibmad::node_type_name(node.node_type)));
+        line.format(format_args!(" {{{:016x}}} portnum {number} lid {first}-{last} \"", node.guid));
+        line.push(until_nul(node.description.as_bytes()));
+        line.push("\"");
+    });
+}
+
+fn problem(origin: &Origin, problem: &Problem) {
+    let place = |destination| Place(origin, destination);
+    match problem {
+        Problem::Query { destination, attribute, modifier, failure } => {
+            let line = |layer: &str, status: Arguments<'_>| {
+                let place = place(destination);
+                error(format_args!(
+                    "{layer} ({place} Attr {attribute:#x}:{modifier}) bad status {status}"
+                ));
+            };
+            let errno =
+                |errno: Errno| line("umad", format_args!("{}; {}", errno as i32, Strerror(errno)));
+            match *failure {
+                Failure::TimedOut => errno(Errno::ETIMEDOUT),
+                Failure::Malformed => errno(Errno::EPROTO),
+                Failure::Refused(status) => line("mad", format_args!("{status}")),
+            }
+        }
+        Problem::WrongPort { destination, guid, port } => {
+            let place = place(destination);
+            error(format_args!("node {guid} ({place}) names port {port}, which it lacks"));
+        }
+        Problem::DuplicateGuid { guid, first, second } => {
+            let (first, second) = (place(first), place(second));
+            error(format_args!("duplicate GUID {guid} at {first} and at {second}"));
+        }
+        Problem::TooFar { destination, port } => {
+            error(format_args!("add port {port} to DR path failed; {}", place(destination)));
+        }
+    }
+}

@@ -61,15 +61,15 @@ BETTER(sa_table_request, "single", "the request is a GetTable with the attribute
 	EXPECT(!memcmp(sent + 48, "\1\2\0\0\0\0\0\x30\1\2\3", 11) && all_bytes(sent + 59, 0, 197));
 }
 
-BETTER(sa_table_failures, "single", "a lost request is retried; a dead SM gives ETIMEDOUT; a refusal gives EIO and its status")
+BETTER(sa_table_failures, "single", "one try gets the time of all; a dead SM gives ETIMEDOUT; a refusal gives EIO and its status")
 {
 	struct sa_table table;
 
 	port = open_port(100, 3);
-	script("records=20 drop=2 dead=9");
+	script("records=20 latency=150000 dead=9");
 	expect_table(1, 20);
-	EXPECT(count("sent") == 3);
 	EXPECT_ERRNO(get(9, &table) == -1, ETIMEDOUT);
+	EXPECT(count("sent") == 2);
 	EXPECT(!table.records && table.count == 0);
 	script("status=0x200");
 	EXPECT_ERRNO(get(1, &table) == -1, EIO);

@@ -191,11 +191,10 @@ impl Engine {
                 transaction.start_clock(now);
                 set_timer(&mut self.timers, active);
             }
-            // The program may have its own request in flight with this TID.
-            Err(Failure::Send(Errno::EINVAL))
-                if transaction.request.tid == Tid::Chosen && transaction.is_new() =>
-            {
-                transaction.tries_made = 0;
+            // The kernel may hold a request with this TID: the program's own, or our last try if a
+            // repeated redirect has passed for its answer.
+            Err(Failure::Send(Errno::EINVAL)) if transaction.request.tid == Tid::Used => {
+                transaction.tries_made -= 1;
                 self.end_try(id, Ending::Failed);
                 self.renew_tid(id);
                 self.send_again(id, None);
@@ -229,6 +228,7 @@ impl Engine {
             return;
         };
         let transaction = &mut active.transaction;
+        transaction.request.tid = Tid::Used;
         let (next, ending) = if message.is_notice() {
             (transaction.lost(now), Ending::TimedOut)
         } else {
@@ -317,8 +317,8 @@ impl Engine {
     fn proceed(&mut self, id: Id, next: Next, answer: Option<Received>, now: Instant) {
         let Some(active) = self.active.get(&id) else { return };
         let Transaction { request, tries_made, .. } = &active.transaction;
-        if let Next::Fail(Failure::Timeout { .. }) = next {
-            self.silent.timed_out(request, now);
+        if let Next::Fail(Failure::Timeout { notice_was_late, .. }) = next {
+            self.silent.timed_out(request, notice_was_late, now);
         }
         let (address, tries_made, is_cancelled) =
             (request.address, *tries_made, active.is_cancelled);

@@ -78,9 +78,9 @@ pub enum Tid {
     Fresh,
     /// The MAD has one that has never been used.
     Unused,
-    /// The MAD has one that the program chose, and may have used before. The engine replaces it
-    /// where an earlier request's reply could be taken for this one's.
-    Chosen,
+    /// The MAD has one that may have been sent before. The engine replaces it where the kernel
+    /// refuses it, or where an earlier request's reply could be taken for this one's.
+    Used,
 }
 
 /// A message from the driver: a MAD, or the notice that a send went unanswered.

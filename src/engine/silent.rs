@@ -23,6 +23,7 @@ fn agent_of(request: &Request) -> Agent {
 #[derive(Default)]
 pub(super) struct SilentAgents {
     last_asked: BTreeMap<Agent, Instant>,
+    last_to_answer: Option<Agent>,
 }
 
 impl SilentAgents {
@@ -40,8 +41,14 @@ impl SilentAgents {
         is_silent
     }
 
-    pub(super) fn timed_out(&mut self, request: &Request, now: Instant) {
-        self.last_asked.insert(agent_of(request), now);
+    pub(super) fn timed_out(&mut self, request: &Request, notice_was_late: bool, now: Instant) {
+        let agent = agent_of(request);
+        // Where notices are punctual, rdma-core retries too, and gets through a burst of losses.
+        // So there an agent that was answering a moment ago keeps its tries once more.
+        if self.last_to_answer.take_if(|last| *last == agent).is_some() && !notice_was_late {
+            return;
+        }
+        self.last_asked.insert(agent, now);
         if self.last_asked.len() > LIMIT {
             // Dropping half at once keeps the cost for each request constant.
             let mut by_age: Vec<_> = self.last_asked.iter().map(|(a, at)| (*at, *a)).collect();
@@ -51,8 +58,6 @@ impl SilentAgents {
     }
 
     pub(super) fn answered(&mut self, request: &Request) {
-        if !self.last_asked.is_empty() {
-            self.last_asked.remove(&agent_of(request));
-        }
+        self.last_asked.remove(self.last_to_answer.insert(agent_of(request)));
     }
 }

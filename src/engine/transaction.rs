@@ -53,10 +53,6 @@ impl Transaction {
         }
     }
 
-    pub(super) fn is_new(&self) -> bool {
-        self.first_sent.is_none()
-    }
-
     /// Counts a try that the driver has taken.
     pub(super) fn start_try(&mut self, now: Instant) {
         self.tries_made += 1;

@@ -11,6 +11,7 @@ pub const COMMON_HEADER_SIZE: usize = 24;
 /// The size of a directed route on the wire. Its first byte is reserved.
 pub const PATH_SIZE: usize = 64;
 
+const RMPP_VERSION: u32 = 1;
 const RMPP_ACTIVE: u32 = 1;
 
 /// What a MAD asks for or answers.
@@ -130,6 +131,7 @@ impl Mad {
     /// Whether this is the start of an RMPP transfer, of one segment or more.
     pub fn is_rmpp(&self) -> bool {
         class::rmpp_data_offset(self.class()).is_some()
+            && IB_SA_RMPP_VERS_F.get(&self.0) == RMPP_VERSION
             && IB_SA_RMPP_FLAGS_F.get(&self.0) & RMPP_ACTIVE != 0
     }
 

@@ -106,7 +106,7 @@ impl<'a> Call<'a> {
     }
 
     fn request(&mut self, function: &str) -> Result<Request, Mistake> {
-        let tid = if self.rpc.fill_tid() { Tid::Unused } else { Tid::Chosen };
+        let tid = if self.rpc.fill_tid() { Tid::Unused } else { Tid::Used };
         let timing = self.port.timing(self.rpc.timeout).inspect_err(|_| {
             shown_error!(EXCHANGE, "max_retries {} <= 0", self.port.tries());
             warning!(function, "_do_madrpc failed; dport ({})", self.dest);

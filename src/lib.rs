@@ -1,10 +1,49 @@
-//! InfiniBand's management libraries, libibumad and libibmad, with their C interface.
+//! InfiniBand management in safe Rust: ask nodes for their attributes and counters, fetch the subnet
+//! administrator's tables, and discover the fabric.
 //!
-//! The product is the C interface in [`capi`]. The Rust modules are public for the header
-//! generator and the fuzz targets, and are not a stable API.
+//! ```no_run
+//! use ibmad::attribute::{NodeDescription, PortCounters, PortInfo};
+//! use ibmad::{Destination, Port};
 //!
-//! Calls flow one way: [`capi`] checks pointers, the core does the work in safe Rust,
-//! and [`sys`] calls the C library.
+//! fn main() -> ibmad::Result<()> {
+//!     let port = Port::open_default()?;
+//!     // The switch at the other end of our cable.
+//!     let route: Destination = "0,1".parse()?;
+//!     let name: NodeDescription = port.get(route, 0)?;
+//!     let lid = port.get::<PortInfo>(route, 0)?.lid();
+//!     let counters: PortCounters = port.get(Destination::from_lid(lid), 7)?;
+//!     println!("{name} port 7: {} symbol errors", counters.symbol_errors());
+//!     Ok(())
+//! }
+//! ```
+//!
+//! The crate speaks to Linux's `ib_umad` driver itself, and needs no C library of InfiniBand's.
+//! Opening a port usually takes root. Nothing here prints, panics or starts a thread. It has run on
+//! simulated fabrics and on the real driver in a virtual machine, but never on real hardware.
+//!
+//! # Where to start
+//!
+//! | To | Use |
+//! |---|---|
+//! | List the host's adapters and ports | [`adapters`] |
+//! | Name a node by LID or directed route | [`Destination`] |
+//! | Get or set one [attribute](mod@attribute) | [`Port::get`], [`Port::set`] |
+//! | Ask many nodes at once | [`Port::get_many`] |
+//! | Read the counters of many ports | [`Port::counters`] |
+//! | Fetch a table from the subnet administrator | [`Port::table`] |
+//! | Find the fabric's nodes and cables | [`Port::discover`], [`discovery`] |
+//! | Make requests from an event loop | [`Queue`] |
+//!
+//! # Environment
+//!
+//! `LIBIBUMAD_CAPTURE=FILE` appends every MAD to a file that Wireshark opens. If the file cannot be
+//! written, the capture ends and the requests go on.
+//!
+//! # Features
+//!
+//! `umad`, `mad`, `netdisc` and `common` define the C symbols of libibumad, libibmad, libibnetdisc and
+//! libibcommon, which run on this same code. They are for the project's Makefile: a Rust program turns
+//! none on.
 
 #![deny(unsafe_code)]
 // A panic would end the host program.
@@ -17,17 +56,62 @@
 )]
 // Rust's own streams are buffered apart from the program's.
 #![deny(clippy::print_stderr, clippy::print_stdout)]
+// Parts of the core serve the C face alone, and `internal` is what makes them reachable.
+#![cfg_attr(
+    not(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common")),
+    allow(dead_code, unreachable_pub, unused_imports),
+    warn(missing_docs)
+)]
+
+// Each uses only those before it, and `sys`.
+mod wire;
+
+mod engine;
+
+mod host;
+
+mod client;
+
+pub mod discovery;
 
 #[cfg(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common"))]
+#[doc(hidden)]
 #[allow(unsafe_code)]
 pub mod capi;
-pub mod client;
-pub mod discovery;
-pub mod engine;
-pub mod host;
-#[allow(unsafe_code)]
-pub mod sys;
-pub mod wire;
 
-pub use client::api::{Port, Queue};
-pub use wire::{Destination, Gid, Guid, ParseAddressError, Route};
+#[allow(unsafe_code)]
+mod sys;
+
+pub use client::api::{Counters, Port, Queue, Reply, RequestId, adapters};
+pub use client::counters::{Counter, CounterOptions};
+pub use client::error::{Error, ErrorKind, Result};
+pub use host::{Adapter, LinkLayer, PortAttributes};
+#[doc(inline)]
+pub use wire::attribute;
+pub use wire::{
+    Destination, Gid, Guid, NodeType, ParseAddressError, PhysicalState, PortState, Route, Status,
+};
+
+/// The core, for the project's own tests and tools. It is no API, and changes in any release.
+#[cfg(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common"))]
+#[doc(hidden)]
+pub mod internal {
+    pub mod client {
+        pub use crate::client::*;
+    }
+    pub mod discovery {
+        pub use crate::discovery::*;
+    }
+    pub mod engine {
+        pub use crate::engine::*;
+    }
+    pub mod host {
+        pub use crate::host::*;
+    }
+    pub mod sys {
+        pub use crate::sys::*;
+    }
+    pub mod wire {
+        pub use crate::wire::*;
+    }
+}

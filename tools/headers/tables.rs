@@ -2,7 +2,7 @@
 
 use ibmad::capi::mad::dumpers::DUMPERS;
 use ibmad::capi::mad::field_table::enumerators;
-use ibmad::wire::field::Field;
+use ibmad::internal::wire::field::Field;
 
 use crate::Result;
 use crate::prototype::Prototype;

@@ -1,7 +1,7 @@
 //! The page that lists the fields by attribute, from the crate's table.
 
 use ibmad::capi::mad::field_table::enumerators;
-use ibmad::wire::field::Field;
+use ibmad::internal::wire::field::Field;
 
 use super::{Page, include, paragraphs, start, subheading};
 use crate::roff::{self, escape};

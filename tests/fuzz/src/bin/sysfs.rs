@@ -12,7 +12,7 @@ use ibmad::capi::umad::adapters::*;
 use ibmad::capi::umad::device_list::*;
 use ibmad::capi::umad::pairs::umad_get_smi_gsi_pairs;
 use ibmad::capi::umad::ports::umad_get_issm_path;
-use ibmad::wire::class;
+use ibmad::internal::wire::class;
 use libibmad_fuzz::checks::{Source, sysfs};
 use libibmad_fuzz::{check_failure, host};
 
@@ -52,15 +52,15 @@ fn check_port(port: &UmadPort) {
 }
 
 fn check_core(port: u8, needs_smi: bool) {
-    let Ok(adapters) = ibmad::host::adapters() else { return };
+    let Ok(adapters) = ibmad::internal::host::adapters() else { return };
     for adapter in &adapters {
         assert!(adapter.ports().is_sorted_by_key(|port| port.number()));
     }
-    let selector = ibmad::host::Selector { adapter: None, port: Some(port), needs_smi };
-    if let Ok(pair) = ibmad::host::choose_pair(selector) {
+    let selector = ibmad::internal::host::Selector { adapter: None, port: Some(port), needs_smi };
+    if let Ok(pair) = ibmad::internal::host::choose_pair(selector) {
         assert!(pair.gsi.adapter.is_some() && (pair.smi.adapter.is_some() || !needs_smi));
     }
-    if let Ok(choice) = ibmad::host::choose(selector) {
+    if let Ok(choice) = ibmad::internal::host::choose(selector) {
         let name = String::from_utf8_lossy(&choice.adapter);
         assert!(adapters.iter().any(|adapter| adapter.name() == name));
     }

@@ -92,9 +92,12 @@ fn discover(
     })?;
     let (name, local_lid) = resolve_self(adapter, port, config)?;
     origin.local_lid = local_lid;
-    let device = without_cancellation(|| open(until_nul(&name), port))?;
     let plan = Plan::new(options(origin.start, config), timing(config), config.mkey, local_lid);
-    cancel::owning(Some(Discovery::new(Connection::new(device), plan)), |state| {
+    // Even a new hash table can be a cancellation point, since it reads random bytes.
+    let discovery = without_cancellation(|| {
+        open(until_nul(&name), port).map(|device| Discovery::new(Connection::new(device), plan))
+    })?;
+    cancel::owning(Some(discovery), |state| {
         let observer = |event: Event<'_>| report::event(&origin, config.show_progress != 0, event);
         state.iter_mut().try_for_each(|discovery| discovery.run(observer)).map_err(port_failed)?;
         // From here on, a cancellation would leak the graph.

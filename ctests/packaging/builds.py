@@ -16,10 +16,20 @@ INHERITED = r"MAKE.*|MFLAGS|PREFIX|(DEST|LIB|INCLUDE|MAN)DIR|LD_LIBRARY_PATH|PKG
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not re.fullmatch(INHERITED, k)}
 ENVIRONMENT["LC_ALL"] = "C.UTF-8"
 
-SONAMES = {"umad": "libibumad.so.3", "mad": "libibmad.so.5", "common": "libibcommon.so.1"}
+SONAMES = {
+    "umad": "libibumad.so.3",
+    "mad": "libibmad.so.5",
+    "netdisc": "libibnetdisc.so.5",
+    "common": "libibcommon.so.1",
+}
 CONSUMER = Path(__file__).with_name("consumer")
-CONSUMER_MODULES = "libibcommon libibmad-rs"
-CONSUMER_OUTPUT = "LID 0x1234 is 12 34 in class Perf\nno port: explained\nclock: running\n"
+CONSUMER_MODULES = "libibcommon libibnetdisc libibmad-rs"
+CONSUMER_OUTPUT = """\
+LID 0x1234 is 12 34 in class Perf
+no port: explained
+no fabric: no such file
+clock: running
+"""
 
 
 def folder() -> Path:

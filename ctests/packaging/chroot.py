@@ -7,7 +7,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..harness.dumps import numbers
 from ..harness.fabric import Fabric
 from ..harness.options import product
 from ..harness.workspace import SetupError, output
@@ -19,16 +18,16 @@ ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
     "DEBIAN_FRONTEND": "noninteractive",
 }
-# Debian's packages, which ours replace.
-STOCK = ["libibmad5", "libibumad3"]
-STOCK_DEVELOPMENT = ["libibmad-dev", "libibumad-dev"]
+# Debian's packages, whose libraries ours replace.
+STOCK = ["libibmad5", "libibnetdisc5t64", "libibumad3"]
+STOCK_DEVELOPMENT = ["libibmad-dev", "libibnetdisc-dev", "libibumad-dev"]
 LOADER_TRACE = "/tmp/loader-trace"
 
 
 def dependents(listing: str) -> list[str]:
     """The packages in the output of `apt-cache rdepends`, but for those that ours replace."""
     names = set(re.findall(r"^ [ |]([^\s:]+)", listing, re.M))
-    return sorted(name for name in names if not re.match("libibu?mad", name))
+    return sorted(name for name in names if not re.match("libib(u?mad|netdisc)", name))
 
 
 class Chroot:
@@ -63,18 +62,18 @@ class Chroot:
     def source(self, *tarballs: Path) -> Path:
         return builds.unpack(self.folder() / "source", *tarballs)
 
-    def perfquery(self) -> list[str]:
-        """Check the chroot's perfquery on ibsim, and name the libibmad and libibumad it loaded."""
+    def stock_tools(self) -> list[str]:
+        """Check the chroot's ibqueryerrors on ibsim, and name the three libraries it loaded."""
         with Fabric(product(), relayed=False) as fabric:
             fabric.preset_counters(['PerformanceSet "leaf2"[3] PortCounters.SymbolErrorCounter=77'])
             text = self.run(
-                f"shim=$(ls /usr/lib/*/umad2sim/libumad2sim.so); LD_PRELOAD=$shim LD_DEBUG=libs "
-                f"IBSIM_SOCKNAME={fabric.entrance} SIM_HOST=host1 perfquery 102 3 2>{LOADER_TRACE}",
+                "shim=$(ls /usr/lib/*/umad2sim/libumad2sim.so); LD_PRELOAD=$shim LD_DEBUG=libs "
+                f"IBSIM_SOCKNAME={fabric.entrance} SIM_HOST=host1 "
+                f"ibqueryerrors --skip-sl 2>{LOADER_TRACE} || test $? = 1",
                 self.folder(),
             )
-        if numbers(text).get("SymbolErrorCounter") != 77:
-            raise AssertionError(f"perfquery did not read the preset counter:\n{text}")
-        loaded = rf"sed -En 's/.*calling init: (.*libibu?mad\.so.*)/\1/p' {LOADER_TRACE}"
+        assert "port 3: [SymbolErrorCounter == 77]" in text, text
+        loaded = rf"sed -En 's/.*calling init: (.*libib(u?mad|netdisc)\.so.*)/\1/p' {LOADER_TRACE}"
         return sorted(self.run(f"realpath $({loaded})").split())
 
     def owners(self, files: list[str]) -> list[str]:

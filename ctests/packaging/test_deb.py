@@ -7,7 +7,12 @@ import pytest
 from . import builds
 from .chroot import STOCK, STOCK_DEVELOPMENT, dependents
 
-RUNTIME = {"umad": "libibumad3-rs", "mad": "libibmad5-rs", "common": "libibcommon1"}
+RUNTIME = {
+    "umad": "libibumad3-rs",
+    "mad": "libibmad5-rs",
+    "netdisc": "libibnetdisc5-rs",
+    "common": "libibcommon1",
+}
 REPLACEMENTS = sorted(name for name in RUNTIME.values() if name.endswith("-rs"))
 
 
@@ -31,7 +36,8 @@ def test_multiarch_paths_symbols_and_debug_files(dist, library):
     name, soname = RUNTIME[library], builds.SONAMES[library]
     multiarch = builds.run("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH").strip()
     contents = builds.run("dpkg-deb", "--contents", package(dist, name))
-    assert f"./usr/lib/{multiarch}/{soname} ->" in contents
+    folder = f"{multiarch}/libibmad-rs" if library == "netdisc" else multiarch
+    assert f"./usr/lib/{folder}/{soname} ->" in contents
     symbols = builds.run("dpkg-deb", "--info", package(dist, name), "symbols")
     assert f"{soname} {name} #MINVER#" in symbols
     debug = builds.run("dpkg-deb", "--contents", package(dist, f"{name}-dbgsym"))
@@ -51,23 +57,27 @@ def swapped(dist, chroot):
     """The chroot with our packages in place of Debian's, which come back afterwards."""
     stock = " ".join(STOCK + STOCK_DEVELOPMENT)
     chroot.apt(f"install {stock}")
-    assert chroot.owners(chroot.perfquery()) == STOCK
+    assert chroot.owners(chroot.stock_tools()) == STOCK
     chroot.apt("install ./*.deb", chroot.folder(*installable(dist)))
     yield chroot
     chroot.apt(f"install {stock}")
-    assert chroot.owners(chroot.perfquery()) == STOCK
-    chroot.apt("purge '~nlibibcommon'")
+    assert chroot.owners(chroot.stock_tools()) == STOCK
+    chroot.apt("purge '~nlibibcommon' '~nlibibnetdisc5-rs'")
 
 
 def test_stock_tools_and_new_programs_use_ours(swapped):
-    assert swapped.owners(swapped.perfquery()) == REPLACEMENTS
+    assert swapped.owners(swapped.stock_tools()) == REPLACEMENTS
 
     work = swapped.folder(builds.CONSUMER / "consumer.c")
     for link in "", "-static":
         flags = f"$(pkg-config {link and '--static'} --cflags --libs {builds.CONSUMER_MODULES})"
         assert swapped.run(f"cc {link} consumer.c {flags}; ./a.out", work) == builds.CONSUMER_OUTPUT
 
-    pages = {"mad_rpc": "libibmad-rs-dev", "umad_send": "libibumad-rs-dev"}
+    pages = {
+        "mad_rpc": "libibmad-rs-dev",
+        "umad_send": "libibumad-rs-dev",
+        "ibnd_discover_fabric": "libibnetdisc-rs-dev",
+    }
     for name, owner in pages.items():
         page = f"/usr/share/man/man3/{name}.3.gz"
         swapped.run(f"gzip --test --force {page}")

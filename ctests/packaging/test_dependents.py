@@ -1,4 +1,4 @@
-"""Each program and library of Debian that links libibmad or libibumad resolves against ours."""
+"""Each program and library of Debian that links one of the libraries resolves against ours."""
 
 import re
 
@@ -8,9 +8,9 @@ from ..harness import debian
 from ..harness.stock import INFINIBAND
 from ..harness.symbols import exports
 from .builds import run
-from .chroot import STOCK, dependents
+from .chroot import dependents
 
-EXPECTED = {"opensm", "ibacm", "srp_daemon", "ib_send_bw", "pmdaib", "perfquery"}
+EXPECTED = {"opensm", "ibacm", "srp_daemon", "ib_send_bw", "pmdaib", "perfquery", "iblinkinfo"}
 
 
 def elf_files(root):
@@ -30,7 +30,9 @@ def root():
     """A tree with every package that depends on the libraries."""
     debian.depends("libibmad5")  # This refreshes the private package lists.
     lists = debian.HOME / "apt-host/apt.conf"
-    return debian.unpack("opensm", *dependents(run("apt-cache", "-c", lists, "rdepends", *STOCK)))
+    return debian.unpack(
+        "opensm", *dependents(run("apt-cache", "-c", lists, "rdepends", "libibmad5", "libibumad3"))
+    )
 
 
 def test_every_linked_symbol_resolves(root, prefix, subtests):
@@ -40,7 +42,7 @@ def test_every_linked_symbol_resolves(root, prefix, subtests):
     checked = set()
     for path in elf_files(root):
         needs = run("readelf", "--dynamic", path)
-        if not re.search(r"NEEDED.*lib(ibu?mad|osmvendor)\.so", needs):
+        if not re.search(r"NEEDED.*lib(ibu?mad|ibnetdisc|osmvendor)\.so", needs):
             continue
         checked.add(path.name)
         with subtests.test(path.name):

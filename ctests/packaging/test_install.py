@@ -79,7 +79,7 @@ def test_every_function_has_a_manual_page(prefix):
             if kind == "FUNC":
                 page = (prefix / f"share/man/man3/{name}.3").read_text()
                 assert name in page, name
-    assert files(prefix / "share/man/man7") == {"libibmad.7", "libibumad.7"}
+    assert files(prefix / "share/man/man7") == {"libibmad.7", "libibnetdisc.7", "libibumad.7"}
 
 
 @pytest.fixture(params=SONAMES.values())
@@ -93,7 +93,7 @@ def test_hardening(library):
         assert re.search(wanted, facts)
     assert not re.search("RPATH|RUNPATH|TEXTREL", facts)
     for needed in re.findall(r"\(NEEDED\).*\[(.*)\]", facts):
-        assert re.search(r"^(lib(c|dl|pthread|gcc_s|ibumad)\.so|ld)", needed)
+        assert re.search(r"^(lib(c|dl|pthread|gcc_s|ibumad|ibmad)\.so|ld)", needed)
 
 
 def test_no_folder_of_the_builder_is_recorded(library):

@@ -1,6 +1,7 @@
 """`make rpm`. Debian's rpm installs the result beside Debian's own libraries."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -21,18 +22,18 @@ def test_no_file_has_a_path_of_rdma_core(packages):
     assert "/usr/include/libibmad-rs/infiniband/mad.h\n" in paths
     assert "/crate-licenses/nix/LICENSE\n" in paths
     shared = [path for path in paths.split() if "libibmad-rs" not in path]
-    elsewhere = r"^/usr/(lib/\.build-id|share/man/man[37]/(?!umad_))"
+    elsewhere = r"^/usr/(lib/\.build-id|share/man/man[37]/(?!umad_|ibnd_))"
     for path in shared:
         assert re.search(elsewhere, path)
 
 
 def test_install_and_erase(chroot, packages):
     chroot.apt("install rpm")
-    stock = chroot.perfquery()
+    stock = chroot.stock_tools()
     work = chroot.folder(*packages, builds.CONSUMER / "consumer.c")
     chroot.run("rpm --install --nodeps *.rpm", work)
     try:
-        ours = chroot.perfquery()
+        ours = chroot.stock_tools()
         said = chroot.run(
             "export PKG_CONFIG_PATH=$(cat /etc/ld.so.conf.d/libibmad-rs-*.conf)/pkgconfig\n"
             f"cc consumer.c $(pkg-config --cflags --libs {builds.CONSUMER_MODULES}); ./a.out",
@@ -40,6 +41,6 @@ def test_install_and_erase(chroot, packages):
         )
     finally:
         chroot.run("rpm --erase libibmad-rs libibmad-rs-devel")
-    assert re.search(r"/libibmad-rs/libibmad\.\S+ \S+/libibmad-rs/libibumad\.", " ".join(ours))
+    assert [Path(file).parent.name for file in ours] == ["libibmad-rs"] * 3
     assert said == builds.CONSUMER_OUTPUT
-    assert chroot.perfquery() == stock
+    assert chroot.stock_tools() == stock

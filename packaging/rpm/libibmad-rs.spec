@@ -1,5 +1,5 @@
-# rdma-core's libibmad is part of its infiniband-diags package, which cannot be replaced. These
-# libraries go to a folder of their own, which the loader searches before the system's.
+# rdma-core's libibmad and libibnetdisc are in its infiniband-diags package, which cannot be
+# replaced. Ours go to a folder of their own, which the loader searches before the system's.
 %global private_libdir %{_libdir}/%{name}
 %global loader_entry %{_sysconfdir}/ld.so.conf.d/%{name}-%{_arch}.conf
 # Undoing the Makefile's path mapping lets rpm find the sources for the debugsource package.
@@ -8,7 +8,7 @@
 Name:           libibmad-rs
 Version:        1.1.0
 Release:        1%{?dist}
-Summary:        InfiniBand's management libraries, libibumad and libibmad, in Rust
+Summary:        InfiniBand's management libraries, in Rust
 # The second term is the nix crate's.
 License:        (MIT OR Apache-2.0) AND MIT
 Source0:        %{name}-%{version}.tar.gz
@@ -22,17 +22,18 @@ BuildRequires:  rust >= 1.85
 
 %description
 libibumad and libibmad send InfiniBand management datagrams and decode the
-replies. This implementation has the binary interface of rdma-core's. While it
-is installed, programs such as OpenSM and infiniband-diags use it instead.
+replies, and libibnetdisc discovers a subnet. This implementation has the binary
+interface of rdma-core's. While it is installed, programs such as OpenSM and
+infiniband-diags use it instead.
 
 %package devel
 Summary:        Headers and manual pages for %{name}
 Requires:       %{name}%{?_isa} = %{version}-%{release}
 
 %description devel
-The C headers, static archives and manual pages of libibumad, libibmad and
-libibcommon. To build with them, add %{private_libdir}/pkgconfig to
-PKG_CONFIG_PATH.
+The C headers, static archives and manual pages of libibumad, libibmad,
+libibnetdisc and libibcommon. To build with them, add
+%{private_libdir}/pkgconfig to PKG_CONFIG_PATH.
 
 %prep
 %setup -q -b 1
@@ -47,8 +48,8 @@ done
 %make_install %{variables}
 mkdir -p %{buildroot}%{_sysconfdir}/ld.so.conf.d
 echo %{private_libdir} >%{buildroot}%{loader_entry}
-# rdma-core-devel has pages of these names. Ours remain under libibumad-TOPIC(3).
-rm %{buildroot}%{_mandir}/man3/umad_*
+# rdma-core has pages of these names. Ours remain under the names of their topics.
+rm %{buildroot}%{_mandir}/man3/umad_* %{buildroot}%{_mandir}/man3/ibnd_*
 
 %check
 make check CARGO='cargo --offline'

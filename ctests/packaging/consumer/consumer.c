@@ -1,7 +1,9 @@
-/* Calls each of the three libraries, as C or as C++. It opens no device. */
+/* Calls each of the four libraries, as C or as C++. It opens no device. */
+#include <errno.h>
 #include <stdio.h>
 
 #include <infiniband/common.h>
+#include <infiniband/ibnetdisc.h>
 #include <infiniband/mad.h>
 #include <infiniband/mad_ext.h>
 #include <infiniband/umad.h>
@@ -18,6 +20,8 @@ int main(void)
 	       port_info[16], port_info[17], umad_class_str(IB_PERFORMANCE_CLASS));
 	if (!mad_rpc_open_port(adapter, 1, classes, 1))
 		printf("no port: %s\n", *mad_last_error() ? "explained" : "unexplained");
+	if (!ibnd_load_fabric("/no-such-file", 0))
+		printf("no fabric: %s\n", errno == ENOENT ? "no such file" : "another error");
 	printf("clock: %s\n", getcurrenttime() ? "running" : "stopped");
 	return 0;
 }

@@ -6,12 +6,13 @@ and compiles each header as old C, new C and C++ wherever the reference's compil
 
 import re
 
-from ..harness.cases import Cases
+import pytest
+
 from ..harness.compiler import DIALECTS, WARNINGS
 from ..harness.options import SONAMES, product
 from ..harness.reference import reference
 from ..harness.symbols import compile_text, exports
-from ..harness.workspace import output, scratch
+from ..harness.workspace import output
 from .header_facts import evaluate, probes, system_includes
 
 HEADERS = (
@@ -27,42 +28,47 @@ HEADERS = (
     "umad_str.h",
     "umad_types.h",
 )
+# The others only warn that they are obsolete.
+CURRENT = [header for header in HEADERS if not header.endswith("_osd.h")]
 
 
-class Abi(Cases):
-    def test_libraries(self):
-        for name in SONAMES:
-            ours = product() / "lib" / name
-            dynamic, offered = output("readelf", "-d", ours), exports(ours)
-            self.record(f"{name} has its soname", f"soname: [{name}]" in dynamic)
-            self.record(f"{name} has no run path", "PATH)" not in dynamic)
-            if not name.startswith("libibumad"):
-                self.record(f"{name} links libibumad.so.3", "[libibumad.so.3]" in dynamic)
-            for symbol, kind in exports(reference() / "lib" / name).items():
-                self.record(f"{name} exports {kind} {symbol}", offered.get(symbol) == kind)
-            stray = sorted(s for s in offered if "@" not in s or re.match(r"_|rust_", s))
-            self.record(name, not stray, f"unversioned or internal exports {stray[:5]}")
+@pytest.mark.parametrize("soname", SONAMES)
+def test_linkage(soname):
+    dynamic = output("readelf", "-d", product() / "lib" / soname)
+    assert f"soname: [{soname}]" in dynamic
+    assert "PATH)" not in dynamic
+    # In each of the others, this is the library that they need.
+    assert "[libibumad.so.3]" in dynamic
 
-    def test_declarations(self):
-        ours, theirs, work = product(), reference(), scratch()
-        for header in HEADERS:
-            facts = probes(theirs, header, work)
-            expected, actual = (evaluate(side, header, facts, work) for side in (theirs, ours))
-            for name, value in expected.items():
-                got = actual.get(name, " missing")
-                self.record(f"{header}: {name}", got == value, f"is{got}, not{value}")
-            lost = sorted(system_includes(theirs, header) - system_includes(ours, header))
-            self.record(header, not lost, f"no longer brings in {lost[:5]}")
 
-    def test_dialects(self):
-        # These only warn that they are obsolete.
-        current = [header for header in HEADERS if not header.endswith("_osd.h")]
-        for headers in [*([header] * 2 for header in current), current, current[::-1]]:
-            source = "".join(f"#include <infiniband/{header}>\n" for header in headers)
-            for dialect in DIALECTS:
-                theirs, ours = (
-                    compile_text(side, source, *dialect, "-fsyntax-only", *WARNINGS)
-                    for side in (reference(), product())
-                )
-                if theirs.returncode == 0:
-                    self.record(f"{headers} {dialect[2]}", ours.returncode == 0, ours.stderr)
+@pytest.mark.parametrize("soname", SONAMES)
+def test_exports(soname):
+    theirs, ours = (exports(side / "lib" / soname) for side in (reference(), product()))
+    assert theirs
+    assert {symbol: ours.get(symbol) for symbol in theirs} == theirs
+    assert [symbol for symbol in ours if "@" not in symbol or re.match("_|rust_", symbol)] == []
+
+
+@pytest.mark.parametrize("header", HEADERS)
+def test_declarations(header, tmp_path):
+    facts = probes(reference(), header, tmp_path)
+    theirs, ours = (evaluate(side, header, facts, tmp_path) for side in (reference(), product()))
+    assert theirs or header not in CURRENT
+    assert {name: ours.get(name) for name in theirs} == theirs
+    assert system_includes(reference(), header) <= system_includes(product(), header)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [*([header] * 2 for header in CURRENT), CURRENT, CURRENT[::-1]],
+    ids=[*CURRENT, "all", "all backwards"],
+)
+def test_dialects(headers):
+    source = "".join(f"#include <infiniband/{header}>\n" for header in headers)
+
+    def errors(side, dialect):
+        return compile_text(side, source, *dialect, "-fsyntax-only", *WARNINGS).stderr
+
+    dialects = [dialect for dialect in DIALECTS if not errors(reference(), dialect)]
+    assert dialects
+    assert [errors(product(), dialect) for dialect in dialects] == [""] * len(dialects)

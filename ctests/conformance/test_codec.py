@@ -10,9 +10,9 @@ import re
 from collections import defaultdict
 
 from ..harness import compiler, process, symbols
-from ..harness.cases import difference
 from ..harness.options import product
 from ..harness.reference import reference
+from ..harness.transcripts import difference
 from ..harness.workspace import CTESTS
 
 

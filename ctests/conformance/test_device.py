@@ -1,9 +1,9 @@
 """On mock hosts: the same results, errno, registrations, bytes sent and stderr as the reference."""
 
 from ..harness import scenarios
-from ..harness.cases import difference
 from ..harness.options import product
 from ..harness.reference import reference
+from ..harness.transcripts import difference
 
 
 @scenarios.each(scenarios.found("same"))

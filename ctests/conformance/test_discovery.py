@@ -10,11 +10,11 @@ from functools import partial
 import pytest
 
 from ..harness import subnets
-from ..harness.cases import difference
 from ..harness.model import OUT_OF_ORDER, Model, walk
 from ..harness.options import product
 from ..harness.reference import reference
 from ..harness.subnets import CA, ROUTER, Fault
+from ..harness.transcripts import difference
 
 SEED = int(os.environ.get("DISCOVERY_SEED", "1"))
 SUBNETS = {

@@ -104,11 +104,13 @@ def test_ibcacheedit_changes_only_what_it_is_told_to(edit):
     after = model.run_stock("ibnetdiscover --load-cache after")
     assert EDITS[edit] in after.stdout, after.stderr
     assert EDITS[edit] not in before
-    assert re.findall("# \".*", after.stdout) == re.findall("# \".*", before)
+    assert re.findall('# ".*', after.stdout) == re.findall('# ".*', before)
 
 
 def test_the_manuals_example_prints_each_cable_from_both_ends():
     source = ROOT / "examples/manual/ibnd_discover_fabric.c"
-    ran = Model(subnets.back_to_back()).run([compiler.build("cables", product(), source, "-libnetdisc")])
+    ran = Model(subnets.back_to_back()).run(
+        [compiler.build("cables", product(), source, "-libnetdisc")]
+    )
     lines = ["host1[1] - local mlx5_0[1]", "local mlx5_0[1] - host1[1]"]
     assert (ran.status, sorted(ran.stdout.splitlines())) == (0, lines)

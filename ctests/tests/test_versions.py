@@ -8,6 +8,7 @@ import pytest
 
 from ..harness import reference
 from ..harness.options import product
+from ..harness.symbols import exports
 from ..harness.workspace import ROOT, SetupError, output
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
@@ -39,6 +40,15 @@ def test_a_build_can_require_our_release():
         pkg_config("--libs", f"libibmad-rs > {VERSION}")
 
 
-@pytest.mark.parametrize("library", ["libibumad", "libibmad"])
+@pytest.mark.parametrize("library", ["libibumad", "libibmad", "libibnetdisc"])
 def test_we_claim_the_release_that_we_are_compared_with(library):
     assert pkg_config("--modversion", library).endswith(f".{reference.VERSION}")
+
+
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob("packaging/debian/*.symbols")), ids=lambda f: f.stem
+)
+def test_debian_knows_every_symbol_version(file):
+    soname, _, listing = file.read_text().partition(" ")
+    versions = {symbol.rpartition("@")[2] for symbol in exports(product() / "lib" / soname)}
+    assert set(re.findall(r"\(symver\)(\S+)", listing)) == versions

@@ -1,23 +1,9 @@
-"""Compares transcripts, and counts the cases of a unittest method each on its own."""
+"""Compares what two runs printed."""
 
 from __future__ import annotations
 
 import os
-import unittest
 from itertools import zip_longest
-
-
-class Cases(unittest.TestCase):
-    maxDiff = None
-
-    def record(self, case: str, holds: object, failure: str = "does not hold") -> None:
-        with self.subTest(case):
-            if not holds:
-                raise CaseFailure(failure)
-
-
-class CaseFailure(AssertionError):
-    """Its message says it all, so no traceback is printed."""
 
 
 def difference(wanted: list[str], got: list[str]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..harness.symbols import compile_text, prototypes
-from ..harness.workspace import output
+from ..harness.workspace import SetupError, output
 
 PROBE_START = "int printf(const char *, ...);\nint main(void) {\n"
 
@@ -128,7 +128,8 @@ def evaluate(prefix: Path, header: str, facts: dict[str, str], work: Path) -> di
     head = f"#include <infiniband/{header}>\n" + "".join(
         f"#ifdef {n[6:]}\n#define SEEN_{n[6:]} 1\n#endif\n" for n in facts if n.startswith("macro ")
     )
-    head += PROBE_START
+    # The numbers of umad.h's ioctls use macros that it does not bring in.
+    head += "#include <linux/ioctl.h>\n" + PROBE_START
     while True:
         source = work / "probe.c"
         source.write_text(head + "\n".join(facts.values()) + "\n}\n")
@@ -151,6 +152,6 @@ def evaluate(prefix: Path, header: str, facts: dict[str, str], work: Path) -> di
         rows = {int(n) - first for n in re.findall(r"probe\.c:(\d+):\d+: error", built.stderr)}
         broken = [names[row] for row in rows if 0 <= row < len(names)]
         if not broken:
-            return {}
+            raise SetupError(f"the probes of {header} do not build:\n{built.stderr}")
         for name in broken:
             del facts[name]

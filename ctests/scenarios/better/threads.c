@@ -134,6 +134,8 @@ static void cancel_a_batch(int index UNUSED)
 
 	pthread_cancel(sweeper);
 	result_of(sweeper);
+	/* The replies that are still on their way would count as growth. */
+	sleep_ms(20);
 	script("latency=0");
 	EXPECT(pma_ok(port, 5, 1));
 }

@@ -16,11 +16,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// It displays the cause and, where there is one, the remedy. To find those it may look at the
 /// host's ports as they are when it is displayed. The wording is for people, and may change: a
 /// program should look at [`kind`](Self::kind).
-pub struct Error(Box<Inner>);
+pub struct Error(Inner);
 
 #[derive(Debug)]
 enum Inner {
-    Fault(Fault),
+    Fault(Box<Fault>),
     Io(io::Error),
 }
 
@@ -77,18 +77,18 @@ impl Error {
     }
 
     pub(crate) fn new(fault: impl Into<Fault>) -> Self {
-        Self(Box::new(Inner::Fault(fault.into())))
+        Self(Inner::Fault(Box::new(fault.into())))
     }
 
     fn fault(&self) -> Option<&Fault> {
-        match &*self.0 {
+        match &self.0 {
             Inner::Fault(fault) => Some(fault),
             Inner::Io(_) => None,
         }
     }
 
     fn io_kind(&self) -> io::ErrorKind {
-        let cause = match &*self.0 {
+        let cause = match &self.0 {
             Inner::Fault(fault) => fault.cause,
             Inner::Io(error) => return error.kind(),
         };
@@ -106,7 +106,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.0 {
+        match &self.0 {
             Inner::Fault(fault) => out.write_str(&explain(fault).sentence),
             Inner::Io(error) => error.fmt(out),
         }
@@ -131,14 +131,14 @@ impl From<ParseAddressError> for Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        error.downcast().unwrap_or_else(|error| Self(Box::new(Inner::Io(error))))
+        error.downcast().unwrap_or_else(|error| Self(Inner::Io(error)))
     }
 }
 
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         let kind = error.io_kind();
-        match *error.0 {
+        match error.0 {
             Inner::Io(error) => error,
             Inner::Fault(_) => Self::new(kind, error),
         }

@@ -14,6 +14,7 @@ pub mod fault;
 mod queue;
 pub mod sa;
 mod server;
+mod single;
 pub mod timing;
 
 pub use connection::Connection;
@@ -21,3 +22,4 @@ pub use device::{Device, Devices};
 pub use event_queue::EventQueue;
 pub use queue::{Job, Progress, Queue};
 pub use server::Server;
+pub use single::SingleCall;

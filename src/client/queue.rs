@@ -1,4 +1,4 @@
-//! The driver of a group of requests. Single calls, batches, event loops and discovery use it.
+//! The driver of many requests. Batches, event loops, counters and discovery use it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -129,17 +129,16 @@ impl<D: Device, J: Job> Queue<D, J> {
 
     /// Blocks until a job makes progress. `None` means that there is no job.
     pub fn wait(&mut self) -> Option<Progress<J>> {
-        (!self.is_empty()).then(|| self.wait_for_progress())
-    }
-
-    fn wait_for_progress(&mut self) -> Progress<J> {
+        if self.is_empty() {
+            return None;
+        }
         let Self { caller, jobs } = self;
         caller.inside(|mut state| {
             loop {
                 let mut now = Instant::now();
                 let progress;
                 (state, progress) = jobs.advance(caller, state, &mut now);
-                if let Some(progress) = progress {
+                if progress.is_some() {
                     return (state, progress);
                 }
                 // A signal changes nothing, and a device's error ends the requests.
@@ -204,33 +203,5 @@ impl<D: Device, J: Job> Queue<D, J> {
         }
         let waker = Waker::Descriptor(Arc::clone(event));
         state.sleepers.insert(caller.group, Sleeper { waker, wants_to_read: missed_a_read });
-    }
-}
-
-/// One request that is already built.
-impl Job for Request {
-    type Error = std::convert::Infallible;
-
-    fn request(&self) -> Result<Request, Self::Error> {
-        Ok(self.clone())
-    }
-}
-
-impl<D: Device> Queue<D, Request> {
-    /// A queue for [`call`](Self::call).
-    pub fn single(connection: Arc<Connection<D>>) -> Self {
-        Self::new(connection, Window::Single)
-    }
-
-    /// Makes one blocking call, and shows `observe` the steps on the way.
-    pub fn call(&mut self, request: Request, mut observe: impl FnMut(Event)) -> Box<Completion> {
-        let Ok(_) = self.submit(request).map_err(|(_, never)| never);
-        loop {
-            match self.wait_for_progress() {
-                Progress::Step(step) => observe(step),
-                Progress::Done { completion, .. } => return completion,
-                Progress::Refused { error, .. } => match error {},
-            }
-        }
     }
 }

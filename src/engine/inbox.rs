@@ -26,7 +26,7 @@ fn worth(message: &Received) -> Worth {
 
 #[derive(Default)]
 pub(super) struct Inbox {
-    messages: VecDeque<(Worth, Box<Received>)>,
+    messages: VecDeque<(Worth, Received)>,
     /// Whether the program sends or receives by itself, and so may want answers as well.
     pub(super) keeps_answers: bool,
 }
@@ -44,11 +44,11 @@ impl Inbox {
                 _ => return,
             }
         }
-        self.messages.push_back((new, Box::new(message)));
+        self.messages.push_back((new, message));
     }
 
     pub(super) fn take(&mut self) -> Option<Received> {
-        self.messages.pop_front().map(|(_, message)| *message)
+        self.messages.pop_front().map(|(_, message)| message)
     }
 
     pub(super) fn is_empty(&self) -> bool {

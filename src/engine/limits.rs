@@ -55,6 +55,15 @@ impl Service {
         }
     }
 
+    pub(super) fn next(self) -> Self {
+        match self {
+            Self::LidRoutedSmp => Self::DirectedSmp,
+            Self::DirectedSmp => Self::SubnetAdministration,
+            Self::SubnetAdministration => Self::General,
+            Self::General => Self::LidRoutedSmp,
+        }
+    }
+
     pub fn is_smp(self) -> bool {
         matches!(self, Self::LidRoutedSmp | Self::DirectedSmp)
     }

@@ -161,7 +161,7 @@ impl Engine {
         transaction.start_try(now);
         *phase = Phase::Sending;
         let Request { mad, address, timeout_ms, .. } = &transaction.request;
-        Some((id, Transmit { mad: mad.clone(), address: *address, timeout_ms: *timeout_ms }))
+        Some((id, Transmit { mad: Mad::clone(mad), address: *address, timeout_ms: *timeout_ms }))
     }
 
     fn activate(&mut self, permit: Permit, mut request: Request, now: Instant) -> Id {
@@ -207,7 +207,7 @@ impl Engine {
         let id = *self.by_key.get(&Key::of(&message.mad))?;
         let active = self.active.get(&id).filter(|active| active.phase != Phase::Unsent)?;
         // A Send is answered by a Send, which otherwise counts as a request.
-        let methods = [&active.transaction.request.mad, &message.mad].map(Mad::method);
+        let methods = [active.transaction.request.mad.method(), message.mad.method()];
         (message.is_answer() || methods == [method::SEND; 2]).then_some(id)
     }
 
@@ -327,7 +327,7 @@ impl Engine {
             _ if is_cancelled => self.finish(id, Err(Failure::Closed)),
             (next, answer) => {
                 if let Some(answer) = answer {
-                    self.emit(id, Event::Discarded(Box::new(answer)));
+                    self.emit(id, Event::Discarded(answer));
                 }
                 match next {
                     Next::Fail(failure) => self.finish(id, Err(failure)),

@@ -9,6 +9,7 @@
 //!    passed and nothing is left to read, it calls `handle_timeout`.
 //! 4. `poll_woken` names the groups that can go on, and `poll_event` gives their outcomes.
 
+mod group;
 mod id;
 mod inbox;
 mod limits;

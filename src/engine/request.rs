@@ -11,7 +11,7 @@ use crate::wire::umad::{Address, FULL_SIZE, Header};
 /// A MAD that is ready to go, and what to expect of it.
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub mad: Mad,
+    pub mad: Box<Mad>,
     /// A redirect changes it.
     pub address: Address,
     pub target: Target,
@@ -33,7 +33,7 @@ impl Request {
     pub fn new(mad: Mad, address: Address, timeout_ms: u32, tries: u32) -> Self {
         Self {
             target: Target::Node(node_id(&mad, &address)),
-            mad,
+            mad: Box::new(mad),
             address,
             tid: Tid::Fresh,
             timeout_ms,
@@ -89,7 +89,7 @@ pub struct Received {
     header: [u8; FULL_SIZE],
     header_size: usize,
     /// The first segment, padded with zeros.
-    pub mad: Mad,
+    pub mad: Box<Mad>,
     length: usize,
     /// The whole buffer of a message that is longer than one MAD.
     long: Vec<u8>,
@@ -99,7 +99,7 @@ impl Received {
     /// `buffer` starts with a header, and the message after it has `length` bytes. Of a long
     /// message, this keeps the first segment.
     pub fn new(buffer: &[u8], header_size: usize, length: usize) -> Self {
-        let (mut header, mut mad) = ([0; FULL_SIZE], Mad::ZEROS);
+        let (mut header, mut mad) = ([0; FULL_SIZE], Box::new(Mad::ZEROS));
         let (head, body) = buffer.split_at(header_size.min(buffer.len()));
         copy_prefix(&mut header, head);
         copy_prefix(&mut mad.0, body.get(..length).unwrap_or(body));
@@ -192,7 +192,7 @@ pub struct Completion {
 #[derive(Debug)]
 pub enum Event {
     /// An answer came that is not the reply: a notice, a redirect, or one of a wrong length.
-    Discarded(Box<Received>),
+    Discarded(Received),
     /// It is about to be sent again.
     Retrying { tries_made: u32 },
     /// It is about to be sent to this address.

@@ -4,67 +4,14 @@
 //! whose node is at its limit steps aside until the node answers, so no step looks at more than a
 //! few lines.
 
+use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::group::Group;
 use super::id::{GroupId, Id, Node};
-use super::limits::{ByService, DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
+use super::limits::{ByService, Service, Window};
 use super::pacing::KernelAgent;
 use super::request::Target;
-
-/// The one line of a serial group. It has no limit, and its service is not looked at.
-const SERIAL_LINE: Node = Node { target: Target::Unknown, service: Service::General };
-
-struct Group {
-    window: Window,
-    submitted: u64,
-    /// The serial numbers that wait for each node. Every line is in `turns`, or in its node's
-    /// `blocked`.
-    lines: BTreeMap<Node, VecDeque<u64>>,
-    turns: ByService<VecDeque<Node>>,
-    /// Requests that were cancelled in their line, and are skipped when their turn comes.
-    withdrawn: BTreeSet<u64>,
-    /// Requests that have had their turn and are not over.
-    under_way: usize,
-    /// Tries that may still be answered soon.
-    recent: ByService<usize>,
-    /// The service whose lines are looked at first.
-    first_service: usize,
-}
-
-impl Group {
-    fn has_room(&self, service: Service) -> bool {
-        let recent = |counts: &dyn Fn(&Service) -> bool| -> usize {
-            Service::ALL.into_iter().filter(counts).map(|each| self.recent.get(each)).sum()
-        };
-        match self.window {
-            Window::Single => self.under_way == 0,
-            Window::Given(size) => self.under_way < size,
-            Window::Default(size) => recent(&|_| true) < size,
-            Window::ByClass if service.is_smp() => recent(&|s| s.is_smp()) < DEFAULT_SMP_WINDOW,
-            Window::ByClass => recent(&|s| !s.is_smp()) < DEFAULT_GMP_WINDOW,
-        }
-    }
-
-    /// Takes the first request of a line, and sends the line to the back.
-    fn advance(&mut self, node: Node) -> Option<u64> {
-        let Entry::Occupied(mut line) = self.lines.entry(node) else { return None };
-        let mut serials = std::iter::from_fn(|| line.get_mut().pop_front());
-        let serial = serials.find(|serial| !self.withdrawn.remove(serial));
-        if line.get().is_empty() {
-            line.remove();
-        } else {
-            self.line_up(node);
-        }
-        serial
-    }
-
-    /// Probes go first. So few may be in flight that they would be left over for the end.
-    fn line_up(&mut self, node: Node) {
-        let turns = self.turns.get_mut(node.service);
-        if node.target == Target::Unknown { turns.push_front(node) } else { turns.push_back(node) }
-    }
-}
 
 /// What the port's groups together ask of one node. It exists while a request is under way.
 #[derive(Default)]
@@ -76,6 +23,12 @@ struct Load {
     /// requests should fail together.
     is_silent: bool,
     blocked: Vec<GroupId>,
+}
+
+impl Load {
+    fn is_full(&self, node: Node) -> bool {
+        self.in_flight >= node.service.node_limit(node.target) && !self.is_silent
+    }
 }
 
 /// What a request holds of the limits, from its turn to its end.
@@ -122,17 +75,7 @@ pub(super) struct Scheduler {
 
 impl Scheduler {
     pub(super) fn open(&mut self, id: GroupId, window: Window) {
-        let group = Group {
-            window,
-            submitted: 0,
-            lines: BTreeMap::new(),
-            turns: ByService::default(),
-            withdrawn: BTreeSet::new(),
-            under_way: 0,
-            recent: ByService::default(),
-            first_service: 0,
-        };
-        self.groups.insert(id, Box::new(group));
+        self.groups.insert(id, Box::new(Group::new(window)));
     }
 
     /// The group's tries in flight still count for their nodes and the kernel.
@@ -144,16 +87,7 @@ impl Scheduler {
     }
 
     pub(super) fn submit(&mut self, group_id: GroupId, node: Node) -> Option<Id> {
-        let group = self.groups.get_mut(&group_id)?;
-        let node = if group.window.is_serial() { SERIAL_LINE } else { node };
-        let serial = group.submitted;
-        group.submitted += 1;
-        let line = group.lines.entry(node).or_insert_with(|| {
-            group.turns.get_mut(node.service).push_back(node);
-            VecDeque::new()
-        });
-        line.push_back(serial);
-        Some(Id { group: group_id, serial })
+        Some(Id { group: group_id, serial: self.groups.get_mut(&group_id)?.submit(node) })
     }
 
     /// Cancels a request that has not had its turn.
@@ -165,26 +99,33 @@ impl Scheduler {
 
     pub(super) fn next_turn(&mut self, group_id: GroupId) -> Option<Permit> {
         let group = self.groups.get_mut(&group_id)?;
-        let services = Service::ALL.into_iter().enumerate().cycle().skip(group.first_service);
-        for (index, service) in services.take(Service::ALL.len()) {
+        let permit = |serial, node| Permit {
+            id: Id { group: group_id, serial },
+            node,
+            holds_window: true,
+            flight: None,
+        };
+        if group.window.is_serial() {
+            return group.advance_serially().map(|serial| permit(serial, None));
+        }
+        let mut service = group.last_service;
+        for _ in Service::ALL {
+            service = service.next();
             let kernel = self.kernel.get_mut(service);
             while !group.turns.get(service).is_empty()
                 && group.has_room(service)
                 && kernel.has_room(service.kernel_limit(), group_id, false)
             {
-                let line = group.turns.get_mut(service).pop_front()?;
-                let node = (!group.window.is_serial()).then_some(line);
-                let load = node.and_then(|node| self.nodes.get_mut(&node));
-                let limit = service.node_limit(line.target);
-                if let Some(load) = load.filter(|load| load.in_flight >= limit && !load.is_silent) {
-                    load.blocked.push(group_id);
-                } else if let Some(serial) = group.advance(line) {
-                    (group.under_way, group.first_service) = (group.under_way + 1, index + 1);
-                    if let Some(node) = node {
-                        self.nodes.entry(node).or_default().under_way += 1;
+                let node = group.turns.get_mut(service).pop_front()?;
+                match self.nodes.entry(node) {
+                    Entry::Occupied(mut load) if load.get().is_full(node) => {
+                        load.get_mut().blocked.push(group_id);
                     }
-                    let id = Id { group: group_id, serial };
-                    return Some(Permit { id, node, holds_window: true, flight: None });
+                    load => {
+                        let Some(serial) = group.advance(node) else { continue };
+                        load.or_default().under_way += 1;
+                        return Some(permit(serial, Some(node)));
+                    }
                 }
             }
         }
@@ -203,7 +144,7 @@ impl Scheduler {
         kernel.acquire(group_id);
         let is_recent = !is_retry && !is_single;
         if let Some(group) = group.filter(|_| is_recent) {
-            *group.recent.get_mut(service) += 1;
+            *group.recent.of(service) += 1;
         }
         let mut flight = Flight { service, is_recent, loads_node: false, answers: 0 };
         if let Some((node, load)) = permit.node.and_then(|n| Some((n, self.nodes.get_mut(&n)?))) {
@@ -221,7 +162,7 @@ impl Scheduler {
         let Some(flight) = permit.flight.as_mut().filter(|flight| flight.is_recent) else { return };
         flight.is_recent = false;
         if let Some(group) = self.groups.get_mut(&permit.id.group) {
-            *group.recent.get_mut(flight.service) -= 1;
+            *group.recent.of(flight.service) -= 1;
             self.woken.push(permit.id.group);
         }
         if let Some(node) = permit.node.filter(|node| node.target == Target::Unknown) {

@@ -183,7 +183,7 @@ macro_rules! define_methods {
             $(=> $getter:ident $(, $setter:ident)?: $type:ty)?)?;
     )* })*) => {
         $($($($(
-            const _: () = assert!($first + $bits <= $attribute::SIZE * 8, "the field lies outside");
+            const _: () = assert!(usize::div_ceil($first + $bits, 8) <= $attribute::SIZE, "the field lies outside");
             const _: () = assert!($bits <= size_of::<$type>() * 8, "the type is too narrow");
 
             impl $attribute {

@@ -110,8 +110,8 @@ pub unsafe extern "C" fn mad_read_counters(
                         reader.add(address, number);
                         added.push(entry);
                     }
-                    // SAFETY: the program has set the entry's inputs.
                     Err(mistake) => {
+                        // SAFETY: the program has set the entry's inputs.
                         failed += c_int::from(unsafe { conclude(entry, Err(mistake.into()), None) })
                     }
                 }

@@ -102,8 +102,8 @@ pub unsafe extern "C" fn sa_get_table_with_key(
         let sm = *required(unsafe { sm.as_ref() }, "sm")?;
         let pattern = match pattern_size {
             _ if pattern.is_null() && (mask == 0 || pattern_size == 0) => &[],
-            // SAFETY: `pattern` is NULL or has `pattern_size` bytes.
             ..=IB_SA_DATA_SIZE => {
+                // SAFETY: `pattern` is NULL or has `pattern_size` bytes.
                 required(unsafe { pointers::bytes(pattern, pattern_size) }, "pattern")?
             }
             _ => return Err(Mistake::OutOfRange("pattern_size").into()),

@@ -79,10 +79,12 @@ pub(super) fn send(
         ibwarn!(NAME, "data offs {} sz {}", rpc.dataoffs, rpc.datasz);
         xdump(Stream::stderr(), b"mad send data\n", rpc.data(&mad));
     }
-    serving(port, |server| server.send(&Transmit { mad, address, timeout_ms })).map_err(|failure| {
-        warning!(NAME, "send failed; {}", Strerror(failure.errno()));
-        port.error(Fault::of_request(Cause::Request(failure), &request))
-    })
+    serving(port, |server| server.send(&Transmit { mad: *mad, address, timeout_ms })).map_err(
+        |failure| {
+            warning!(NAME, "send failed; {}", Strerror(failure.errno()));
+            port.error(Fault::of_request(Cause::Request(failure), &request))
+        },
+    )
 }
 
 /// Sends one MAD once, as `mad_build_pkt` builds it, and does not wait. `mad_receive_via` gives its

@@ -13,7 +13,7 @@ use crate::capi::log::{Pointer, ibwarn};
 use crate::capi::pointers::Buffer;
 use crate::capi::stdio::{Stream, Strerror};
 use crate::capi::{cancel, libibumad};
-use crate::client::Queue;
+use crate::client::SingleCall;
 use crate::client::fault::{Cause, Fault};
 use crate::engine::{Completion, Event, Failure, Received, Request, Tid};
 use crate::wire::Status;
@@ -27,7 +27,7 @@ const RMPP: &str = "mad_rpc_rmpp";
 
 /// Makes one blocking call, during which the thread may be cancelled.
 pub fn exchange(port: &OpenPort, request: Request, observe: impl FnMut(Event)) -> Box<Completion> {
-    cancel::owning(Queue::single(port.connection()), |queue| queue.call(request, observe))
+    cancel::owning(SingleCall::new(port.connection(), request), |call| call.run(observe))
 }
 
 /// One call of `mad_rpc` or `mad_rpc_rmpp`.
@@ -85,7 +85,7 @@ impl<'a> Call<'a> {
         mut check: impl FnMut(&mut Self, &Mad) -> Result<(), Cause>,
     ) -> Result<(), Error> {
         let request = Request { follows_redirects, ..self.request(function)? };
-        let (mad, timeout_ms) = (request.mad.clone(), request.timeout_ms as c_int);
+        let (mad, timeout_ms) = (Mad::clone(&request.mad), request.timeout_ms as c_int);
         trace_send(&mad, &request.address);
         let completion = exchange(self.port, request, |step| trace_step(step, &mad, timeout_ms));
         if completion.was_redirected {

@@ -16,6 +16,7 @@ use crate::client::error::{Error, Result};
 use crate::client::fault::{Cause, Fault, PortName, good_reply};
 use crate::client::queue::{Job, Progress, Queue};
 use crate::client::sa::{Table, TableQuery};
+use crate::client::single::SingleCall;
 use crate::client::timing::Timing;
 use crate::engine::{Completion, Request, Window};
 use crate::host::entry::PortEntry;
@@ -294,7 +295,7 @@ impl Port {
     }
 
     fn exchange(&self, request: Request) -> Box<Completion> {
-        Queue::single(Arc::clone(&self.connection)).call(request, drop)
+        SingleCall::new(Arc::clone(&self.connection), request).run(drop)
     }
 
     fn read<A: Attribute>(&self, completion: &Completion) -> Result<A> {

@@ -53,7 +53,7 @@ pub struct RequestId(Id);
 
 /// A node's reply to a request of a [`Queue`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reply(Mad);
+pub struct Reply(Box<Mad>);
 
 impl Reply {
     /// The attribute, or `None` if the reply holds another.

@@ -82,14 +82,16 @@ impl<'a> Text<'a> {
     /// Appends the lowest `count` digits, at most 20. `fmt` would make dumps several times slower.
     #[inline]
     fn digits<const RADIX: u64>(&mut self, mut value: u64, count: usize) {
-        let mut buffer = [0; 20];
-        let (digits, _) = buffer.split_at_mut(count.min(20));
-        for place in digits.iter_mut().rev() {
-            let digit = (value % RADIX) as u8;
-            *place = if digit < 10 { b'0' + digit } else { b'a' + digit - 10 };
-            value /= RADIX;
+        const MOST: usize = 20;
+        let character = |digit: u64| digit as u8 + if digit < 10 { b'0' } else { b'a' - 10 };
+        let (mut buffer, count) = ([0; MOST], count.min(MOST));
+        // In pairs, because each division has to wait for the one before.
+        for pair in buffer.rchunks_exact_mut(2).take(count.div_ceil(2)) {
+            let rest = value % (RADIX * RADIX);
+            pair.copy_from_slice(&[character(rest / RADIX), character(rest % RADIX)]);
+            value /= RADIX * RADIX;
         }
-        self.push(digits);
+        self.push(buffer.split_at(MOST - count).1);
     }
 
     pub fn format(&mut self, arguments: fmt::Arguments<'_>) {

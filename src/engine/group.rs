@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::id::Node;
 use super::limits::{ByService, DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
+use super::request::Target;
 
 /// A group's tries that may still be answered soon.
 #[derive(Default)]
@@ -87,7 +88,23 @@ impl Group {
         } else {
             self.line_up(node);
         }
+        if serial.is_some() {
+            (self.under_way, self.last_service) = (self.under_way + 1, node.service);
+        }
         serial
+    }
+
+    /// Takes the next request of a serial group, once the one before is over.
+    pub(super) fn advance_serially(&mut self) -> Option<u64> {
+        while self.under_way == 0 && self.next_serial < self.submitted {
+            let serial = self.next_serial;
+            self.next_serial += 1;
+            if !self.withdrawn.remove(&serial) {
+                self.under_way = 1;
+                return Some(serial);
+            }
+        }
+        None
     }
 
     /// Probes go first. So few may be in flight that they would be left over for the end.

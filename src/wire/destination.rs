@@ -208,10 +208,10 @@ impl Destination {
         // A route that cannot be read must not pass for a remark on the LID before it.
         let has_route = text.windows(4).any(|word| word.eq_ignore_ascii_case(b"path"))
             || text.windows(2).any(|pair| matches!(pair, [b',', b'0'..=b'9']));
-        both.or_else(|error| {
-            if has_route { Err(error) } else { address_text::lid(text).map(Self::from_lid) }
-        })
-        .or_else(|_| Route::parse(text).map(Self::from))
+        match address_text::lid(text) {
+            Ok(lid) if !has_route => Ok(Self::from_lid(lid)),
+            _ => both.or_else(|_| Route::parse(text).map(Self::from)),
+        }
     }
 }
 

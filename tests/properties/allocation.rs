@@ -1,25 +1,23 @@
-//! The field, dump, packet and single-call paths do not allocate.
+//! Fields, dumps and packets do not allocate, and a request that waits is small.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::os::fd::AsRawFd;
-use std::os::unix::net::UnixDatagram;
-use std::ptr::null_mut;
-use std::thread;
+use std::convert::Infallible;
 
-use ibmad::capi::abi::{Attribute, PortId, RmppHeader, Rpc};
-use ibmad::capi::mad::{addresses, dump, dumpers, fields, packets, pma, sa, smp};
-use ibmad::capi::umad::buffers::umad_size;
-use ibmad::mad::open::PortName;
-use ibmad::mad::port::Port;
-use ibmad::sys::Errno;
-use ibmad::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
-use ibmad::wire::field::Field;
+use ibmad::capi::abi::{LOCAL_PORT, PortId, RmppHeader, Rpc};
+use ibmad::capi::mad::{addresses, dump, dumpers, fields, packets};
+use ibmad::internal::client::{Connection, Job, Queue};
+use ibmad::internal::engine::{Request, Window};
+use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
+use ibmad::internal::wire::field::Field;
 
 use crate::discard_warnings;
+use crate::loopback::{Loopback, request};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    /// The bytes that this thread has allocated, less those that it has freed.
+    static HELD: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -28,12 +26,14 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: as the caller promises.
+        HELD.set(HELD.get().wrapping_add_unsigned(layout.size()));
+        // SAFETY: the caller's layout has a size.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: as the caller promises.
+        HELD.set(HELD.get().wrapping_sub_unsigned(layout.size()));
+        // SAFETY: `alloc` got the block from `System`, with this layout.
         unsafe { System.dealloc(block, layout) }
     }
 }
@@ -87,16 +87,17 @@ fn formatters() {
 
 #[test]
 fn routes_and_packets() {
-    let mut dest = PortId { lid: 9, grh_present: 1, ..PortId::LOCAL };
+    let mut dest = PortId { lid: 9, grh_present: 1, ..LOCAL_PORT };
+    (dest.drpath.cnt, dest.drpath.p) = (2, [5; 64]);
     let (mut umad, mut data, mut text) = ([0_u8; 320], [0_u8; 64], [0; 300]);
     let (umad, data) = (umad.as_mut_ptr().cast(), data.as_mut_ptr().cast());
-    // SAFETY: the buffers have the documented sizes, and the route's text is only read.
+    // SAFETY: the buffers have the documented sizes.
     let count = allocations_in(|| unsafe {
-        assert_eq!(addresses::str2drpath(&mut dest.drpath, c"0,1,5".as_ptr().cast_mut(), 0, 0), 2);
         assert!(!addresses::drpath2str(&mut dest.drpath, text.as_mut_ptr(), 300).is_null());
         assert_ne!(*addresses::portid2str(&mut dest), 0);
         for class in [SMP, DIRECTED_SMP, SA, PERFORMANCE, 0x30] {
-            let rpc = &mut Rpc::new(class, 1, Attribute::default(), 64..128, 0);
+            let mgtclass = class.into();
+            let rpc = &mut Rpc { mgtclass, method: 1, dataoffs: 64, datasz: 64, ..Rpc::default() };
             let rmpp = &mut RmppHeader::default();
             assert_eq!(packets::mad_build_pkt(umad, rpc, &mut dest, rmpp, data), 256);
             assert!(!packets::mad_encode(umad, rpc, &mut dest.drpath, data).is_null());
@@ -105,52 +106,31 @@ fn routes_and_packets() {
     assert_eq!(count, 0);
 }
 
-/// Plays the driver. For each call: a timeout notice, a redirect if it may, and then the reply,
-/// which is an error for attribute 0xff.
-fn serve(driver: &UnixDatagram) {
-    let (mut message, mut is_retry) = ([0; 320], false);
-    while let Ok(length @ 1..) = driver.recv(&mut message) {
-        let (header, mad) = message.split_at_mut(umad_size());
-        if !is_retry {
-            header[4..8].copy_from_slice(&libc::ETIMEDOUT.to_ne_bytes());
-        } else if mad[1] == PERFORMANCE && header[29] == 9 {
-            (mad[3], mad[5], mad[93]) = (0x81, 2, 10);
-        } else {
-            (mad[3], mad[5]) = (0x81, if mad[17] == 0xff { 0x0c } else { 0 });
-        }
-        is_retry = !is_retry;
-        driver.send(&message[..length]).unwrap();
+/// A job that is as small as a pointer to a batch's entry.
+struct Entry(usize);
+
+impl Job for Entry {
+    type Error = Infallible;
+
+    fn request(&self) -> Result<Request, Infallible> {
+        Ok(request(self.0, (1 + self.0 / PORTS_OF_A_NODE) as u16))
     }
 }
 
-#[test]
-fn single_calls_with_retries_redirects_and_errors() {
-    let (device, driver) = UnixDatagram::pair().unwrap();
-    device.set_nonblocking(true).unwrap();
-    thread::spawn(move || serve(&driver));
-    let port = &Port::unopened();
-    port.attach(device.as_raw_fd(), PortName::new(None, 0));
-    port.set_timeout_ms(60_000);
-    port.set_tries(2);
-    [SMP, DIRECTED_SMP, SA, PERFORMANCE].into_iter().for_each(|class| port.set_agent(class, 0));
+const PORTS_OF_A_NODE: usize = 36;
 
-    let mut buffer = [0_u8; 256];
-    let buffer = buffer.as_mut_ptr().cast();
-    // SAFETY: the buffer holds a MAD, and the port stays open.
-    let count = allocations_in(|| unsafe {
-        for _ in 0..100 {
-            let (mut local, mut node) = (PortId::LOCAL, PortId { lid: 9, ..PortId::LOCAL });
-            assert!(!smp::smp_query_via(buffer, &mut local, 0x11, 0, 0, port).is_null());
-            assert!(!smp::smp_set_via(buffer, &mut node, 0x15, 1, 0, port).is_null());
-            assert!(
-                smp::smp_query_status_via(buffer, &mut node, 0xff, 0, 0, null_mut(), port)
-                    .is_null()
-            );
-            assert_eq!(Errno::last(), Errno::EIO);
-            assert_eq!(sa::ib_node_query_via(port, 0x77, &mut node, buffer), 0);
-            assert!(!pma::pma_query_via(buffer, &mut node, 1, 0, 0x12, port).is_null());
-            assert_eq!(node.lid, 10);
-        }
-    });
-    assert_eq!(count, 0);
+#[test]
+fn a_waiting_entry_of_a_batch_costs_a_few_words() {
+    const COUNT: usize = 500 * PORTS_OF_A_NODE;
+    let connection = Connection::new(Loopback::answering());
+    let start = HELD.get();
+    let mut queue = Queue::new(connection.clone(), Window::ByClass);
+    (0..COUNT).for_each(|index| assert!(queue.submit(Entry(index)).is_ok()));
+    let (mut most, mut ended) = (HELD.get(), 0);
+    while queue.wait().is_some() {
+        (most, ended) = (most.max(HELD.get()), ended + 1);
+    }
+    assert_eq!(ended, COUNT);
+    let each = (most - start) as usize / COUNT;
+    assert!(each <= 10 * size_of::<u64>(), "an entry costs {each} bytes");
 }

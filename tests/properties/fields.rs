@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ibmad::capi::mad::field_table::enumerators;
 use ibmad::capi::mad::fields::*;
-use ibmad::wire::field::Field;
+use ibmad::internal::wire::field::Field;
 
 use crate::checks::Source;
 use crate::for_seeds;
@@ -14,12 +14,12 @@ fn table() -> Vec<(&'static str, u32, Range<usize>)> {
     let row = |line: &'static str| {
         let name = line.split([':', '|']).next()?.trim();
         let (_, id) = enumerators().find(|(known, _)| *known == name)?;
-        let mut numbers = line.split(',').filter_map(|word| word.trim().parse::<usize>().ok());
+        let mut numbers =
+            line.split([',', ';']).filter_map(|word| word.trim().parse::<usize>().ok());
         let (first, count) = (numbers.next()?, numbers.next()?);
         Some((name, id, first..first + count))
     };
-    let rows: Vec<_> =
-        include_str!("../../src/wire/field/table.rs").lines().filter_map(row).collect();
+    let rows: Vec<_> = include_str!("../../src/wire/table.rs").lines().filter_map(row).collect();
     assert_eq!(rows.len(), Field::range(0, usize::MAX).count());
     rows
 }

@@ -1,5 +1,5 @@
 use ibmad::capi::mad::dumpers::FUNCTIONS;
-use ibmad::wire::field::Field;
+use ibmad::internal::wire::field::Field;
 
 use crate::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
 use crate::{discard_warnings, for_seeds};

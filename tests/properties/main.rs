@@ -2,11 +2,11 @@
 
 mod allocation;
 mod checks;
-mod engine;
 mod fields;
 mod formatters;
+mod loopback;
 mod parsers;
-mod switchboard;
+mod threads;
 
 use checks::{Source, discard_warnings};
 

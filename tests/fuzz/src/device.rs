@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::ffi::{c_int, c_ulong};
 use std::slice;
 
-use ibmad::sys::Errno;
+use ibmad::internal::sys::Errno;
 
 pub const HEADER_SIZE: usize = 64;
 const MAD_SIZE: usize = 256;

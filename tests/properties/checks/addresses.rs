@@ -1,70 +1,124 @@
-//! The address parsers accept exactly what a plain model of their grammar accepts.
+//! Text that is accepted as an address reaches the node that rdma-core's reading of it would, and
+//! what tools print is accepted.
 
 use std::ffi::{CStr, CString};
 use std::net::Ipv6Addr;
+use std::{ptr, str};
 
-use ibmad::capi::abi::{DrPath, PortId};
+use ibmad::capi::abi::{DrPath, LOCAL_PORT, PortId};
 use ibmad::capi::mad::addresses::{portid2str, str2drpath};
-use ibmad::mad::address::{parse_gid, parse_guid, parse_lid, parse_lid_and_route};
+use ibmad::internal::wire::address_text::{gid, guid, lid, lid_and_route, route};
+use ibmad::internal::wire::{Destination, Gid, Guid, Route};
 
 use super::Source;
 
-fn trimmed(text: &[u8]) -> Option<&str> {
-    Some(std::str::from_utf8(text).ok()?.trim_matches(|c: char| c.is_ascii_whitespace()))
+const AFTER_A_NUMBER: [&str; 8] = ["", "\r\n", ",", ";", "[1]", " (0x65)", " lmc 0", "\"leaf1\""];
+const AROUND_A_ROUTE: [(&str, &str); 9] = [
+    ("", ""),
+    (" ", "\r\n"),
+    ("", ","),
+    ("[", "]"),
+    ("\"", "\""),
+    ("Path = ", ""),
+    ("DR path slid 0; dlid 0; ", ""),
+    ("dport (DR path slid 65535; dlid 65535; ", ")"),
+    ("(DR path slid 0; dlid 0; ", " Attr 0x11:0)"),
+];
+
+/// The number that the C library reads, and how many bytes that takes.
+fn strtoull(text: &[u8], radix: i32) -> (u64, usize) {
+    let (text, mut end) = (CString::new(text).unwrap(), ptr::null_mut());
+    // SAFETY: the text is terminated, and `end` is writable.
+    let number = unsafe { libc::strtoull(text.as_ptr(), &mut end, radix) };
+    (number, end.addr() - text.as_ptr().addr())
 }
 
-fn model_number(text: &[u8]) -> Option<u64> {
-    let text = trimmed(text)?.to_ascii_lowercase();
-    let text = text.strip_prefix('+').unwrap_or(&text);
-    let (digits, radix) = match text.strip_prefix("0x") {
-        Some(digits) => (digits, 16),
-        None => (text, if text.starts_with('0') { 8 } else { 10 }),
-    };
-    digits.chars().next()?;
-    digits.chars().try_fold(0, |value: u64, digit| {
-        value.checked_mul(radix.into())?.checked_add(digit.to_digit(radix)?.into())
-    })
+/// The hops that rdma-core reads, without its cut to eight bits. It would also take white space
+/// after a last comma for a hop, and so the commas of a sentence before `dlid`.
+fn hops_in_c(text: &[u8]) -> Vec<u64> {
+    let label = text.windows(5).position(|word| word.eq_ignore_ascii_case(b"dlid "));
+    let text = text[label.unwrap_or(0)..].trim_ascii_end();
+    let words = text.strip_suffix(b",").unwrap_or(text).split(|&byte| byte == b',');
+    words.skip(1).map(|word| strtoull(word, 10).0).collect()
 }
 
-fn model_lid(text: &[u8]) -> Option<i32> {
-    model_number(text).filter(|lid| (1..0xc000).contains(lid)).map(|lid| lid as i32)
+fn guid_in_groups(text: &[u8]) -> Option<u64> {
+    let groups: Vec<_> = str::from_utf8(text).ok()?.trim_ascii().split(':').collect();
+    let is_group = |group: &&str| group.len() == 4 && group.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_guid = groups.len() == 4 && groups.iter().all(is_group);
+    is_guid.then(|| u64::from_str_radix(&groups.concat(), 16).unwrap())
 }
 
-fn model_route(text: &[u8]) -> Option<Vec<u8>> {
-    let text = trimmed(text)?;
-    let words = text.strip_suffix(',').unwrap_or(text).split(',');
-    let ports: Option<Vec<u8>> = words.map(|word| trimmed(word.as_bytes())?.parse().ok()).collect();
-    ports.filter(|ports| ports.len() <= 64)
-}
-
-fn spelled_number(source: &mut Source<'_>) -> String {
-    let value = source.number() >> source.pick(&[0, 48]);
-    match source.within(0..=3) {
+fn spelled_number(source: &mut Source<'_>, value: u64) -> String {
+    let number = match source.within(0..=3) {
         0 => format!("{value}"),
-        1 => format!(" {value:#x}\n"),
+        1 => format!(" {value:#x}"),
         2 => format!("0X{value:016X}"),
         _ => format!("0{value:o}"),
+    };
+    number + source.pick(&AFTER_A_NUMBER)
+}
+
+fn spelled_in_groups(guid: u64) -> String {
+    [48, 32, 16, 0].map(|shift| format!("{:04x}", (guid >> shift) as u16)).join(":")
+}
+
+fn spelled_route(source: &mut Source<'_>, hops: &[usize]) -> String {
+    let entries: Vec<_> = [0].iter().chain(hops).map(usize::to_string).collect();
+    let (before, after) = source.pick(&AROUND_A_ROUTE);
+    [before, &entries.join(source.pick(&[",", " , "])), after].concat()
+}
+
+fn any_hops(source: &mut Source<'_>, most: usize, highest: usize) -> Vec<usize> {
+    let (count, highest) = (source.pick(&[0, 1, 2, 4, most - 1, most]), source.pick(&[9, highest]));
+    (0..count).map(|_| source.within(0..=highest)).collect()
+}
+
+fn any_gid(source: &mut Source<'_>) -> Gid {
+    Gid::new(source.number(), Guid(source.number()))
+}
+
+pub fn check_clean(source: &mut Source<'_>) {
+    let (number, wide) = (source.within(1..=0xbfff) as u16, source.number().max(1));
+    let text = spelled_number(source, number.into());
+    assert_eq!(lid(text.as_bytes()), Ok(number), "{text}");
+    assert_eq!(format!("Lid {text}").parse(), Ok(Destination::from_lid(number)), "{text}");
+    for text in [spelled_number(source, wide), spelled_in_groups(wide) + "\n"] {
+        assert_eq!(guid(text.as_bytes()), Ok(Guid(wide)), "{text}");
+    }
+    let address = any_gid(source);
+    assert_eq!(gid(format!(" {address}\n").to_uppercase().as_bytes()), Ok(address));
+
+    let hops = any_hops(source, Route::MAX_HOPS, 255);
+    let expected = Route::new(&Vec::from_iter(hops.iter().map(|&hop| hop as u8))).unwrap();
+    let text = spelled_route(source, &hops);
+    assert_eq!(text.parse(), Ok(expected), "{text}");
+    assert_eq!(text.parse(), Ok(Destination::from(expected)), "{text}");
+    check_text(text.as_bytes());
+    let text = format!("{number}{}{expected}", source.pick(&[",", " ", ":", " , "]));
+    assert_eq!(text.parse(), Ok(Destination::from_lid(number).with_route(expected)), "{text}");
+}
+
+pub fn check_destination(source: &mut Source<'_>) {
+    let count = source.pick(&[0, 1, 3, Route::MAX_HOPS]);
+    let path = Route::new(&source.bytes(count)).unwrap();
+    let by_lid = Destination::from_lid(source.within(1..=0xbfff) as u16);
+    for plain in [by_lid, path.into(), by_lid.with_route(path)] {
+        for destination in [plain, plain.with_gid(any_gid(source))] {
+            assert_eq!(destination.to_string().parse(), Ok(destination));
+        }
     }
 }
 
-fn spelled_route(source: &mut Source<'_>) -> String {
-    let count = source.pick(&[1, 2, 3, 5, 63, 64, 65]);
-    let highest = source.pick(&[9, 255, 257]);
-    let ports: Vec<_> = (0..count).map(|_| source.within(0..=highest).to_string()).collect();
-    ports.join(source.pick(&[",", " , "])) + source.pick(&["", ",", "\r\n"])
-}
-
-pub fn check(source: &mut Source<'_>) {
-    let text = match source.within(0..=3) {
-        0 => spelled_number(source),
-        1 => spelled_route(source),
-        2 => spelled_number(source) + source.pick(&[",", " ", ":"]) + &spelled_route(source),
-        _ => {
-            let gid = Ipv6Addr::from(u128::from(source.number()) << 64 | u128::from(source.byte()));
-            let text = format!(" {gid}\n").to_uppercase();
-            assert_eq!(parse_gid(text.as_bytes()), Ok(gid.octets()));
-            text
-        }
+pub fn check_mistyped(source: &mut Source<'_>) {
+    let value = source.number() >> source.pick(&[0, 48]);
+    let hops = any_hops(source, Route::MAX_HOPS + 1, 257);
+    let text = match source.within(0..=4) {
+        0 => spelled_number(source, value),
+        1 => spelled_route(source, &hops),
+        2 => format!("{value}{}{}", source.pick(&[",", " ", ":"]), spelled_route(source, &hops)),
+        3 => spelled_in_groups(value),
+        _ => any_gid(source).to_string(),
     };
     check_text(&source.mistype(text));
 }
@@ -73,38 +127,50 @@ pub fn check(source: &mut Source<'_>) {
 pub fn check_text(text: &[u8]) {
     check_numbers(text);
     check_route(text);
+    if let Some(parsed) = str::from_utf8(text).ok().and_then(|t| t.parse::<Destination>().ok()) {
+        assert_eq!(parsed.to_string().parse(), Ok(parsed), "{}", text.escape_ascii());
+    }
 }
 
 fn check_numbers(text: &[u8]) {
-    let shown = text.escape_ascii();
-    assert_eq!(parse_lid(text).ok(), model_lid(text), "{shown}");
-    assert_eq!(parse_guid(text).ok(), model_number(text).filter(|&guid| guid != 0), "{shown}");
-    if let Ok(gid) = parse_gid(text) {
-        assert_eq!(parse_gid(Ipv6Addr::from(gid).to_string().as_bytes()), Ok(gid), "{shown}");
+    let (shown, (number, length)) = (text.escape_ascii(), strtoull(text, 0));
+    let is_the_lid = |lid: u16| number == lid.into() && (1..0xc000).contains(&lid);
+    // C stops at the first byte that it cannot read, which may lie in the middle of a word.
+    let is_whole_word = !text.get(length).is_some_and(u8::is_ascii_alphanumeric);
+    if let Ok(lid) = lid(text) {
+        assert!(is_the_lid(lid) && is_whole_word, "{shown}");
     }
-    let combined = parse_lid_and_route(text).ok();
-    if let Some((lid, route)) = combined.filter(|(_, route)| model_route(route).is_some()) {
-        let head = text.strip_suffix(route).unwrap();
-        let (separator, number) = head.split_last().unwrap();
-        assert!(!separator.is_ascii_alphanumeric(), "{shown}");
-        assert_eq!(Some(lid), model_lid(number), "{shown}");
+    if let Ok(Guid(guid)) = guid(text) {
+        let expected = guid_in_groups(text).or(Some(number).filter(|_| is_whole_word));
+        assert!(guid != 0 && Some(guid) == expected, "{shown}");
+    }
+    if let Ok(Gid(octets)) = gid(text) {
+        let expected = str::from_utf8(text).unwrap().trim().parse();
+        assert_eq!(Ok(Ipv6Addr::from(octets)), expected, "{shown}");
+    }
+    if let Ok((lid, rest)) = lid_and_route(text) {
+        let gap = &text.strip_suffix(rest).unwrap()[length..];
+        let is_separator = is_whole_word && !gap.iter().any(u8::is_ascii_alphanumeric);
+        assert!(is_the_lid(lid) && is_separator, "{shown}");
     }
 }
 
 fn check_route(text: &[u8]) {
     let shown = text.escape_ascii();
-    let mut dest = PortId { drpath: DrPath { p: [0xa5; 64], ..DrPath::LOCAL }, ..PortId::LOCAL };
+    let mut dest = PortId { drpath: DrPath { p: [0xa5; 64], ..LOCAL_PORT.drpath }, ..LOCAL_PORT };
     let c_text = CString::new(text).unwrap();
     // SAFETY: both pointers are valid, and the text is only read.
     let hops = unsafe { str2drpath(&mut dest.drpath, c_text.as_ptr().cast_mut(), 7, 0) };
-    let mut ports = model_route(text).unwrap_or_default();
-    assert_eq!([hops, dest.drpath.cnt], [ports.len() as i32 - 1; 2], "{shown}");
-    if hops >= 0 {
-        let words: Vec<_> = ports.iter().map(u8::to_string).collect();
+    let mut entries = route(text).unwrap_or_default();
+    assert_eq!([hops, dest.drpath.cnt], [entries.len() as i32 - 1; 2], "{shown}");
+    if let Some((_, ports)) = entries.split_first() {
+        assert_eq!(Vec::from_iter(ports.iter().map(|&p| u64::from(p))), hops_in_c(text), "{shown}");
+        let words: Vec<_> = entries.iter().map(u8::to_string).collect();
         // SAFETY: the result is a C string of this thread.
         let printed = unsafe { CStr::from_ptr(portid2str(&mut dest)) }.to_str().unwrap();
         assert_eq!(printed, format!("DR path slid 7; dlid 65535; {}", words.join(",")));
+        assert_eq!(route(printed.as_bytes()).as_ref(), Ok(&entries), "{shown}");
     }
-    ports.resize(64, 0xa5);
-    assert_eq!(dest.drpath.p[..], ports, "{shown}");
+    entries.resize(64, 0xa5);
+    assert_eq!(dest.drpath.p[..], entries, "{shown}");
 }

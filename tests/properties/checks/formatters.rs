@@ -7,7 +7,7 @@ use ibmad::capi::mad::addresses::drpath2str;
 use ibmad::capi::mad::dump::{mad_dump_field, mad_dump_fields, mad_dump_val};
 use ibmad::capi::mad::dumpers::DumpFunction;
 use ibmad::capi::mad::label::HEADING_SIZE;
-use ibmad::wire::field::Field;
+use ibmad::internal::wire::field::Field;
 
 use super::Source;
 
@@ -28,7 +28,7 @@ pub enum Sizes {
 enum Cut {
     /// As much as fits.
     Bytes,
-    /// Lines that end in a newline, of which the last may be cut.
+    /// As many whole lines as fit.
     Lines,
     /// As `Bytes`, but a buffer under this size is refused.
     Above(usize),
@@ -57,14 +57,11 @@ fn check_cuts(name: &str, sizes: Sizes, cut: Cut, mut write: impl FnMut(*mut c_c
         let least = if let Cut::Above(least) = cut { least } else { 1 };
         assert_eq!(text.is_some(), size >= least, "{name} in {size} bytes");
         let Some(text) = text else { continue };
-        let is_right = if cut == Cut::Lines && size <= whole.len() {
-            let is_start = |start: &[u8]| whole.starts_with(start);
-            let is_nearly_full = text.len() + HEADING_SIZE >= size;
-            is_nearly_full && (text.is_empty() || text.strip_suffix(b"\n").is_some_and(is_start))
-        } else {
-            text == whole[..whole.len().min(size - 1)]
-        };
-        assert!(is_right, "{name} in {size} bytes: {}", text.escape_ascii());
+        let mut end = whole.len().min(size - 1);
+        if cut == Cut::Lines {
+            end = whole[..end].iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+        }
+        assert!(text == whole[..end], "{name} in {size} bytes: {}", text.escape_ascii());
     }
 }
 

@@ -5,9 +5,7 @@
 #![allow(unreachable_pub)]
 
 pub mod addresses;
-pub mod engine;
 pub mod formatters;
-mod kernel;
 mod source;
 pub mod sysfs;
 

@@ -1,6 +1,6 @@
 //! The sysfs parsers read what the kernel writes, and survive anything else.
 
-use ibmad::host::sysfs::{parse_groups, parse_index, parse_number};
+use ibmad::internal::host::sysfs::{parse_groups, parse_index, parse_number};
 
 use super::Source;
 

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use ibmad::wire::text::until_nul;
+use ibmad::internal::wire::text::until_nul;
 use libibmad_fuzz::checks::{Source, addresses};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

@@ -3,7 +3,7 @@
 #![no_main]
 
 use ibmad::capi::mad::dumpers::FUNCTIONS;
-use ibmad::wire::field::Field;
+use ibmad::internal::wire::field::Field;
 use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
 

@@ -6,12 +6,12 @@
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use ibmad::capi::abi::{IB_MAD_SIZE, MadQuery, PortId, RmppHeader, Rpc, SaTable};
+use ibmad::capi::abi::{IB_MAD_SIZE, LOCAL_PORT, MadQuery, PortId, RmppHeader, Rpc, SaTable};
 use ibmad::capi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
-use ibmad::host::capture::record::{Direction, RECORD_SIZE, Trip, records};
+use ibmad::internal::host::capture::record::{Direction, RECORD_SIZE, Trip, records};
 use ibmad::mad::port::Port;
-use ibmad::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
-use ibmad::wire::umad::Header;
+use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
+use ibmad::internal::wire::umad::Header;
 use libibmad_fuzz::check_failure;
 use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::device::{self, HEADER_SIZE, Reply};
@@ -75,7 +75,7 @@ fn query_batch(port: *mut Port, dest: *mut PortId, window: u32) -> bool {
 
 /// Makes one call, and tells whether it succeeded.
 fn call(source: &mut Source<'_>, port: *mut Port, longest: usize) -> bool {
-    let mut dest = PortId { lid: source.pick(&[9, 0]), ..PortId::LOCAL };
+    let mut dest = PortId { lid: source.pick(&[9, 0]), ..LOCAL_PORT };
     let mut memory = [FILL; 2 * IB_MAD_SIZE];
     let buffer = memory.as_mut_ptr().cast();
     let mut request = Rpc {

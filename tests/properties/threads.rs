@@ -1,0 +1,263 @@
+//! Real threads on one port: single calls, batches, event loops and listeners together.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+use std::thread;
+use std::time::Duration;
+
+use ibmad::internal::client::{Connection, EventQueue, Progress, Queue, Server};
+use ibmad::internal::engine::{Completion, Failure, INBOX_LIMIT, Request, Tid, Window};
+use ibmad::internal::sys::{Errno, wake};
+use ibmad::internal::wire::class;
+
+use crate::checks::Source;
+use crate::for_seeds;
+use crate::loopback::{Loopback, Message, request, unless_stuck};
+
+type Port = Arc<Connection<Loopback>>;
+type Outcome = Result<(), Failure>;
+
+/// The index of the request that ends a listener.
+const STOP: usize = 0xffff;
+const DEAD_LID: u16 = 1000;
+
+#[derive(Clone, Copy, Debug)]
+enum Driver {
+    Calls,
+    Batch(Window),
+    EventLoop(Window),
+}
+
+const DRIVERS: [Driver; 6] = [
+    Driver::Calls,
+    Driver::Calls,
+    Driver::Batch(Window::Given(4)),
+    Driver::Batch(Window::ByClass),
+    Driver::EventLoop(Window::Given(1)),
+    Driver::EventLoop(Window::Default(8)),
+];
+
+fn stray(index: usize) -> Message {
+    Message::Mad(request(index, 1).mad)
+}
+
+fn outcome(job: &Request, completion: Completion) -> Outcome {
+    completion.result.map(|reply| {
+        assert!(reply.mad.is_response());
+        assert_eq!(reply.mad.modifier(), job.mad.modifier(), "another request's reply");
+    })
+}
+
+fn ending(progress: Progress<Request>) -> Option<Outcome> {
+    match progress {
+        Progress::Done { job, completion } => Some(outcome(&job, *completion)),
+        _ => None,
+    }
+}
+
+/// Runs the requests, and gives how each ended.
+fn ask(port: &Port, driver: Driver, requests: impl Iterator<Item = Request>) -> Vec<Outcome> {
+    match driver {
+        Driver::Calls => requests
+            .map(|job| outcome(&job, *Queue::single(port.clone()).call(job.clone(), drop)))
+            .collect(),
+        Driver::Batch(window) => {
+            let mut queue = Queue::new(port.clone(), window);
+            requests.for_each(|job| _ = queue.submit(job).unwrap());
+            std::iter::from_fn(|| queue.wait()).filter_map(ending).collect()
+        }
+        Driver::EventLoop(window) => {
+            let mut queue = EventQueue::new(port.clone(), window).unwrap();
+            requests.for_each(|job| _ = queue.submit(job).unwrap());
+            let mut outcomes = Vec::new();
+            while let Some(timeout) = queue.timeout() {
+                wake::poll([Some(queue.descriptor())], Some(timeout)).unwrap();
+                outcomes.extend(std::iter::from_fn(|| queue.poll()).filter_map(ending));
+            }
+            outcomes
+        }
+    }
+}
+
+/// The indexes of what a listener gets, until it is stopped or fails.
+fn heard(port: &Port, timeout: Option<Duration>) -> Vec<usize> {
+    let messages = std::iter::from_fn(|| Server::new(port.clone()).receive(timeout).ok());
+    messages.map(|message| message.mad.modifier() as usize).take_while(|&i| i != STOP).collect()
+}
+
+/// What all callers of a case ask for.
+#[derive(Clone, Copy)]
+struct Load {
+    /// The SA's limit in the kernel makes callers wait for each other.
+    class: u8,
+    nodes: usize,
+    /// A TID that all requests come with.
+    tid: Option<u64>,
+}
+
+impl Load {
+    const EACH: usize = 12;
+
+    fn new(source: &mut Source<'_>) -> Self {
+        let class = source.pick(&[class::PERFORMANCE, class::SMP, class::SA]);
+        Self { class, nodes: source.pick(&[1, 3]), tid: source.chance(30).then_some(7) }
+    }
+
+    fn of_caller(self, number: usize) -> impl Iterator<Item = Request> {
+        (number * Self::EACH..(number + 1) * Self::EACH).map(move |index| {
+            let mut request = request(index, 1 + (index % self.nodes) as u16);
+            request.mad.0[1] = self.class;
+            if let Some(tid) = self.tid {
+                request.mad.set_tid(tid);
+                request.tid = Tid::Used;
+            }
+            request
+        })
+    }
+}
+
+fn any_drivers(source: &mut Source<'_>) -> Vec<Driver> {
+    (0..source.pick(&[2, 3, 8, 40])).map(|_| source.pick(&DRIVERS)).collect()
+}
+
+/// With `listeners` at 0, the strays wait in the inbox until the end.
+fn share_a_port(seed: u64, drivers: &[Driver], listeners: usize, load: Load) {
+    let (mut source, (made, strays)) = (Source::Seeded(seed), channel());
+    // The inbox holds them all, and the listeners' stops too.
+    let mut numbers = 0..INBOX_LIMIT - listeners;
+    let port = &Connection::new(Loopback::new(move |request, _, queue| {
+        let answer = if source.chance(20) { Message::Notice } else { Message::reply_to };
+        queue.insert(source.within(0..=queue.len()), answer(request));
+        if let Some(number) = source.chance(40).then(|| numbers.next()).flatten() {
+            queue.push_back(stray(number));
+            made.send(number).unwrap();
+        }
+    }));
+    let mut all_heard = thread::scope(|scope| {
+        let listeners = Vec::from_iter((0..listeners).map(|_| scope.spawn(|| heard(port, None))));
+        let call =
+            |(number, &driver)| scope.spawn(move || ask(port, driver, load.of_caller(number)));
+        for caller in Vec::from_iter(drivers.iter().enumerate().map(call)) {
+            assert_eq!(caller.join().unwrap(), [Ok(()); Load::EACH]);
+        }
+        listeners.iter().for_each(|_| port.devices().gsi.push(stray(STOP)));
+        listeners.into_iter().flat_map(|listener| listener.join().unwrap()).collect::<Vec<_>>()
+    });
+    if listeners == 0 {
+        all_heard = heard(port, Some(Duration::ZERO));
+    }
+    all_heard.sort_unstable();
+    assert_eq!(all_heard, Vec::from_iter(strays.try_iter()));
+    assert_eq!(Arc::strong_count(port), 1);
+}
+
+#[test]
+fn threads_get_their_own_replies_and_listeners_the_rest() {
+    for_seeds(60, |source| {
+        let (seed, drivers) = (source.number(), any_drivers(source));
+        let (listeners, load) = (source.within(0..=3), Load::new(source));
+        unless_stuck(move || share_a_port(seed, &drivers, listeners, load));
+    });
+}
+
+/// A port where nodes from `DEAD_LID` on never answer, and word of each request to them.
+fn port_with_dead_nodes() -> (Port, Receiver<()>) {
+    let (sent, was_sent) = channel();
+    let device = Loopback::new(move |request, address, queue| match address.lid {
+        DEAD_LID.. => sent.send(()).unwrap(),
+        _ => queue.push_back(Message::reply_to(request)),
+    });
+    (Connection::new(device), was_sent)
+}
+
+fn to_node(lid: u16, indexes: Range<usize>) -> impl Iterator<Item = Request> {
+    indexes.map(move |index| request(index, lid))
+}
+
+/// Lets a listener and a caller of each kind wait for ever, until `end` makes them fail.
+fn stall_everyone_until(end: impl FnOnce(&Port), failure: Failure) -> Port {
+    let (port, was_sent) = port_with_dead_nodes();
+    thread::scope(|scope| {
+        let port = &port;
+        let listener = scope.spawn(|| Server::new(port.clone()).receive(None).err());
+        let stall = |(driver, lid)| scope.spawn(move || ask(port, driver, to_node(lid, 0..1)));
+        let stalled = Vec::from_iter(DRIVERS.into_iter().zip(DEAD_LID..).map(stall));
+        stalled.iter().for_each(|_| was_sent.recv().unwrap());
+        for driver in DRIVERS {
+            assert_eq!(ask(port, driver, to_node(1, 0..50)), [Ok(()); 50], "{driver:?}");
+        }
+        end(port);
+        assert_eq!(listener.join().unwrap(), Some(failure));
+        stalled.into_iter().for_each(|caller| assert_eq!(caller.join().unwrap(), [Err(failure)]));
+    });
+    port
+}
+
+#[test]
+fn a_dead_node_stalls_only_its_caller_and_removal_wakes_everyone() {
+    let remove = |port: &Port| port.devices().gsi.remove();
+    for_seeds(5, |_| {
+        unless_stuck(move || drop(stall_everyone_until(remove, Failure::Receive(Errno::EIO))));
+    });
+}
+
+#[test]
+fn closing_ends_the_calls_that_wait() {
+    for_seeds(5, |_| {
+        unless_stuck(|| {
+            let port = stall_everyone_until(|port| port.close(), Failure::Closed);
+            assert_eq!(ask(&port, Driver::Calls, to_node(1, 0..1)), [Err(Failure::Closed)]);
+            port.close();
+            assert_eq!(port.devices().gsi.closings(), 1);
+        });
+    });
+}
+
+/// Closes the port after `sends` tries. The device fails the test if it is used after its closing.
+fn close_midway(drivers: &[Driver], load: Load, sends: usize) {
+    let (sent, was_sent) = channel();
+    let port = &Connection::new(Loopback::new(move |request, _, queue| {
+        queue.push_back(Message::reply_to(request));
+        sent.send(()).unwrap();
+    }));
+    thread::scope(|scope| {
+        let call =
+            |(number, &driver)| scope.spawn(move || ask(port, driver, load.of_caller(number)));
+        let callers = Vec::from_iter(drivers.iter().enumerate().map(call));
+        (0..sends).for_each(|_| was_sent.recv().unwrap());
+        port.close();
+        for outcomes in callers.into_iter().map(|caller| caller.join().unwrap()) {
+            assert_eq!(outcomes.len(), Load::EACH);
+            assert!(
+                outcomes.iter().all(|outcome| matches!(outcome, Ok(()) | Err(Failure::Closed)))
+            );
+        }
+    });
+    assert_eq!(port.devices().gsi.closings(), 1);
+}
+
+#[test]
+fn closing_at_any_moment_ends_every_request_and_closes_the_device_last() {
+    for_seeds(60, |source| {
+        let (drivers, load) = (any_drivers(source), Load::new(source));
+        let sends = source.within(0..=drivers.len() * Load::EACH / 2);
+        unless_stuck(move || close_midway(&drivers, load, sends));
+    });
+}
+
+#[test]
+fn a_blocking_call_keeps_the_replies_of_an_event_loop_and_tells_it() {
+    unless_stuck(|| {
+        let port = &Connection::new(Loopback::answering());
+        let mut queue = EventQueue::new(port.clone(), Window::Given(4)).unwrap();
+        to_node(2, 0..4).for_each(|job| _ = queue.submit(job).unwrap());
+        assert_eq!(ask(port, Driver::Calls, to_node(3, 4..5)), [Ok(())]);
+        let readable = |fd| wake::poll([Some(fd)], Some(Duration::ZERO)) == Ok([true]);
+        assert!(readable(queue.descriptor()));
+        assert_eq!(queue.timeout(), Some(Duration::ZERO));
+        let outcomes = Vec::from_iter(std::iter::from_fn(|| queue.poll()).filter_map(ending));
+        assert_eq!(outcomes, [Ok(()); 4]);
+        assert!(!readable(queue.descriptor()) && queue.timeout().is_none());
+    });
+}

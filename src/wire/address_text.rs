@@ -115,6 +115,7 @@ pub fn guid(text: &[u8]) -> Parsed<Guid> {
         let mut groups = text.trim_ascii().split(|&byte| byte == b':');
         let guid = (0..4).try_fold(0, |guid, _| {
             let group = groups.next().filter(|group| group.len() == 4)?;
+            group.iter().all(u8::is_ascii_hexdigit).then_some(())?;
             Some(guid << 16 | whole_number(leading_number(group, 16))?)
         });
         guid.filter(|_| groups.next().is_none())

@@ -95,7 +95,9 @@ pub fn check_clean(source: &mut Source<'_>) {
     assert_eq!(text.parse(), Ok(expected), "{text}");
     assert_eq!(text.parse(), Ok(Destination::from(expected)), "{text}");
     check_text(text.as_bytes());
-    let text = format!("{number}{}{expected}", source.pick(&[",", " ", ":", " , "]));
+    // Without a hop, `6:0` names a port of the node.
+    let separator = source.pick(&[",", " ", " , ", if hops.is_empty() { "," } else { ":" }]);
+    let text = format!("{number}{separator}{expected}");
     assert_eq!(text.parse(), Ok(Destination::from_lid(number).with_route(expected)), "{text}");
 }
 

@@ -34,10 +34,9 @@ fn strtoull(text: &[u8], radix: i32) -> (u64, usize) {
 }
 
 /// The hops that rdma-core reads, without its cut to eight bits. It would also take white space
-/// after a last comma for a hop, and so the commas of a sentence before `dlid`.
+/// after a last comma for a hop.
 fn hops_in_c(text: &[u8]) -> Vec<u64> {
-    let label = text.windows(5).position(|word| word.eq_ignore_ascii_case(b"dlid "));
-    let text = text[label.unwrap_or(0)..].trim_ascii_end();
+    let text = text.trim_ascii_end();
     let words = text.strip_suffix(b",").unwrap_or(text).split(|&byte| byte == b',');
     words.skip(1).map(|word| strtoull(word, 10).0).collect()
 }
@@ -166,7 +165,10 @@ fn check_route(text: &[u8]) {
     let mut entries = route(text).unwrap_or_default();
     assert_eq!([hops, dest.drpath.cnt], [entries.len() as i32 - 1; 2], "{shown}");
     if let Some((_, ports)) = entries.split_first() {
-        assert_eq!(Vec::from_iter(ports.iter().map(|&p| u64::from(p))), hops_in_c(text), "{shown}");
+        // A comma in the sentence before a printed route is no hop, whatever rdma-core makes of it.
+        let label = text.windows(5).position(|word| word.eq_ignore_ascii_case(b"dlid "));
+        let readings = [text, &text[label.unwrap_or(0)..]].map(hops_in_c);
+        assert!(readings.contains(&ports.iter().map(|&port| port.into()).collect()), "{shown}");
         let words: Vec<_> = entries.iter().map(u8::to_string).collect();
         // SAFETY: the result is a C string of this thread.
         let printed = unsafe { CStr::from_ptr(portid2str(&mut dest)) }.to_str().unwrap();

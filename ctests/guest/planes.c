@@ -97,7 +97,7 @@ static void other_class_on_smi_device(void)
 	CLAIM(umad_register2(umad_open_port("smi0", 1), &counters, &agent) == EPROTONOSUPPORT);
 	CLAIM(port && mad_register_client_via(PERF, 0, port) < 0);
 	say("# %s", mad_last_error());
-	CLAIM(strstr(mad_last_error(), "only SMPs") && !strstr(mad_last_error(), "no SMPs"));
+	CLAIM(strcasestr(mad_last_error(), "only SMPs") && strstr(mad_last_error(), "fake0"));
 }
 
 int main(void)

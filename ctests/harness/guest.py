@@ -14,15 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import compiler, debian, guest_kernel, process
-from .options import OPTIONS
+from .options import OPTIONS, SONAMES
 from .process import Outcome
 from .stock import INFINIBAND
 from .workspace import CTESTS, SetupError, output, scratch
 
 FOLDER = CTESTS / "guest"
 EMULATOR = ("qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios")
-# The guest has these only in each side's folder, so no program can load another side's.
-UNDER_TEST = ("libibumad.so.3", "libibmad.so.5", "libibnetdisc.so.5")
 
 Files = dict[str, bytes]
 
@@ -72,8 +70,9 @@ def boot(steps: Sequence[Step], sides: Mapping[str, Path], programs: Mapping[str
     if len(set(steps)) != len(steps):
         raise ValueError("a step is repeated, so one of its outcomes would be lost")
     files = _system() | _programs(programs)
+    # The libraries under test are only in their side's folder, so no step can load another side's.
     for side, prefix in sides.items():
-        for library in filter(Path.exists, (prefix / "lib" / name for name in UNDER_TEST)):
+        for library in (prefix / "lib" / name for name in SONAMES):
             files |= {f"sides/{side}/{library.name}": library.read_bytes(), **_needed(library)}
     for number, step in enumerate(steps):
         script = f". /commands.sh\nexport LD_LIBRARY_PATH=/sides/{step.side}\n{step.command}\n"
@@ -110,7 +109,7 @@ def _needed(binary: Path, search: str = "") -> Files:
     return {
         f"{'lib64' if path.name.startswith('ld-') else 'lib'}/{path.name}": path.read_bytes()
         for path in map(Path, re.findall(r"(/\S+) \(0x", listing))
-        if path.name not in UNDER_TEST
+        if path.name not in SONAMES
     }
 
 

@@ -82,7 +82,7 @@ def tour(fabric: Fabric, sweep: Path) -> None:
     ran = fabric.run([sweep])
     require("sweep", ran, 0)
     print(*(line for line in ran.stdout.splitlines() if 'node="leaf1",port="3"' in line), sep="\n")
-    heading("Every program above, and OpenSM, loaded these files:")
+    heading("Every program above loaded these files:")
     print(*(f"  {file}" for file in sorted(ran.mapped)), sep="\n")
     print("\n`make shell` opens a shell on the same fabric.")
 
@@ -131,7 +131,8 @@ def main() -> None:
         require("opensm", manager, None)
         fabric.preset_counters(list(counters()))
         heading("OpenSM has brought up a fabric simulated by ibsim. It runs on:")
-        print(*(f"  {file}" for file in sorted(manager.mapped)), f"{LAYOUT}.", sep="\n")
+        used = [file for file in sorted(manager.mapped) if "netdisc" not in file.name]
+        print(*(f"  {file}" for file in used), f"{LAYOUT}.", sep="\n")
         (shell if options.shell else tour)(fabric, sweep)
 
 

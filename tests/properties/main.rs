@@ -2,6 +2,7 @@
 
 mod allocation;
 mod checks;
+mod engine;
 mod fields;
 mod formatters;
 mod loopback;

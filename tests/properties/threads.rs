@@ -1,12 +1,13 @@
 //! Real threads on one port: single calls, batches, event loops and listeners together.
 
+use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
-use ibmad::internal::client::{Connection, EventQueue, Progress, Queue, Server};
+use ibmad::internal::client::{Connection, EventQueue, Job, Progress, Queue, Server, SingleCall};
 use ibmad::internal::engine::{Completion, Failure, INBOX_LIMIT, Request, Tid, Window};
 use ibmad::internal::sys::{Errno, wake};
 use ibmad::internal::wire::class;
@@ -39,7 +40,18 @@ const DRIVERS: [Driver; 6] = [
 ];
 
 fn stray(index: usize) -> Message {
-    Message::Mad(request(index, 1).mad)
+    Message::Mad(*request(index, 1).mad)
+}
+
+#[derive(Debug)]
+struct Built(Request);
+
+impl Job for Built {
+    type Error = Infallible;
+
+    fn request(&self) -> Result<Request, Infallible> {
+        Ok(self.0.clone())
+    }
 }
 
 fn outcome(job: &Request, completion: Completion) -> Outcome {
@@ -49,9 +61,9 @@ fn outcome(job: &Request, completion: Completion) -> Outcome {
     })
 }
 
-fn ending(progress: Progress<Request>) -> Option<Outcome> {
+fn ending(progress: Progress<Built>) -> Option<Outcome> {
     match progress {
-        Progress::Done { job, completion } => Some(outcome(&job, *completion)),
+        Progress::Done { job, completion } => Some(outcome(&job.0, *completion)),
         _ => None,
     }
 }
@@ -60,16 +72,16 @@ fn ending(progress: Progress<Request>) -> Option<Outcome> {
 fn ask(port: &Port, driver: Driver, requests: impl Iterator<Item = Request>) -> Vec<Outcome> {
     match driver {
         Driver::Calls => requests
-            .map(|job| outcome(&job, *Queue::single(port.clone()).call(job.clone(), drop)))
+            .map(|job| outcome(&job, *SingleCall::new(port.clone(), job.clone()).run(drop)))
             .collect(),
         Driver::Batch(window) => {
             let mut queue = Queue::new(port.clone(), window);
-            requests.for_each(|job| _ = queue.submit(job).unwrap());
+            requests.for_each(|job| _ = queue.submit(Built(job)).unwrap());
             std::iter::from_fn(|| queue.wait()).filter_map(ending).collect()
         }
         Driver::EventLoop(window) => {
             let mut queue = EventQueue::new(port.clone(), window).unwrap();
-            requests.for_each(|job| _ = queue.submit(job).unwrap());
+            requests.for_each(|job| _ = queue.submit(Built(job)).unwrap());
             let mut outcomes = Vec::new();
             while let Some(timeout) = queue.timeout() {
                 wake::poll([Some(queue.descriptor())], Some(timeout)).unwrap();
@@ -251,7 +263,7 @@ fn a_blocking_call_keeps_the_replies_of_an_event_loop_and_tells_it() {
     unless_stuck(|| {
         let port = &Connection::new(Loopback::answering());
         let mut queue = EventQueue::new(port.clone(), Window::Given(4)).unwrap();
-        to_node(2, 0..4).for_each(|job| _ = queue.submit(job).unwrap());
+        to_node(2, 0..4).for_each(|job| _ = queue.submit(Built(job)).unwrap());
         assert_eq!(ask(port, Driver::Calls, to_node(3, 4..5)), [Ok(())]);
         let readable = |fd| wake::poll([Some(fd)], Some(Duration::ZERO)) == Ok([true]);
         assert!(readable(queue.descriptor()));

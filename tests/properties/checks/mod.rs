@@ -5,6 +5,7 @@
 #![allow(unreachable_pub)]
 
 pub mod addresses;
+pub mod engine;
 pub mod formatters;
 mod source;
 pub mod sysfs;

@@ -1,0 +1,66 @@
+//! A request ends in time, and in a way that the fabric gave cause for.
+
+use ibmad::internal::engine::{Completion, Failure, REDIRECT_LIMIT};
+use ibmad::internal::sys::Errno;
+use ibmad::internal::wire::{Status, class};
+
+use super::fabric::redirection;
+use super::kernel::Kernel;
+use super::ledger::Entry;
+
+pub(super) fn check_ending(kernel: &Kernel, index: usize, entry: &Entry, completion: &Completion) {
+    assert_eq!(completion.request.mad.modifier() as usize, index);
+    let summary = completion.result.as_ref().map(drop);
+    // All tries, once more after a redirect, and one wait for late notices.
+    let rounds = entry.request.tries * (1 + u32::from(completion.was_redirected));
+    let limit = entry.timeout() * rounds + entry.grace() + entry.held_up;
+    let elapsed = kernel.now - entry.first_sent.unwrap_or(kernel.now);
+    assert!(elapsed <= limit, "{index}: {summary:?} took {elapsed:?}, over {limit:?}");
+    assert!(
+        has_cause(kernel, index, entry, completion),
+        "{index}: {summary:?} after {elapsed:?}, with {:?} and {:?}",
+        kernel.histories[index],
+        kernel.faults
+    );
+}
+
+fn has_cause(kernel: &Kernel, index: usize, entry: &Entry, completion: &Completion) -> bool {
+    let (history, request) = (&kernel.histories[index], &entry.request);
+    let redirects: Vec<u16> = entry.replies.iter().filter_map(|r| redirection(r)).collect();
+    let lids = || history.tries.iter().map(|&(lid, _)| lid);
+    let is_known = |lid| lid == request.address.lid || redirects.contains(&lid);
+    assert!(lids().all(is_known), "a wrong destination");
+    assert!(lids().count() <= request.tries as usize * (redirects.len() + 1), "too many tries");
+    let at_last_lid = lids().rev().take_while(|&lid| lid == completion.request.address.lid).count();
+    let got = |length: usize| entry.replies.iter().any(|reply| reply.len() == length);
+    let all_tries = entry.timeout() * request.tries;
+    let elapsed = kernel.now - entry.first_sent.unwrap_or(kernel.now);
+    match completion.result {
+        Ok(ref reply) => {
+            // An SA reply may end with its records.
+            let may_be_short = reply.mad.status() != Status::OK || reply.mad.class() == class::SA;
+            entry.replies.iter().any(|own| own == reply.bytes())
+                && (reply.length() >= request.reply_size || may_be_short)
+                && reply.length() <= request.reply_limit
+                && redirection(reply.bytes()).is_none()
+                && at_last_lid > 0
+        }
+        Err(Failure::Timeout { tries, elapsed: stated, .. }) => {
+            // A repeated redirect sends a request on, and the reply to its last try may then be lost.
+            let was_sent_on = kernel.faults.passes_everything && completion.was_redirected;
+            tries == request.tries
+                && at_last_lid >= tries as usize
+                && (all_tries..=elapsed).contains(&stated)
+                && (!history.is_answered_in_time || was_sent_on)
+        }
+        Err(Failure::ShortReply { length }) => got(length) && length < request.reply_size,
+        Err(Failure::LongReply { length, .. }) => got(length) && length > request.reply_limit,
+        Err(Failure::RedirectLoop) => {
+            redirects.len() > REDIRECT_LIMIT as usize
+                || !redirects.is_empty() && elapsed > all_tries
+        }
+        Err(Failure::Send(Errno::EINVAL)) => history.is_invalid,
+        Err(Failure::Send(Errno::EIO) | Failure::Receive(Errno::EIO)) => kernel.is_removed(),
+        Err(_) => false,
+    }
+}

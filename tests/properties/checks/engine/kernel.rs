@@ -1,0 +1,220 @@
+//! The `ib_umad` driver of Linux 6.17, on a simulated clock.
+//!
+//! A request carries its index as its attribute modifier, and so does each reply to it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use ibmad::internal::engine::{INBOX_LIMIT, Key, Received, Service, Transmit};
+use ibmad::internal::sys::Errno;
+use ibmad::internal::wire::packet::{MAD_SIZE, Mad};
+
+use super::super::Source;
+use super::fabric::{Fabric, Faults, redirection, reply_to, up_to};
+
+/// The program has requests of its own in flight, with the TIDs from 1 to this.
+pub(super) const FOREIGN_TIDS: u32 = 2;
+
+/// How many requests an agent may have in flight. The rest wait with no timer running.
+pub(super) fn pace(service: Service) -> usize {
+    match service {
+        Service::LidRoutedSmp | Service::DirectedSmp => 128,
+        Service::SubnetAdministration => 16,
+        Service::General => usize::MAX,
+    }
+}
+
+/// What the kernel has seen of one request.
+#[derive(Debug, Default)]
+pub(super) struct History {
+    /// The LID and the TID of each try.
+    pub(super) tries: Vec<(u16, Key)>,
+    /// Whether it is refused under any TID, as an invalid route is.
+    pub(super) is_invalid: bool,
+    /// Whether a reply that ends the request was queued within a try's timeout.
+    pub(super) is_answered_in_time: bool,
+}
+
+struct Try {
+    index: usize,
+    service: Service,
+    due: Instant,
+}
+
+enum Arrival {
+    Reply(Vec<u8>),
+    /// The kernel gives up the try that is `due` then, and may say so.
+    Expiry {
+        due: Instant,
+        notice: Option<Vec<u8>>,
+    },
+}
+
+pub(super) struct Kernel {
+    pub(super) faults: Faults,
+    pub(super) fabric: Fabric,
+    pub(super) now: Instant,
+    pub(super) histories: Vec<History>,
+    /// How many tries had to wait for their agent.
+    pub(super) paced: usize,
+    /// How many requests of one MAD have come from other nodes.
+    pub(super) strays: usize,
+    header_size: usize,
+    removal: Option<Instant>,
+    /// The tries in flight, and those that wait.
+    tries: BTreeMap<Key, Try>,
+    in_flight: BTreeMap<Service, usize>,
+    waiting: BTreeMap<Service, VecDeque<Transmit>>,
+    /// By time.
+    arrivals: VecDeque<(Instant, Key, Arrival)>,
+    /// Each message's status and MAD.
+    queue: VecDeque<(i32, Vec<u8>)>,
+}
+
+impl Kernel {
+    pub(super) fn new(source: &mut Source<'_>, faults: Faults) -> Self {
+        let now = Instant::now();
+        let (fabric, histories, tries, in_flight, waiting, arrivals, queue) = Default::default();
+        let (header_size, removal) = (source.pick(&[64, 56]), faults.removal.map(|at| now + at));
+        Self {
+            faults,
+            fabric,
+            now,
+            histories,
+            paced: 0,
+            strays: 0,
+            header_size,
+            removal,
+            tries,
+            in_flight,
+            waiting,
+            arrivals,
+            queue,
+        }
+    }
+
+    pub(super) fn is_removed(&self) -> bool {
+        self.removal.is_some_and(|removal| removal <= self.now)
+    }
+
+    pub(super) fn next_change(&self) -> Option<Instant> {
+        let removal = self.removal.filter(|_| !self.is_removed());
+        let unread = (!self.queue.is_empty() && !self.is_removed()).then_some(self.now);
+        [self.arrivals.front().map(|&(at, ..)| at), removal, unread].into_iter().flatten().min()
+    }
+
+    pub(super) fn send(
+        &mut self,
+        source: &mut Source<'_>,
+        transmit: &Transmit,
+    ) -> Result<(), Errno> {
+        if self.is_removed() {
+            return Err(Errno::EIO);
+        }
+        let Transmit { mad, address, timeout_ms } = transmit;
+        let (index, key) = (mad.modifier() as usize, Key::of(mad));
+        let history = &mut self.histories[index];
+        history.is_invalid |= source.chance(self.faults.refusal);
+        if history.is_invalid || mad.tid() as u32 <= FOREIGN_TIDS || self.tries.contains_key(&key) {
+            return Err(Errno::EINVAL);
+        }
+        history.tries.push((address.lid, key));
+        let service = Service::of(mad.class());
+        let due = self.now + Duration::from_millis((*timeout_ms).into());
+        self.tries.insert(key, Try { index, service, due });
+        let copy = Transmit { mad: mad.clone(), address: *address, timeout_ms: *timeout_ms };
+        self.waiting.entry(service).or_default().push_back(copy);
+        self.launch(source, service);
+        self.paced += usize::from(!self.waiting[&service].is_empty());
+        Ok(())
+    }
+
+    /// Puts the agent's next try on the wire, if it has room.
+    fn launch(&mut self, source: &mut Source<'_>, service: Service) {
+        let in_flight = self.in_flight.entry(service).or_default();
+        let waiting = self.waiting.get_mut(&service).filter(|_| *in_flight < pace(service));
+        let Some(Transmit { mut mad, address, timeout_ms }) = waiting.and_then(VecDeque::pop_front)
+        else {
+            return;
+        };
+        *in_flight += 1;
+        let (key, timeout) = (Key::of(&mad), Duration::from_millis(timeout_ms.into()));
+        mad.0[8..12].fill(0xbb);
+        let answered = self.fabric.enqueue(&self.faults, (address.lid, service), self.now);
+        if let Some(answered) = answered.filter(|_| !source.chance(self.faults.loss)) {
+            let reply = reply_to(source, &self.faults, &mad.0);
+            for _ in 0..=u8::from(source.chance(self.faults.duplication)) {
+                let delay = timeout * 2 * source.chance(self.faults.delay).into();
+                self.schedule(answered + up_to(source, delay), key, Arrival::Reply(reply.clone()));
+            }
+        }
+        let is_late = source.chance(self.faults.late_notice);
+        let lateness = up_to(source, if is_late { timeout * 4 } else { timeout / 8 });
+        let notice = (!source.chance(self.faults.no_notice)).then(|| mad.0[..24].to_vec());
+        let expiry = Arrival::Expiry { due: self.tries[&key].due, notice };
+        self.schedule(self.now + timeout + lateness, key, expiry);
+        if source.chance(self.faults.stray) && self.strays < 2 * INBOX_LIMIT {
+            self.add_stray(source, mad);
+        }
+    }
+
+    /// Queues a request from another node, with the class and the TID of `mad`.
+    fn add_stray(&mut self, source: &mut Source<'_>, Mad(mut stray): Mad) {
+        stray[20..24].copy_from_slice(&(self.strays as u32).to_be_bytes());
+        let segments = if source.chance(20) { 3 } else { 1 };
+        self.strays += usize::from(segments == 1);
+        self.queue.push_back((0, stray.repeat(segments)));
+    }
+
+    fn schedule(&mut self, at: Instant, key: Key, arrival: Arrival) {
+        let place = self.arrivals.partition_point(|&(time, ..)| time <= at);
+        self.arrivals.insert(place, (at, key, arrival));
+    }
+
+    pub(super) fn advance(&mut self, source: &mut Source<'_>, to: Instant) {
+        while self.arrivals.front().is_some_and(|&(at, ..)| at <= to) {
+            let (at, key, arrival) = self.arrivals.pop_front().unwrap();
+            self.now = at;
+            self.arrive(source, key, arrival);
+        }
+        self.now = to;
+    }
+
+    fn arrive(&mut self, source: &mut Source<'_>, key: Key, arrival: Arrival) {
+        let waits = |sent: &Try| self.waiting[&sent.service].iter().any(|t| Key::of(&t.mad) == key);
+        let service = match (arrival, self.tries.get(&key).filter(|sent| !waits(sent))) {
+            (Arrival::Reply(reply), Some(sent)) => {
+                let history = &mut self.histories[sent.index];
+                history.is_answered_in_time |= self.now < sent.due && redirection(&reply).is_none();
+                self.queue.push_back((0, reply));
+                sent.service
+            }
+            (Arrival::Reply(reply), None) if self.faults.passes_everything => {
+                return self.queue.push_back((0, reply));
+            }
+            (Arrival::Expiry { due, notice }, Some(sent)) if sent.due == due => {
+                self.queue.extend(notice.map(|notice| (libc::ETIMEDOUT, notice)));
+                sent.service
+            }
+            _ => return,
+        };
+        self.tries.remove(&key);
+        self.in_flight.entry(service).and_modify(|count| *count -= 1);
+        self.launch(source, service);
+    }
+
+    pub(super) fn read(&mut self) -> Result<Option<Received>, Errno> {
+        if self.is_removed() {
+            return Err(Errno::EIO);
+        }
+        Ok(self.queue.pop_front().map(|(status, mad)| {
+            let mut buffer = vec![0; self.header_size];
+            buffer[4..8].copy_from_slice(&status.to_ne_bytes());
+            buffer.extend(&mad);
+            match mad.len() {
+                ..=MAD_SIZE => Received::new(&buffer, self.header_size, mad.len()),
+                length => Received::with_segments(buffer, self.header_size, length),
+            }
+        }))
+    }
+}

@@ -1,0 +1,348 @@
+//! Several callers on one engine. Each runs only when the engine has named it, and may pause,
+//! cancel, close, or submit more when a request ends.
+
+use std::time::{Duration, Instant};
+
+use ibmad::internal::engine::{
+    Engine, Event, Failure, INBOX_LIMIT, Key, Request, Target, Tid, Transmit, Window,
+};
+use ibmad::internal::sys::Errno;
+use ibmad::internal::wire::packet::{Header, MAD_SIZE, Mad};
+use ibmad::internal::wire::umad::Address;
+use ibmad::internal::wire::{class, method};
+
+use super::super::Source;
+use super::fabric::{Faults, MILLISECOND, PROBED_LID, up_to};
+use super::kernel::{FOREIGN_TIDS, Kernel};
+use super::ledger::{Entry, Group, Ledger, Stage};
+use super::{causes, limits};
+
+const CLASSES: [u8; 4] = [class::PERFORMANCE, class::SMP, class::SA, class::DIRECTED_SMP];
+/// The first four keep to the nodes' limits.
+const WINDOWS: [Window; 9] = [
+    Window::ByClass,
+    Window::Given(3),
+    Window::Given(200),
+    Window::Default(8),
+    Window::Given(1),
+    Window::Single,
+    Window::Single,
+    Window::Single,
+    Window::Default(1),
+];
+
+/// What a case has reached.
+#[derive(Default)]
+pub struct Summary {
+    pub endings: Vec<Result<(), Failure>>,
+    pub cancelled: usize,
+    pub most_in_flight: usize,
+}
+
+/// What the callers of a case do. Rates are in percent.
+struct Habits {
+    /// Nothing goes wrong on the fabric, and all callers keep to the nodes' limits.
+    is_calm: bool,
+    /// `None` for a mixture.
+    class: Option<u8>,
+    nodes: usize,
+    batch_size: usize,
+    probe: u8,
+    pause: u8,
+    cancel: u8,
+    follow_up: u8,
+}
+
+struct Port<'a, 'b> {
+    source: &'a mut Source<'b>,
+    habits: Habits,
+    engine: Engine,
+    kernel: Kernel,
+    ledger: Ledger,
+    summary: Summary,
+    /// How many more requests may be submitted.
+    budget: usize,
+    strays_read: usize,
+}
+
+impl Port<'_, '_> {
+    fn any_request(&mut self, index: usize) -> Request {
+        let (source, faults) = (&mut *self.source, &self.kernel.faults);
+        let class = self.habits.class.unwrap_or_else(|| source.pick(&CLASSES));
+        let is_probe = class == class::DIRECTED_SMP && source.chance(self.habits.probe);
+        let lid = if is_probe { PROBED_LID } else { source.within(1..=self.habits.nodes) as u16 };
+        // Programs choose TIDs that collide. Nothing can tell a repeated reply from the next one's.
+        let is_chosen = faults.duplication == 0 && source.chance(20);
+        let tid = source.within(1..=FOREIGN_TIDS as usize + 2) as u64;
+        let (method, modifier) = (method::GET, index as u32);
+        let mad = Mad::new(&Header { class, method, modifier, tid, ..Header::default() });
+        let timeout_ms = if self.habits.is_calm { 1000 } else { source.pick(&[100, 1, 10, 1000]) };
+        let address = Address { lid, ..Address::default() };
+        let plain = Request::new(mad, address, timeout_ms, source.pick(&[3, 1, 2]));
+        Request {
+            target: if is_probe { Target::Unknown } else { plain.target },
+            tid: if is_chosen { Tid::Used } else { Tid::Fresh },
+            reply_size: source.pick(&[MAD_SIZE, 128]),
+            reply_limit: source.pick(&[MAD_SIZE, 1200]),
+            ..plain
+        }
+    }
+
+    fn submit(&mut self, number: usize) {
+        let Some(budget) = self.budget.checked_sub(1) else { return };
+        let index = self.ledger.entries.len();
+        let (request, group) = (self.any_request(index), &mut self.ledger.groups[number]);
+        let id = self.engine.submit(group.id, &request);
+        assert_eq!((id.group(), id.serial()), (group.id, group.entries.len() as u64));
+        group.entries.push(index);
+        (group.pending, self.budget) = (group.pending + 1, budget);
+        self.ledger.entries.push(Entry::new(id, number, request));
+        self.kernel.histories.push(Default::default());
+    }
+
+    fn open(&mut self) {
+        let window = self.source.pick(if self.habits.is_calm { &WINDOWS[..4] } else { &WINDOWS });
+        let (id, paused_until) = (self.engine.open(window), self.kernel.now);
+        let (entries, pending, is_closed) = Default::default();
+        let group = Group { id, window, entries, pending, is_closed, is_woken: true, paused_until };
+        self.ledger.groups.push(group);
+        let most = if window == Window::Single { 1 } else { self.habits.batch_size };
+        for _ in 0..self.source.within(most.div_ceil(2)..=most) {
+            self.submit(self.ledger.groups.len() - 1);
+        }
+    }
+
+    fn end(&mut self, index: usize, stage: Stage) {
+        let entry = &mut self.ledger.entries[index];
+        assert!(entry.is_pending(), "{index} ends twice");
+        entry.stage = stage;
+        self.ledger.groups[entry.group].pending -= 1;
+        self.summary.cancelled += usize::from(stage != Stage::Ended);
+    }
+
+    fn pending(&self, group: usize) -> Vec<usize> {
+        let entries = self.ledger.groups[group].entries.iter().copied();
+        entries.filter(|&index| self.ledger.entries[index].is_pending()).collect()
+    }
+
+    fn close(&mut self, group: usize) {
+        self.engine.close(self.ledger.groups[group].id);
+        self.ledger.groups[group].is_closed = true;
+        self.pending(group).into_iter().for_each(|index| self.end(index, Stage::Cancelled));
+    }
+
+    /// Runs a group's driver until it has nothing to do, or stops for a reason of its own.
+    fn drive(&mut self, group: usize) {
+        self.ledger.groups[group].is_woken = false;
+        loop {
+            if self.ledger.groups[group].pending == 0 || self.source.chance(self.habits.cancel / 8)
+            {
+                return self.close(group);
+            } else if self.source.chance(self.habits.cancel) {
+                let index = self.source.pick(&self.pending(group));
+                self.engine.cancel(self.ledger.entries[index].id);
+                self.end(index, Stage::Cancelled);
+            } else if self.source.chance(self.habits.pause) {
+                let (pause, group) =
+                    (up_to(self.source, 300 * MILLISECOND), &mut self.ledger.groups[group]);
+                (group.paused_until, group.is_woken) = (self.kernel.now + pause, true);
+                return;
+            } else if !self.take_event(group) && !self.transmit(group) {
+                return;
+            }
+        }
+    }
+
+    fn take_event(&mut self, number: usize) -> bool {
+        let group = &self.ledger.groups[number];
+        let Some((id, event)) = self.engine.poll_event(group.id) else { return false };
+        let index = group.entries[id.serial() as usize];
+        let entry = &mut self.ledger.entries[index];
+        assert_eq!((entry.id, entry.stage), (id, Stage::Started), "{event:?}");
+        match event {
+            Event::Discarded(_) => {}
+            Event::Retrying { .. } => (entry.is_retrying, entry.is_unsent) = (true, true),
+            Event::Redirected(_) => (entry.is_retrying, entry.is_unsent) = (false, true),
+            Event::Done(completion) => {
+                causes::check_ending(&self.kernel, index, entry, &completion);
+                self.summary.endings.push(completion.result.map(drop));
+                let may_follow_up = group.window != Window::Single;
+                self.end(index, Stage::Ended);
+                while may_follow_up && self.budget > 0 && self.source.chance(self.habits.follow_up)
+                {
+                    self.submit(number);
+                }
+            }
+        }
+        true
+    }
+
+    fn transmit(&mut self, number: usize) -> bool {
+        let (group, now) = (&self.ledger.groups[number], self.kernel.now);
+        let mut refused = Vec::new();
+        let next = self.engine.poll_transmit(group.id, now, |id| {
+            let index = group.entries[id.serial() as usize];
+            let entry = &self.ledger.entries[index];
+            assert_eq!(entry.stage, Stage::Waiting, "{index} gets a turn");
+            // Its owner may have made it invalid meanwhile.
+            let is_refused = self.source.chance(self.habits.cancel);
+            refused.extend(is_refused.then_some(index));
+            (!is_refused).then(|| entry.request.clone())
+        });
+        refused.iter().for_each(|&index| self.end(index, Stage::Cancelled));
+        let Some((id, transmit)) = next else { return !refused.is_empty() };
+        let index = self.ledger.groups[number].entries[id.serial() as usize];
+        assert_eq!(transmit.mad.modifier() as usize, index);
+        assert!(self.ledger.entries[index].is_pending(), "{index} is sent after its end");
+        limits::check_room(&self.ledger, index, now);
+        limits::check_order(&self.ledger, index);
+        self.ledger.entries[index].stage = Stage::Started;
+        if self.source.chance(self.habits.cancel / 4) {
+            // The thread is cancelled as it starts to write.
+            self.close(number);
+            return false;
+        }
+        self.write(index, &transmit);
+        true
+    }
+
+    fn write(&mut self, index: usize, transmit: &Transmit) {
+        let outcome = self.kernel.send(self.source, transmit);
+        let entry = &mut self.ledger.entries[index];
+        let id = entry.id;
+        if outcome == Err(Errno::EINVAL) {
+            let is_fresh = entry.request.tid == Tid::Fresh && entry.first_sent.is_none();
+            assert!(entry.refusals < if is_fresh { 1 } else { 2 }, "{index} is resent in vain");
+            (entry.refusals, entry.is_unsent) = (entry.refusals + 1, true);
+        } else if outcome.is_ok() {
+            entry.refusals = 0;
+            self.ledger.note_send(index, Key::of(&transmit.mad), self.kernel.now);
+        }
+        if self.source.chance(self.kernel.faults.stall) {
+            // Another thread reads before this one has reported its write.
+            self.read_all();
+        }
+        self.engine.handle_sent(id, outcome.map_err(Failure::Send), self.kernel.now);
+        self.summary.most_in_flight = self.summary.most_in_flight.max(self.engine.in_flight());
+    }
+
+    fn read_all(&mut self) {
+        loop {
+            match self.kernel.read() {
+                Ok(Some(message)) => {
+                    if message.is_answer() {
+                        self.ledger.note_answer(&message);
+                    } else if message.length() == MAD_SIZE {
+                        self.strays_read += 1;
+                    }
+                    self.engine.handle_packet(message, self.kernel.now);
+                }
+                Ok(None) => return,
+                Err(errno) => {
+                    self.ledger.flights.clear();
+                    return self.engine.handle_failure(Failure::Receive(errno));
+                }
+            }
+        }
+    }
+
+    /// A group whose driver has a reason to run, and is not pausing.
+    fn next_to_run(&mut self) -> Option<usize> {
+        while let Some(woken) = self.engine.poll_woken() {
+            self.ledger.groups.iter_mut().find(|group| group.id == woken).unwrap().is_woken = true;
+        }
+        let is_ready = |g: &Group| g.is_woken && !g.is_closed && g.paused_until <= self.kernel.now;
+        let groups = self.ledger.groups.iter().enumerate();
+        let ready = Vec::from_iter(groups.filter(|(_, g)| is_ready(g)).map(|(number, _)| number));
+        (!ready.is_empty()).then(|| self.source.pick(&ready))
+    }
+
+    /// Checks that a group which the engine has not named has indeed nothing to do.
+    fn check_rest(&mut self) {
+        let number = self.source.within(0..=self.ledger.groups.len() - 1);
+        let group = &self.ledger.groups[number];
+        if group.is_closed {
+            assert!(self.engine.poll_event(group.id).is_none(), "an event after a close");
+        } else if !group.is_woken {
+            assert!(!self.take_event(number) && !self.transmit(number), "a group is not woken");
+            limits::check_no_place_is_idle(&self.ledger, number, self.kernel.now);
+        }
+    }
+
+    fn wait_until(&mut self, time: Instant) {
+        let is_stalled = self.source.chance(self.kernel.faults.stall);
+        let stall =
+            if is_stalled { up_to(self.source, 2000 * MILLISECOND) } else { Duration::ZERO };
+        let (now, end) = (self.kernel.now, time.max(self.kernel.now) + stall);
+        for entry in self.ledger.entries.iter_mut().filter(|entry| entry.stage == Stage::Started) {
+            let is_held_up = entry.is_unsent || self.ledger.groups[entry.group].paused_until > now;
+            entry.held_up += if is_held_up { end - now } else { stall };
+        }
+        self.kernel.advance(self.source, end);
+        self.read_all();
+        self.engine.handle_timeout(end);
+        self.ledger.note_time(end);
+        assert!(self.engine.poll_timeout().is_none_or(|timer| timer > end), "the engine spins");
+    }
+
+    fn run(&mut self, mut openings: Vec<Instant>) {
+        openings.sort_unstable();
+        let mut openings = openings.into_iter().peekable();
+        loop {
+            while openings.next_if(|&time| time <= self.kernel.now).is_some() {
+                self.open();
+            }
+            while let Some(group) = self.next_to_run() {
+                self.drive(group);
+            }
+            if self.source.chance(10) {
+                self.check_rest();
+            }
+            let open = self.ledger.groups.iter().filter(|group| !group.is_closed);
+            let resumption = open.filter(|g| g.is_woken).map(|group| group.paused_until).min();
+            let own = [resumption, openings.peek().copied(), self.engine.poll_timeout()];
+            // The kernel's further events must not be needed, since it may have none.
+            let Some(next) = own.into_iter().flatten().min() else { return };
+            self.wait_until(self.kernel.next_change().map_or(next, |change| change.min(next)));
+        }
+    }
+}
+
+/// Runs one case, in which a batch has up to `batch_size` requests at its start.
+pub fn check(source: &mut Source<'_>, batch_size: usize) -> Summary {
+    let is_calm = source.chance(20);
+    let habits = Habits {
+        is_calm,
+        class: source.chance(60).then(|| source.pick(&CLASSES)),
+        nodes: source.pick(&[3, 1, 8, 200]),
+        batch_size,
+        probe: source.pick(&[0, 30, 100]),
+        pause: source.pick(&[0, 0, 3, 20]),
+        cancel: source.pick(&[0, 0, 2, 16]),
+        follow_up: source.pick(&[0, 20, 50]),
+    };
+    let slow_lid = source.chance(50).then_some(2);
+    let faults =
+        if is_calm { Faults { slow_lid, ..Faults::default() } } else { Faults::any(source) };
+    let (kernel, spread) = (Kernel::new(source, faults), source.pick(&[0, 5, 500]) * MILLISECOND);
+    let mut openings = vec![kernel.now];
+    openings.extend((0..source.within(0..=7)).map(|_| kernel.now + up_to(source, spread)));
+    let engine = Engine::new(source.number() as u32);
+    let (ledger, summary, strays_read) = Default::default();
+    let budget = 4 * batch_size;
+    let mut port = Port { source, habits, engine, kernel, ledger, summary, budget, strays_read };
+    port.run(openings);
+
+    let Port { mut engine, kernel, ledger, summary, strays_read, .. } = port;
+    assert!(ledger.groups.iter().all(|group| group.is_closed), "requests wait for ever");
+    assert_eq!(engine.in_flight(), 0);
+    assert!(!is_calm || kernel.fabric.dropped == 0, "a node's queue has overflowed");
+    // The kernel keeps a try that we have given up on only if its timer or its answers are odd.
+    let Faults { late_notice, no_notice, stall, passes_everything, .. } = kernel.faults;
+    let is_regular = (late_notice, no_notice, stall, passes_everything) == (0, 0, 0, false);
+    assert!(!is_regular || kernel.paced == 0, "the kernel has held a request back");
+    let kept = std::iter::from_fn(|| engine.poll_unsolicited());
+    let kept = Vec::from_iter(kept.map(|message| message.mad.modifier() as usize));
+    assert_eq!(kept, Vec::from_iter(0..strays_read.min(INBOX_LIMIT)), "the inbox");
+    summary
+}

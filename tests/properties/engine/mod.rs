@@ -1,0 +1,27 @@
+//! The engine alone: on the simulated driver, and in scenes that fix one rule each.
+
+use std::collections::HashSet;
+use std::mem::discriminant;
+
+use crate::{checks, for_seeds};
+
+#[test]
+fn every_request_ends_once_with_its_own_answer_or_a_failure_that_had_a_cause() {
+    let (mut endings, mut cancelled) = (HashSet::new(), 0);
+    for_seeds(600, |source| {
+        let batch_size = source.pick(&[2, 8, 24]);
+        let summary = checks::engine::check(source, batch_size);
+        endings.extend(summary.endings.iter().map(|end| end.as_ref().err().map(discriminant)));
+        cancelled += summary.cancelled;
+    });
+    // An answer, a timeout, a short reply, a long one, a redirect loop, and no send or receive.
+    assert_eq!(endings.len(), 7, "the simulation no longer reaches every ending");
+    assert!(cancelled > 0);
+}
+
+#[test]
+fn the_limits_hold_under_large_batches() {
+    let mut most = 0;
+    for_seeds(25, |source| most = checks::engine::check(source, 200).most_in_flight.max(most));
+    assert!(most >= 128, "the simulation no longer reaches the kernel's limits");
+}

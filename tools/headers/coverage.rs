@@ -23,12 +23,19 @@ pub(crate) fn check(reference: &Reference, examples: &[Example]) -> Result<()> {
     let functions = reference.topics.iter().flat_map(|topic| &topic.functions);
     let exported = exported(&scripts);
     let mut faults = faults(exported.clone(), functions);
+    let topics = reference.topics.iter().chain(&reference.inlines);
+    faults.extend(topics.flat_map(|topic| &topic.functions).filter_map(unexplained_result));
     for Example { function, .. } in examples {
         if !exported.contains(function.as_str()) {
             faults.push(format!("{function} has an example, but is not exported"));
         }
     }
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
+}
+
+fn unexplained_result(function: &Prototype) -> Option<String> {
+    (function.has_result() && function.parts().returns.is_empty())
+        .then(|| format!("{} has no paragraph that starts with \"Returns\"", function.name))
 }
 
 /// The functions in version scripts that have one symbol to a line.
@@ -59,6 +66,17 @@ fn faults<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_result_needs_its_paragraph() {
+        let is_faulty = |code, text: &str| {
+            let doc = vec![crate::prose::Block::Paragraph(text.into())];
+            unexplained_result(&Prototype::parse(code, doc).unwrap()).is_some()
+        };
+        assert!(is_faulty("void *f(void);", "Acts. Returns it."));
+        assert!(!is_faulty("void *f(void);", "Returns it."));
+        assert!(!is_faulty("void f(void);", "Acts."));
+    }
 
     #[test]
     fn each_kind_of_gap_is_reported() {

@@ -105,6 +105,10 @@ impl Prototype {
         parts
     }
 
+    pub(crate) fn has_result(&self) -> bool {
+        self.head != format!("void {}", self.name)
+    }
+
     pub(crate) fn is_deprecated(&self) -> bool {
         DEPRECATED.contains(&self.name.as_str())
     }

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from ..harness import compiler, mock
+from ..harness import compiler, mock, subnets
+from ..harness.model import Model
 from ..harness.options import product
 from ..harness.workspace import ROOT, once
 
@@ -42,6 +43,17 @@ def test_what_it_prints(name, launcher):
     ran = mock.run([*launcher, program(name), "5"], MOCK_HCA="records=10")
     assert (ran.status, ran.stderr) == (0, "")
     assert re.fullmatch(OUTPUTS[name], ran.stdout), ran.stdout
+
+
+def test_discovery_prints_each_cable_from_both_ends(launcher):
+    subnet = subnets.small()
+    ran = Model(subnet).run([*launcher, program("ibnd_discover_fabric")])
+    assert (ran.status, ran.stderr) == (0, "")
+    assert sorted(ran.stdout.splitlines()) == sorted(
+        f"{node.description.decode()}[{number}] - {peer.description.decode()}[{its_number}]"
+        for node in subnet.nodes
+        for number, (peer, its_number) in node.peers.items()
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "mad_get_field"])

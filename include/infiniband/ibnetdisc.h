@@ -326,6 +326,10 @@ int ibnd_cache_fabric(ibnd_fabric_t *fabric, const char *file, unsigned int flag
  * SilverStorm and Xsigo put the slot. The InfiniScale IV chips of a Mellanox director also name
  * their slots in their descriptions, as in `MF0;core:IS5100/L07/U1`. Voltaire's chips are grouped
  * like any others, and get no slots.
+ *
+ * ERRORS
+ *
+ * - EINVAL: a pointer is NULL.
  */
 
 /* Returns the GUID of the chassis that has this number, or 0 if none has. */
@@ -361,6 +365,10 @@ int ibnd_is_xsigo_tca(uint64_t guid);
  *
  * `info` is the port's PortInfo. `cap_info` is the PortInfo whose capability masks say which fields
  * count: the same for an adapter, and that of port 0 for a switch. If it is NULL, none counts.
+ *
+ * ERRORS
+ *
+ * - EINVAL: a pointer other than `cap_info` is NULL.
  */
 
 /*

@@ -810,6 +810,10 @@ int umad_poll(int portid, int timeout_ms);
  * ---- Debug output ----
  *
  * All of it goes to stderr, in lines that start with "ibwarn:" and the process id.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `addr` or `umad` is NULL.
  */
 
 /*

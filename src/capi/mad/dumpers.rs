@@ -1,12 +1,16 @@
 //! Formatters for values and attributes
 //!
 //! Each of these functions has the type `ib_mad_dump_fn`. It writes a string to `buf`, cut to `bufsz`
-//! bytes with its terminator. If `buf` or `val` is NULL, it sets errno to EINVAL.
+//! bytes with its terminator.
 //!
 //! A value is passed as `mad_decode_field` gives it: `val` points to a `uint32_t`, to a `uint64_t`
 //! if `valsz` is 5 to 8, or to the bytes of an array. An attribute is passed as it came from the
 //! wire, `valsz` is ignored, and each field becomes a line. If the lines do not all fit, the text
 //! ends after the last whole one. 4096 bytes hold any attribute.
+//!
+//! # Errors
+//!
+//! - EINVAL: `buf` or `val` is NULL.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::ops::Range;

@@ -4,6 +4,10 @@
 //! SilverStorm and Xsigo put the slot. The InfiniScale IV chips of a Mellanox director also name
 //! their slots in their descriptions, as in `MF0;core:IS5100/L07/U1`. Voltaire's chips are grouped
 //! like any others, and get no slots.
+//!
+//! # Errors
+//!
+//! - EINVAL: a pointer is NULL.
 
 use std::ffi::{c_char, c_int, c_uchar};
 use std::ptr;

@@ -5,6 +5,10 @@
 //!
 //! `info` is the port's PortInfo. `cap_info` is the PortInfo whose capability masks say which fields
 //! count: the same for an adapter, and that of port 0 for a switch. If it is NULL, none counts.
+//!
+//! # Errors
+//!
+//! - EINVAL: a pointer other than `cap_info` is NULL.
 
 use std::ffi::{c_char, c_int, c_void};
 

@@ -1,6 +1,10 @@
 //! Debug output
 //!
 //! All of it goes to stderr, in lines that start with "ibwarn:" and the process id.
+//!
+//! # Errors
+//!
+//! - EINVAL: `addr` or `umad` is NULL.
 
 use std::ffi::{c_int, c_void};
 

@@ -19,11 +19,19 @@ pub(super) fn page(topic: &Topic, types: &[&Definition], examples: &[Example]) -
     let linking = format!("Link with `pkg-config --libs {}`.", library(name));
     text += &format!(".PP\n{}", roff::text(&linking));
 
+    // An introduction may end with the errors that all the functions share.
+    let mut sections = introduction.splitn(2, |block| *block == Block::Heading("Errors".into()));
+    let [introduction, shared_errors] = [(); 2].map(|()| sections.next().unwrap_or_default());
     text += &format!(".SH DESCRIPTION\n{}", roff::render(introduction, subheading));
     text.extend(functions.iter().map(describe));
     text += &section("TYPES", types::render(types));
     text += &section("RETURN VALUE", by_function(functions, |it| it.parts().returns.to_vec()));
-    text += &section("ERRORS", by_function(functions, errors));
+    let mut errors = vec![
+        roff::render(&tagged(shared_errors), minor_heading),
+        by_function(functions, |it| tagged(it.parts().errors)),
+    ];
+    errors.retain(|text| !text.is_empty());
+    text += &section("ERRORS", errors.join(".PP\n"));
     let examples = examples.iter().filter(|example| entries.contains(&example.function));
     text += &section("EXAMPLES", examples.map(Example::render).collect::<Vec<_>>().join(".PP\n"));
     Page { name: name.clone(), title: title.clone(), entries, text }
@@ -62,8 +70,8 @@ fn capitalised(text: &str) -> String {
 }
 
 /// Items of the form "ENAME: cause" become a tagged list.
-fn errors(function: &Prototype) -> Vec<Block> {
-    let tagged = |block: &Block| match block {
+fn tagged(errors: &[Block]) -> Vec<Block> {
+    let tag = |block: &Block| match block {
         Block::Bullet(text) => match text.split_once(": ") {
             Some((names, cause)) => {
                 Block::Row(format!("`{}`", names.replace('`', "")), capitalised(cause))
@@ -72,7 +80,7 @@ fn errors(function: &Prototype) -> Vec<Block> {
         },
         _ => block.clone(),
     };
-    function.parts().errors.iter().map(tagged).collect()
+    errors.iter().map(tag).collect()
 }
 
 /// Each function's part under its name. Functions whose parts are the same share an entry.

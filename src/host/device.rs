@@ -57,7 +57,8 @@ impl Device {
         let (fd, header_size) = driver.open(choice.device, OnExec::Close)?;
         let device = Self {
             fd,
-            header_size,
+            // ibsim's preload takes the size from libibumad, which has seen no port being opened.
+            header_size: if fd.is_simulated() { SHORT_SIZE } else { header_size },
             local_lid: LocalLid::of(choice.device),
             choice,
             capture: Capture::from_environment(),

@@ -87,6 +87,12 @@ impl Fd {
         whole_number(leading_number(digits, 10))?.try_into().ok()
     }
 
+    /// Whether the descriptor is one of ibsim's preload, which the kernel does not know.
+    pub fn is_simulated(self) -> bool {
+        // SAFETY: the call takes no pointer, and changes nothing.
+        unsafe { libc::fcntl(self.0, libc::F_GETFD) < 0 }
+    }
+
     pub fn close(self) {
         // SAFETY: no Rust object owns the descriptor.
         unsafe { libc::close(self.0) };

@@ -106,6 +106,7 @@ HOSTS = {
             Ca("mlx5_3", [Port(smi=False, pkeys=2)]),
         ]
     ),
+    "xdr": Host(planarized(1, ACTIVE)),
     "forty": Host([small(f"mlx5_{i}", POLLING if i % 3 == 0 else ACTIVE) for i in range(40)]),
     "gaps": Host([small(f"ibp{i}s0") for i in (12, 75, 141, 186)], umads=range(7, 192, 59)),
     "names": Host(

@@ -123,7 +123,7 @@ static long add_agent(struct device *d, struct ib_user_mad_reg_req2 r, uint32_t 
 	    (class && ((class >= 0x50 && class != DIRECT) || is_smp(class) != !r.qpn ||
 		       (r.rmpp_version && !rmpp) || (has_oui(class) && !r.oui) || methods_taken(d, &r))))
 		return -EINVAL;
-	if (!r.qpn && !d->smi)
+	if (r.qpn ? d->smi && script.smi_only_ : !d->smi)
 		return -EPROTONOSUPPORT;
 	d->agents[i] = (struct agent){ true, 0x100 + serial++, r };
 	d->registered = true;

@@ -30,6 +30,7 @@
  *   unplug=MS        open devices are removed this long from now; -1: at once; 0: plugged in
  *   open_errno=E     opening a device fails
  *   needs_grh=1      a send without a global route is refused, as on some virtual functions
+ *   smi_only=1       a device that takes SMPs takes nothing else, as on a multi-plane adapter
  *   pma_lacks=BITS   these bits of the performance agent's CapabilityMask are clear
  *   no_pkey=1, no_register2=1    the kernel lacks this ioctl
  *   toll=1           each read, write and poll pays for one real system call

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <infiniband/mad_ext.h>
+#include <sys/resource.h>
 
 static struct ibmad_port *port;
 static uint8_t data[IB_MAD_SIZE];
@@ -211,4 +212,72 @@ BETTER(cause_costs_nothing_unasked, "single", "failures that nobody asks about r
 	files = count("sysfs");
 	script("dead=9");
 	EXPECT(!query(LID(9)) && count("sysfs") == files);
+}
+
+BETTER(cause_smi_device, "planes", "another class on an SMI device is sent to the adapter's other device")
+{
+	script("smi_only=1");
+	EXPLAINS(!mad_rpc_open_port("smi1", 1, gsi, 1), "Only SMPs pass here", "smi1 port 1", "use mlx5_1");
+}
+
+BETTER(cause_long_name, "names", "a name of 20 characters or more is said to be too long")
+{
+	OPEN_EXPLAINS("ibp175s0f1v12-rail07", 1, gsi, "name is too long", "ibp175s0f1v12-rail07");
+	OPEN_EXPLAINS("storage-fabric-a-rack-12-leaf-3", 0, smi, "name is too long");
+}
+
+BETTER(cause_unknown_link_layer, "live", "EFA's link layer is not called Ethernet")
+{
+	sysfs_write("infiniband/mlx5_0/ports/1/link_layer", "Unknown");
+	sysfs_write("../../dev/infiniband/umad0", "0 0 1 0 1");	/* It has no QP0. */
+	EXPLAINS(!mad_rpc_open_port("mlx5_0", 1, smi, 1), "mlx5_0 port 1", "link layer Unknown");
+	EXPECT(!strstr(mad_last_error(), "Ethernet"));
+}
+
+BETTER(cause_no_descriptors, "mlx5", "a process without a free descriptor is not told that it has no adapter")
+{
+	struct rlimit limit;
+
+	port = open_port(0, 0);
+	EXPECT(!getrlimit(RLIMIT_NOFILE, &limit));
+	limit.rlim_cur = 64;
+	EXPECT(!setrlimit(RLIMIT_NOFILE, &limit));
+	while (dup(STDOUT_FILENO) >= 0)
+		;
+	OPEN_EXPLAINS(NULL, 0, gsi, "too many open files", "ulimit -n");
+	OPEN_EXPLAINS("mlx5_1", 1, smi, "too many open files");
+	EXPLAINS(!mad_queue_new(port, 0), "too many open files");
+}
+
+BETTER(cause_needs_grh, "single", "a port that refuses what has no global route is said to need one")
+{
+	port = open_port(0, 0);
+	script("needs_grh=1");
+	EXPLAINS(!pma_ok(port, 5, 1), "needs a global route header", "GID");
+}
+
+static bool table_fails(uint64_t sm_key, unsigned attr)
+{
+	return sa_get_table_with_key(port, LID(1), sm_key, attr, 0, NULL, 0, 0, &(struct sa_table){ 0 }) < 0;
+}
+
+BETTER(cause_cut_table, "single", "a table that ends where ibsim cuts it is blamed on ibsim")
+{
+	port = open_port(0, 0);
+	script("records=20 short=224");
+	EXPLAINS(table_fails(0, IB_SA_ATTR_NODERECORD), "cut after 224 bytes", "ibsim cuts every table");
+	script("short=1000");
+	EXPLAINS(table_fails(0, IB_SA_ATTR_NODERECORD), "cut after 1000 bytes", "RMPP");
+}
+
+BETTER(cause_no_sm_key, "single", "a refusal names the SM_Key only if the request had none")
+{
+	const char *refusals[] = { "status=0x200", "status=0x700" };
+
+	port = open_port(0, 0);
+	EACH(refusal, refusals) {
+		script(*refusal);
+		EXPLAINS(table_fails(0, IB_SA_ATTR_PKEYTABLERECORD), "SM_Key");
+		EXPECT(table_fails(1, IB_SA_ATTR_PKEYTABLERECORD) && !strstr(mad_last_error(), "SM_Key"));
+	}
 }

@@ -227,3 +227,38 @@ BETTER(longest_ca_name, "nineteen", "a CA name of 19 characters is read, and ter
 	dirty_stack();
 	EXPECT(umad_get_port(NULL, 0, port) == 0 && !memcmp(port->ca_name, name, sizeof(name)));
 }
+
+BETTER(cut_dump_has_whole_lines, "bare", "at every size, an attribute's dump has just the lines that fit whole")
+{
+	ib_mad_dump_fn *dumpers[] = { mad_dump_portinfo, mad_dump_nodeinfo, mad_dump_switchinfo,
+				      mad_dump_perfcounters, mad_dump_perfcounters_ext };
+	uint8_t *attribute = filled(IB_MAD_SIZE);
+	char whole[8192], cut[sizeof(whole)];
+
+	EACH(dump, dumpers) {
+		(*dump)(whole, sizeof(whole), attribute, IB_SMP_DATA_SIZE);
+		EXPECT(strchr(whole, '\n'));
+		for (int size = 1; size <= (int)strlen(whole) + 1; size++) {
+			const char *last = memrchr(whole, '\n', size - 1);
+			size_t length = last ? last + 1 - whole : 0;
+
+			(*dump)(cut, size, attribute, IB_SMP_DATA_SIZE);
+			EXPECT(strlen(cut) == length && !memcmp(cut, whole, length));
+		}
+	}
+}
+
+BETTER(guid_in_four_groups, "single", "a GUID as sysfs spells it reaches its node, and other uses of colons are refused")
+{
+	char *right[] = { "0002:c903:0000:0065", "0002:C903:0000:0065\n" };
+	char *wrong[] = { "0002:c903:0065", "2:c903:0:65", "0002:c903:0000:0065:0001", "0002:c903:0000:006z" };
+	struct ibmad_port *via = open_port(0, 0);
+	ib_portid_t id;
+
+	EACH(text, right) {
+		EXPECT(ib_resolve_portid_str_via(&id, *text, IB_DEST_GUID, LID(1), via) == 0 && id.lid == 0x65);
+		EXPECT(!memcmp(mock_hca_last_sent() + IB_SA_DATA_OFFS + 16, "\0\2\xc9\3\0\0\0\x65", 8));
+	}
+	EACH(text, wrong)
+		EXPECT_ERRNO(ib_resolve_portid_str_via(&id, *text, IB_DEST_GUID, LID(1), via) == -1, EINVAL);
+}

@@ -143,3 +143,50 @@ BETTER(no_growth_over_sa_tables, "single", "500 long tables leak no memory")
 	script("records=500");
 	expect_no_growth(500, get_and_free);
 }
+
+BETTER(sa_table_waits_for_all_tries, "single", "a silent SA gets one request, and the time of all three tries")
+{
+	struct sa_table table;
+	long start = now_ms();
+
+	port = open_port(100, 3);
+	script("dead=9");
+	within(300);
+	EXPECT_ERRNO(get(9, &table) == -1, ETIMEDOUT);
+	EXPECT(count("sent") == 1 && now_ms() - start >= 300);
+}
+
+BETTER(sa_table_key_on_the_wire, "single", "the SM_Key is sent in network order, and only by the call that is given one")
+{
+	const uint8_t *key = mock_hca_last_sent() + 36;
+	struct sa_table table;
+
+	port = open_port(0, 0);
+	EXPECT(sa_get_table_with_key(port, LID(1), 0x0102030405060708, IB_SA_ATTR_MCRECORD, 0, NULL, 0, 0, &table) == 0);
+	EXPECT(!memcmp(key, "\1\2\3\4\5\6\7\10", 8));
+	EXPECT(get(1, &table) == 0 && all_bytes(key, 0, 8));
+}
+
+BETTER(sa_call_needs_one_whole_record, "single", "sa_rpc_call takes a reply that is cut after its first record, and none that is cut before")
+{
+	const int methods[] = { IB_MAD_METHOD_GET, IB_MAD_METHOD_GET_TABLE };
+	/* A record may lack up to 7 bytes of padding. */
+	const int lengths[] = { IB_SA_DATA_OFFS + RECORD - 8, IB_SA_DATA_OFFS + RECORD, 130, 224 };
+	uint8_t wanted[RECORD];
+	char setting[32];
+
+	port = open_port(0, 0);
+	mock_hca_data(wanted, RECORD, IB_SA_CLASS, 1, IB_SA_ATTR_NODERECORD, 0);
+	EACH(method, methods)
+		EACH(length, lengths) {
+			ib_sa_call_t call = { .attrid = IB_SA_ATTR_NODERECORD, .method = *method };
+			uint8_t got[IB_SA_DATA_SIZE] = { 0 };
+
+			sprintf(setting, "records=20 short=%d", *length);
+			script(setting);
+			if (length == lengths)
+				EXPECT_ERRNO(!sa_rpc_call(port, got, LID(1), &call, 0), EPROTO);
+			else
+				EXPECT(sa_rpc_call(port, got, LID(1), &call, 0) && !memcmp(got, wanted, RECORD));
+		}
+}

@@ -3,11 +3,14 @@
 OUT ?= .
 CFLAGS ?= -O2 -Wall -Wextra
 PKG_CONFIG ?= pkg-config
+MODULES = libibmad libibumad
 
-all: $(OUT)/local_counters $(OUT)/sweep
+all: $(OUT)/local_counters $(OUT)/poll_ports $(OUT)/sweep
+
+$(OUT)/sweep: MODULES += libibnetdisc
 
 $(OUT)/%: %.c
-	flags=$$($(PKG_CONFIG) --cflags --libs libibmad libibumad) && \
+	flags=$$($(PKG_CONFIG) --cflags --libs $(MODULES)) && \
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< $$flags
 
 .PHONY: all

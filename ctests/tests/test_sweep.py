@@ -1,50 +1,32 @@
-"""examples/sweep.c on ibsim, against stock perfquery."""
+"""examples/sweep.c on ibsim, against stock perfquery, and on the modelled subnet."""
 
 import re
 from collections import defaultdict
 
 import pytest
 
-from ..harness import compiler, mock
-from ..harness.dumps import numbers
+from ..harness import compiler, mock, subnets
 from ..harness.fabric import SMALL_TREE
+from ..harness.model import Model
 from ..harness.options import product
+from ..harness.subnets import Fault
+from .extensions import CASTS, DISCARD_DETAILS, ERRORS, TRAFFIC, WAIT, assert_between, perfquery
 
+TEXT = r'"((?:[^"\\\n]|\\["\\n])*)"'
 SAMPLE = re.compile(
-    r'infiniband_port_(\w+?)(?:_total)?\{guid="(0x[0-9a-f]{16})",'
-    r'node="((?:[^"\\\n]|\\["\\n])*)",port="(\d+)"\} (\d+)'
+    rf'infiniband_port_(\w+?)(?:_total)?\{{guid="(0x[0-9a-f]{{16}})",node={TEXT},port="(\d+)"'
+    rf'(?:,peer_guid="(0x[0-9a-f]{{16}})",peer_node={TEXT},peer_port="(\d+)"|,counter="(\w+)")?'
+    r"\} (\d+)"
 )
-# Each metric, with perfquery's label.
-TRAFFIC = {
-    "xmit_bytes": "PortXmitData",
-    "rcv_bytes": "PortRcvData",
-    "xmit_packets": "PortXmitPkts",
-    "rcv_packets": "PortRcvPkts",
-}
-ERRORS = {
-    "symbol_errors": "SymbolErrorCounter",
-    "link_recoveries": "LinkErrorRecoveryCounter",
-    "link_downed": "LinkDownedCounter",
-    "rcv_errors": "PortRcvErrors",
-    "rcv_remote_physical_errors": "PortRcvRemotePhysicalErrors",
-    "rcv_switch_relay_errors": "PortRcvSwitchRelayErrors",
-    "xmit_discards": "PortXmitDiscards",
-    "xmit_constraint_errors": "PortXmitConstraintErrors",
-    "rcv_constraint_errors": "PortRcvConstraintErrors",
-    "link_integrity_errors": "LocalLinkIntegrityErrors",
-    "buffer_overruns": "ExcessiveBufferOverrunErrors",
-    "vl15_dropped": "VL15Dropped",
-    "xmit_wait_ticks": "PortXmitWait",
-}
-DETAILS = {
-    "inactive_discards": "PortInactiveDiscards",
-    "neighbor_mtu_discards": "PortNeighborMTUDiscards",
-    "switch_lifetime_discards": "PortSwLifetimeLimitDiscards",
-    "head_of_queue_discards": "PortSwHOQLifetimeLimitDiscards",
-}
 PERFORMANCE, CLASS_PORT_INFO, EXTENDED_COUNTERS, NODE_DESCRIPTION, DATA = 4, 0x01, 0x1D, 0x10, 64
+BASIC_COUNTERS, PORT_INFO = 0x12, 0x15
 GUIDS = {node.name: node.guid for node in SMALL_TREE.nodes()}
-LINKS = {(node.name, port) for node in SMALL_TREE.nodes() for port in node.links}
+PEERS = {
+    (node.name, port): (peer.name, peer_port)
+    for node in SMALL_TREE.nodes()
+    for port, (peer, peer_port, _) in node.links.items()
+}
+LINKS = set(PEERS)
 
 
 @pytest.fixture
@@ -53,36 +35,33 @@ def fabric(fabric):
     return fabric
 
 
-def sweep(fabric, node="host1"):
+def program():
+    return compiler.example("sweep", product())
+
+
+def metrics(text):
     """The metrics of each (description, port). Every line must be valid Prometheus text."""
-    ran = fabric.run([compiler.example("sweep", product()), "-t", "2000"], node, 60)
-    assert (ran.status, ran.stderr) == (0, "")
     ports, family = defaultdict(dict), None
-    for line in ran.stdout.encode("latin-1").decode("utf-8").split("\n")[:-1]:
+    for line in text.split("\n")[:-1]:
         if declared := re.fullmatch(r"# TYPE (\w+) (?:counter|gauge)", line):
             family = declared[1]
         elif not line.startswith("# HELP "):
             sample = SAMPLE.fullmatch(line)
             assert sample, line
             assert line.partition("{")[0] == family
-            metric, guid, name, port, value = sample.groups()
-            assert metric not in ports[name, int(port)]
-            ports[name, int(port)][metric] = int(value)
-            assert int(guid, 16) == GUIDS.get(name, int(guid, 16))
+            metric, guid, name, port, peer_guid, peer, peer_port, counter, value = sample.groups()
+            key = (metric, counter) if counter else metric
+            assert key not in ports[name, int(port)]
+            ports[name, int(port)][key] = (peer, int(peer_port)) if peer_guid else int(value)
+            for node, number in (name, guid), (peer, peer_guid):
+                assert node not in GUIDS or int(number, 16) == GUIDS[node]
     return dict(ports)
 
 
-def perfquery(fabric, labels, line):
-    ran = fabric.run_stock(f"perfquery {line}")
-    assert ran.status == 0, ran.stderr
-    found = numbers(ran.stdout)
-    return {m: found[label] * (4 if m.endswith("bytes") else 1) for m, label in labels.items()}
-
-
-def assert_between(before, got, after):
-    """The queries are traffic themselves, so these counters move."""
-    for metric in TRAFFIC:
-        assert 0 < before[metric] <= got[metric] <= after[metric], (metric, got)
+def sweep(fabric, node="host1", warnings=0):
+    ran = fabric.run([program(), "-t", "2000"], node, 60)
+    assert (ran.status, len(ran.stderr.splitlines())) == (0, warnings), ran.stderr
+    return metrics(ran.stdout.encode("latin-1").decode("utf-8"))
 
 
 def test_values_are_those_of_perfquery(fabric):
@@ -97,11 +76,15 @@ def test_values_are_those_of_perfquery(fabric):
     for port, line in ports.items():
         got = swept[port]
         assert_between(before[port], got, perfquery(fabric, TRAFFIC, f"-x {line}"))
-        wanted = {"up": 1, "peer_up": 1} | perfquery(fabric, ERRORS, line)
+        wanted = {"up": 1, "peer_up": 1, "peer_info": PEERS[port]}
+        wanted |= perfquery(fabric, ERRORS | WAIT, line)
         assert bool(wanted["xmit_discards"]) == (port[1] % 3 == 1)
         if wanted["xmit_discards"]:
-            wanted |= perfquery(fabric, DETAILS, f"--xmtdisc {line}")
-        assert {m: got[m] for m in got if m not in TRAFFIC} == wanted
+            wanted |= perfquery(fabric, DISCARD_DETAILS, f"--xmtdisc {line}")
+        for name, highest in ("link_integrity_errors", 15), ("buffer_overruns", 15):
+            if wanted[name] == highest:
+                wanted["saturated", name] = 1
+        assert {m: got[m] for m in got if m not in TRAFFIC | CASTS} == wanted
 
 
 @pytest.mark.parametrize("node", ["host2", "leaf2", "spine1"])
@@ -129,8 +112,8 @@ def test_an_agent_with_64_bit_error_counters(fabric):
             mad[DATA + 72 :] = range(120)
 
     fabric.relay.edit = edit
-    # libumad2sim cuts a MAD short of the last two.
-    labels = dict(list(ERRORS.items())[:-2])
+    # libumad2sim cuts a MAD short of the last one.
+    labels = dict(list(ERRORS.items())[:-1])
     wanted, got = perfquery(fabric, labels, "-x 102 2"), sweep(fabric)["leaf2", 2]
     assert wanted["symbol_errors"] == 283686952306183
     assert {metric: got[metric] for metric in labels} == wanted
@@ -152,7 +135,7 @@ def test_descriptions_are_escaped(fabric):
     fabric.relay.edit = edit
     swept = sweep(fabric)
     for _, shown in cases.values():
-        assert (shown, 1) in swept
+        assert swept[swept[shown, 1]["peer_info"]]["peer_info"] == (shown, 1)
 
 
 def test_dead_ports_are_metrics(fabric):
@@ -160,19 +143,48 @@ def test_dead_ports_are_metrics(fabric):
     fabric.console(f'Error "host9" 100 {EXTENDED_COUNTERS}')
     fabric.console(f'Error "host11" 100 {CLASS_PORT_INFO}')
     fabric.console('Unlink "host12"')
-    swept = sweep(fabric)
+    swept = sweep(fabric, warnings=1)
     assert LINKS - set(swept) == {("host6", 1), ("host12", 1), ("leaf3", 4)}
     assert [port for port in swept if not swept[port]["peer_up"]] == [("leaf2", 2)]
     down = {port for port in swept if not swept[port]["up"]}
     assert down == {("host9", 1), ("host11", 1)}
-    assert swept["host11", 1] == {"up": 0, "peer_up": 1}
-    assert set(swept["host9", 1]) & {*TRAFFIC, *ERRORS} == set(ERRORS)
+    for port in down:
+        assert swept[port] == {"up": 0, "peer_up": 1, "peer_info": PEERS[port]}
+
+
+def test_saturated_counters_are_named():
+    subnet = subnets.back_to_back().spoil("host", 1, Fault.SATURATED, BASIC_COUNTERS)
+    subnet.nodes[1].description = b"worst"
+    swept = metrics(Model(subnet).run([program()]).stdout)
+    stuck = {port: {key[1] for key in got if isinstance(key, tuple)} for port, got in swept.items()}
+    assert stuck == {("worst", 1): {*ERRORS, *WAIT}, ("local mlx5_0", 1): set()}
+    assert swept["worst", 1]["symbol_errors"] == 0xFFFF
+
+
+def test_ports_that_give_no_port_info_are_down():
+    subnet = subnets.chain(1).spoil("switch", 1, Fault.REFUSES, PORT_INFO)
+    swept = metrics(Model(subnet).run([program()]).stdout)
+    assert [swept["switch0", port]["up"] for port in (1, 2, 3, 4)] == [0] * 4
+
+
+@pytest.mark.parametrize("key", ["0xfedcba9876543210", "18364758544493064720"])
+def test_every_smp_has_the_m_key(key):
+    ran = Model(subnets.small()).run([program(), "-y", key], MOCK_HCA_LOG="-")
+    smps = re.findall(r" sends .* qp=0 .* (\S+)$", ran.stdout, re.M)
+    assert (ran.status, {mad[48:64] for mad in smps}) == (0, {"fedcba9876543210"})
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "words"), [([], 1, "cannot open a port"), (["-t", "1s"], 2, "usage")]
+    ("arguments", "host", "status", "words"),
+    [
+        ([], "empty", 1, "cannot open a port"),
+        (["-t", "10"], "single", 1, "the local port does not answer"),
+        (["-t", "1s"], "empty", 2, "usage"),
+        (["-y", "-1"], "empty", 2, "usage"),
+        (["-y", "0x1" + "0" * 16], "empty", 2, "usage"),
+    ],
 )
-def test_no_port_and_bad_usage(arguments, status, words):
-    ran = mock.run([compiler.example("sweep", product()), *arguments], "empty")
+def test_no_port_and_bad_usage(arguments, host, status, words):
+    ran = mock.run([program(), *arguments], host, MOCK_HCA="drop=-1")
     assert (ran.status, ran.stdout) == (status, "")
     assert words in ran.stderr

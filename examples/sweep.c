@@ -205,7 +205,7 @@ int main(int argc, char **argv)
 	config.retries = tries > 1 ? tries - 1 : 1;
 	ibnd_fabric_t *fabric = ibnd_discover_fabric(adapter, number, NULL, &config);
 	if (!fabric)
-		err(1, "the local port does not answer");
+		err(1, "cannot discover the fabric");
 	list_ports(fabric);
 	read_counters(pair->gsi.port, window);
 	print_metrics();

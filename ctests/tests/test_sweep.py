@@ -167,6 +167,13 @@ def test_ports_that_give_no_port_info_are_down():
     assert [swept["switch0", port]["up"] for port in (1, 2, 3, 4)] == [0] * 4
 
 
+def test_the_window_is_kept():
+    model = Model(subnets.small())
+    given, default = (model.run([program(), *words], "latency=5000") for words in (["-w12"], []))
+    assert given.stdout == default.stdout
+    assert given.counts["live_peak"] <= 12 < default.counts["live_peak"]
+
+
 @pytest.mark.parametrize("key", ["0xfedcba9876543210", "18364758544493064720"])
 def test_every_smp_has_the_m_key(key):
     ran = Model(subnets.small()).run([program(), "-y", key], MOCK_HCA_LOG="-")
@@ -178,7 +185,7 @@ def test_every_smp_has_the_m_key(key):
     ("arguments", "host", "status", "words"),
     [
         ([], "empty", 1, "cannot open a port"),
-        (["-t", "10"], "single", 1, "the local port does not answer"),
+        (["-t", "10"], "single", 1, "cannot discover the fabric"),
         (["-t", "1s"], "empty", 2, "usage"),
         (["-y", "-1"], "empty", 2, "usage"),
         (["-y", "0x1" + "0" * 16], "empty", 2, "usage"),

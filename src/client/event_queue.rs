@@ -24,6 +24,7 @@ pub struct EventQueue<D: Device, J: Job> {
     epoll: Epoll,
     /// ibsim's descriptors are unknown to the kernel, so `epoll` lacks them.
     is_simulated: bool,
+    watches_devices: bool,
 }
 
 impl<D: Device, J: Job> EventQueue<D, J> {
@@ -38,7 +39,7 @@ impl<D: Device, J: Job> EventQueue<D, J> {
         let queue = Queue::new(connection, window);
         let caller = &queue.caller;
         Queue::<D, J>::rest(caller, &mut caller.connection.lock(), &event, false);
-        Ok(Self { queue, event, epoll, is_simulated })
+        Ok(Self { queue, event, epoll, is_simulated, watches_devices: true })
     }
 
     /// Sends the job at once if there is room, and else puts it in line.
@@ -60,7 +61,27 @@ impl<D: Device, J: Job> EventQueue<D, J> {
 
     /// Does all that can be done without waiting, until a job makes progress.
     pub fn poll(&mut self) -> Option<Progress<J>> {
-        self.queue.poll(&self.event)
+        let progress = self.queue.poll(&self.event);
+        if progress.is_none() && !self.is_simulated {
+            self.leave_devices_to_the_reader();
+        }
+        progress
+    }
+
+    /// Input that is another thread's to read would make a level-triggered loop spin until that
+    /// thread has run. The reader sets `event` when it has a reply for us, or stops reading.
+    fn leave_devices_to_the_reader(&mut self) {
+        let caller = &self.queue.caller;
+        let state = caller.connection.lock();
+        let is_watched = state.sleepers.get(&caller.group).is_none_or(|own| !own.wants_to_read);
+        // The lock keeps the devices from being closed meanwhile.
+        if is_watched != self.watches_devices && !state.is_closed {
+            self.watches_devices = is_watched;
+            for device in caller.connection.devices().iter() {
+                let outcome = self.epoll.watch(device.descriptor(), is_watched);
+                debug_assert!(outcome.is_ok(), "an open device has left the epoll set");
+            }
+        }
     }
 
     /// Blocks until a job makes progress. `None` means that there is no job.

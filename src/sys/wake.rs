@@ -140,10 +140,18 @@ impl Epoll {
     }
 
     pub fn add(&self, fd: RawFd) -> Result<(), Errno> {
-        let mut event = libc::epoll_event { events: libc::EPOLLIN as u32, u64: 0 };
+        self.control(libc::EPOLL_CTL_ADD, fd, libc::EPOLLIN)
+    }
+
+    /// Sets whether input on a descriptor that has been added counts.
+    pub fn watch(&self, fd: RawFd, is_watched: bool) -> Result<(), Errno> {
+        self.control(libc::EPOLL_CTL_MOD, fd, if is_watched { libc::EPOLLIN } else { 0 })
+    }
+
+    fn control(&self, operation: c_int, fd: RawFd, events: c_int) -> Result<(), Errno> {
+        let mut event = libc::epoll_event { events: events as u32, u64: 0 };
         // SAFETY: `event` is valid for the call.
-        let result =
-            unsafe { libc::epoll_ctl(self.0.as_raw_fd(), libc::EPOLL_CTL_ADD, fd, &mut event) };
+        let result = unsafe { libc::epoll_ctl(self.0.as_raw_fd(), operation, fd, &mut event) };
         Errno::result(result).map(drop)
     }
 }

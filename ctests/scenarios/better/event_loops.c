@@ -38,7 +38,7 @@ static void run_loop(int number)
 			EXPECT(mad_queue_pma(queues[q], query, 0) == 0);
 		}
 	}
-	while (running) {
+	for (long turns = 0; running; turns++) {
 		int wait = FOR_EVER_MS, q = 0;
 
 		for (int other = 0; other < queues_in_a_loop; other++) {
@@ -53,6 +53,8 @@ static void run_loop(int number)
 			EXPECT(query >= queries[q] && query < queries[q] + CHAINS);
 			running -= !continue_chain(queues[q], query);
 		}
+		/* A descriptor that stayed readable for another thread's sake would make the loop spin. */
+		EXPECT(turns < 100 + 5 * count("sent"));
 	}
 	EACH(queue, queues)
 		mad_queue_free(*queue);

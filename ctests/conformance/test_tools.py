@@ -8,6 +8,7 @@ unmodified binaries of rdma-core 65, and again with the distribution's: 44 on De
 from __future__ import annotations
 
 import difflib
+import functools
 import re
 import shlex
 from collections.abc import Iterator
@@ -32,6 +33,7 @@ VOLATILE = [
         (r"(ibwarn: \[|ibpanic: \[|\[pid )\d+\]", r"\1PID]"),
         (r"(?<=rmpp )0x7[0-9a-f]{11}|(?<=data )0x[57][0-9a-f]{11}\b", "POINTER"),
         (r"(?<=generated on ).*", "DATE"),
+        (r"(?m)^\S*\.c:\d+; ", "FILE.c:N; "),
         (r"(?<=time )[\d.]+(?= ms)|(?<=max = )[\d./]+(?= ms)", "TIME"),
     )
 ]
@@ -191,7 +193,8 @@ def complaints(row: Row, want: Result, got: Result) -> Iterator[str]:
 SECTIONS = parse(CTESTS / "conformance/tools.cases")
 ROWS = [
     pytest.param(
-        (index, toolset),
+        index,
+        toolset,
         row,
         id=f"tools {toolset}, line {row.number}: {row.text}",
         marks=pytest.mark.xdist_group(f"fabric{index}-{toolset}"),
@@ -204,20 +207,26 @@ ROWS = [
 
 
 @pytest.fixture(scope="module")
-def sides(request):
-    """The reference's side and ours. They last for as long as the section and the toolset do."""
-    index, toolset = request.param
-    tools = reference() / "sbin" if toolset == "65" else INFINIBAND.program("perfquery").parent
-    both = [Side(SECTIONS[index], tools, prefix) for prefix in (reference(), product())]
+def sides():
+    """Gives the reference's side and ours. They run until other ones are asked for."""
     with ExitStack() as stack:
-        for side in both:
-            side.start(stack)
-        yield both
+
+        @functools.lru_cache(maxsize=1)
+        def start(section, toolset):
+            stack.close()
+            stock = INFINIBAND.program("perfquery").parent
+            tools = reference() / "sbin" if toolset == "65" else stock
+            both = [Side(SECTIONS[section], tools, prefix) for prefix in (reference(), product())]
+            for side in both:
+                side.start(stack)
+            return both
+
+        yield start
 
 
-@pytest.mark.parametrize(("sides", "row"), ROWS, indirect=["sides"])
-def test_same(sides, row):
+@pytest.mark.parametrize(("section", "toolset", "row"), ROWS)
+def test_same(sides, section, toolset, row):
     with ThreadPoolExecutor(2) as pool:
-        want, got = pool.map(lambda side: side.play(row), sides)
+        want, got = pool.map(lambda side: side.play(row), sides(section, toolset))
     wrong = "\n".join(complaints(row, want, got))
     assert not wrong, wrong

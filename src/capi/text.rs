@@ -1,9 +1,22 @@
 //! Text for C, written without allocating.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::{fmt, ptr, slice};
 
 use crate::wire::text::until_nul;
+
+const MOST_DIGITS: usize = 20;
+const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
+#[allow(clippy::indexing_slicing)] // Evaluated at compile time.
+const DIGIT_PAIRS: [[u8; 2]; 100] = {
+    let (mut pairs, mut value) = ([[0; 2]; 100], 0);
+    while value < 100 {
+        pairs[value as usize] = [b'0' + value / 10, b'0' + value % 10];
+        value += 1;
+    }
+    pairs
+};
 
 /// A C string that is being written. What does not fit is dropped, as `snprintf` drops it.
 ///
@@ -35,21 +48,21 @@ impl<'a> Text<'a> {
         self.size.saturating_sub(self.length + 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
-        match bytes.split_at_checked(self.room()) {
-            Some((fitting, [_, ..])) => {
-                self.is_cut = true;
-                self.append(fitting);
-            }
-            _ => self.append(bytes),
-        }
+        if bytes.len() <= self.room() { self.append(bytes) } else { self.push_what_fits(bytes) }
     }
 
-    #[inline]
+    #[cold]
+    fn push_what_fits(&mut self, bytes: &[u8]) {
+        self.is_cut = true;
+        self.append(bytes.split_at(self.room().min(bytes.len())).0);
+    }
+
+    #[inline(always)]
     fn append(&mut self, bytes: &[u8]) {
-        // SAFETY: `push` has cut the bytes to the room that is left, and they are not our own.
+        // SAFETY: the callers have cut the bytes to the room that is left, and they are not our own.
         unsafe {
             ptr::copy_nonoverlapping(bytes.as_ptr(), self.start.add(self.length), bytes.len())
         };
@@ -58,7 +71,18 @@ impl<'a> Text<'a> {
 
     #[inline]
     pub fn decimal(&mut self, value: u64) {
-        self.digits::<10>(value, value.checked_ilog10().map_or(1, |log| log as usize + 1));
+        self.digits(value.checked_ilog10().map_or(1, |log| log as usize + 1), |places| {
+            // In pairs, because each division has to wait for the one before.
+            let (mut pairs, mut rest) = (places.rchunks_exact_mut(2), value);
+            for pair in &mut pairs {
+                let digits = DIGIT_PAIRS.get((rest % 100) as usize).unwrap_or(b"00");
+                pair.copy_from_slice(&digits.map(MaybeUninit::new));
+                rest /= 100;
+            }
+            if let [first] = pairs.into_remainder() {
+                first.write(b'0' + rest as u8);
+            }
+        });
     }
 
     pub fn signed(&mut self, value: i32) {
@@ -68,10 +92,16 @@ impl<'a> Text<'a> {
         self.decimal(value.unsigned_abs().into());
     }
 
-    /// Appends the lowest `count` hexadecimal digits.
+    /// Appends the lowest `count` hexadecimal digits, at most 16.
     #[inline]
     pub fn hex(&mut self, value: u64, count: usize) {
-        self.digits::<16>(value, count);
+        self.digits(count, |places| {
+            let mut rest = value;
+            for place in places.iter_mut().rev() {
+                place.write(HEX_DIGITS.get(rest as usize % 16).copied().unwrap_or(b'0'));
+                rest >>= 4;
+            }
+        });
     }
 
     /// Appends hexadecimal digits without leading zeros.
@@ -79,19 +109,20 @@ impl<'a> Text<'a> {
         self.hex(value, value.checked_ilog2().map_or(1, |log| log as usize / 4 + 1));
     }
 
-    /// Appends the lowest `count` digits, at most 20. `fmt` would make dumps several times slower.
-    #[inline]
-    fn digits<const RADIX: u64>(&mut self, mut value: u64, count: usize) {
-        const MOST: usize = 20;
-        let character = |digit: u64| digit as u8 + if digit < 10 { b'0' } else { b'a' - 10 };
-        let (mut buffer, count) = ([0; MOST], count.min(MOST));
-        // In pairs, because each division has to wait for the one before.
-        for pair in buffer.rchunks_exact_mut(2).take(count.div_ceil(2)) {
-            let rest = value % (RADIX * RADIX);
-            pair.copy_from_slice(&[character(rest / RADIX), character(rest % RADIX)]);
-            value /= RADIX * RADIX;
+    /// Appends a number of `count` digits, which `spell` writes. `fmt` would make dumps several times
+    /// slower.
+    #[inline(always)]
+    fn digits(&mut self, count: usize, spell: impl Fn(&mut [MaybeUninit<u8>])) {
+        let mut aside = [MaybeUninit::new(0); MOST_DIGITS];
+        if count <= self.room() {
+            // SAFETY: there is room for the digits, and nothing else refers to it.
+            spell(unsafe { slice::from_raw_parts_mut(self.start.add(self.length).cast(), count) });
+            self.length += count;
+        } else if let Some(places) = aside.get_mut(..count) {
+            spell(places);
+            // SAFETY: every byte of `aside` is initialised.
+            places.iter().for_each(|place| self.push([unsafe { place.assume_init() }]));
         }
-        self.push(buffer.split_at(MOST - count).1);
     }
 
     pub fn format(&mut self, arguments: fmt::Arguments<'_>) {

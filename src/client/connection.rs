@@ -71,6 +71,10 @@ impl State {
 
     /// Finds everyone who can go on.
     pub(super) fn collect_due(&mut self) {
+        if self.sleepers.is_empty() && self.reader_wait.is_none() {
+            while self.engine.poll_woken().is_some() {}
+            return;
+        }
         while let Some(group) = self.engine.poll_woken() {
             // The reader must not sleep through a place that another caller has freed.
             if self.reader == Some(group) {
@@ -139,9 +143,11 @@ impl DerefMut for Locked<'_> {
 impl Drop for Locked<'_> {
     fn drop(&mut self) {
         self.collect_due();
-        let due = std::mem::take(&mut self.due);
-        self.0 = None;
-        due.iter().for_each(Waker::wake);
+        if !self.due.is_empty() {
+            let due = std::mem::take(&mut self.due);
+            self.0 = None;
+            due.iter().for_each(Waker::wake);
+        }
     }
 }
 

@@ -35,16 +35,18 @@ impl<D: Device> SingleCall<D> {
     fn next_event(&mut self) -> Event {
         let Self { caller, request } = self;
         caller.inside(|mut state| {
+            let mut clock = None;
             loop {
                 if let Some((_, event)) = state.engine.poll_event(caller.group) {
                     return (state, event);
                 }
-                let mut now = Instant::now();
+                let now = clock.get_or_insert_with(Instant::now);
                 let has_sent;
-                (state, has_sent) = caller.transmit(state, &mut now, |_| request.take());
+                (state, has_sent) = caller.transmit(state, now, |_| request.take());
                 if !has_sent {
                     // A signal changes nothing, and a device's error ends the request.
-                    (state, _) = caller.wait(state, now, None);
+                    (state, _) = caller.wait(state, *now, None);
+                    clock = None;
                 }
             }
         })

@@ -317,8 +317,11 @@ impl Engine {
     fn proceed(&mut self, id: Id, next: Next, answer: Option<Received>, now: Instant) {
         let Some(active) = self.active.get(&id) else { return };
         let Transaction { request, tries_made, .. } = &active.transaction;
-        if let Next::Fail(Failure::Timeout { notice_was_late, .. }) = next {
-            self.silent.timed_out(request, notice_was_late, now);
+        // ibsim reports an unreachable node at once, so there retries cost no time.
+        if let Next::Fail(Failure::Timeout { elapsed, notice_was_late, .. }) = next {
+            if elapsed >= request.timeout() / 2 {
+                self.silent.timed_out(request, notice_was_late, now);
+            }
         }
         let (address, tries_made, is_cancelled) =
             (request.address, *tries_made, active.is_cancelled);

@@ -14,6 +14,7 @@ macro_rules! counters {
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
 
             /// The name and a NUL, so that the C face can hand out the same string.
+            #[cfg(feature = "mad")]
             pub(crate) fn terminated_name(self) -> &'static str {
                 match self { $(Self::$variant => concat!($name, "\0"),)* }
             }

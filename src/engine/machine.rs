@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Instant;
 
-use super::id::{GroupId, Id, Node};
+use super::id::{ByGroup, GroupId, GroupIds, Id, Node};
 use super::inbox::Inbox;
 use super::limits::{ANSWERED_SOON, Service, Window};
 use super::request::{Completion, Event, Failure, Received, Request, Tid, Transmit};
@@ -51,8 +51,8 @@ struct Outbox {
 /// All requests of one port.
 pub struct Engine {
     scheduler: Scheduler,
-    outboxes: BTreeMap<GroupId, Outbox>,
-    groups_opened: u64,
+    outboxes: ByGroup<Outbox>,
+    group_ids: GroupIds,
     // B-trees, since valgrind reports a `HashMap` as possibly lost in every port that stays open.
     active: BTreeMap<Id, Box<Active>>,
     by_key: BTreeMap<Key, Id>,
@@ -67,8 +67,8 @@ impl Engine {
     pub fn new(seed: u32) -> Self {
         Self {
             scheduler: Scheduler::default(),
-            outboxes: BTreeMap::new(),
-            groups_opened: 0,
+            outboxes: ByGroup::default(),
+            group_ids: GroupIds::default(),
             active: BTreeMap::new(),
             by_key: BTreeMap::new(),
             timers: BTreeSet::new(),
@@ -79,8 +79,7 @@ impl Engine {
     }
 
     pub fn open(&mut self, window: Window) -> GroupId {
-        let group = GroupId(self.groups_opened);
-        self.groups_opened += 1;
+        let group = self.group_ids.open();
         self.scheduler.open(group, window);
         self.outboxes.insert(group, Outbox::default());
         group
@@ -88,8 +87,11 @@ impl Engine {
 
     /// Cancels all of the group's requests, and forgets it.
     pub fn close(&mut self, group: GroupId) {
+        if !self.outboxes.remove(group) {
+            return;
+        }
+        self.group_ids.close(group);
         self.scheduler.close(group);
-        self.outboxes.remove(&group);
         let own = Id { group, serial: 0 }..=Id { group, serial: u64::MAX };
         for id in self.active.range(own).map(|(&id, _)| id).collect::<Vec<_>>() {
             self.cancel_active(id);
@@ -107,7 +109,7 @@ impl Engine {
 
     /// Ends a request whose `Done` has not been taken. It has no further event.
     pub fn cancel(&mut self, id: Id) {
-        let Some(outbox) = self.outboxes.get_mut(&id.group) else { return };
+        let Some(outbox) = self.outboxes.get_mut(id.group) else { return };
         let mut was_done = false;
         outbox.events.retain(|(owner, event)| {
             was_done |= *owner == id && matches!(event, Event::Done(_));
@@ -142,7 +144,7 @@ impl Engine {
         now: Instant,
         mut build: impl FnMut(Id) -> Option<Request>,
     ) -> Option<(Id, Transmit)> {
-        let id = match self.outboxes.get_mut(&group)?.unsent.pop_front() {
+        let id = match self.outboxes.get_mut(group)?.unsent.pop_front() {
             Some(id) => id,
             None => loop {
                 let permit = self.scheduler.next_turn(group)?;
@@ -155,7 +157,7 @@ impl Engine {
         let Active { transaction, permit, phase, .. } = &mut **self.active.get_mut(&id)?;
         let (class, is_retry) = (transaction.request.mad.class(), transaction.tries_made > 0);
         if !self.scheduler.start_try(permit, class, is_retry) {
-            self.outboxes.get_mut(&group)?.unsent.push_front(id);
+            self.outboxes.get_mut(group)?.unsent.push_front(id);
             return None;
         }
         transaction.start_try(now);
@@ -277,7 +279,7 @@ impl Engine {
     }
 
     pub fn poll_event(&mut self, group: GroupId) -> Option<(Id, Event)> {
-        self.outboxes.get_mut(&group)?.events.pop_front()
+        self.outboxes.get_mut(group)?.events.pop_front()
     }
 
     /// A group that has an event, or may have something to send.
@@ -351,7 +353,7 @@ impl Engine {
     }
 
     fn send_again(&mut self, id: Id, reason: Option<Event>) {
-        if let Some(outbox) = self.outboxes.get_mut(&id.group) {
+        if let Some(outbox) = self.outboxes.get_mut(id.group) {
             outbox.unsent.push_back(id);
             outbox.events.extend(reason.map(|event| (id, event)));
             self.scheduler.woken.push(id.group);
@@ -383,7 +385,7 @@ impl Engine {
     }
 
     fn emit(&mut self, id: Id, event: Event) {
-        if let Some(outbox) = self.outboxes.get_mut(&id.group) {
+        if let Some(outbox) = self.outboxes.get_mut(id.group) {
             outbox.events.push_back((id, event));
             self.scheduler.woken.push(id.group);
         }

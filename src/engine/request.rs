@@ -30,6 +30,7 @@ pub struct Request {
 
 impl Request {
     /// A request whose reply is one whole MAD.
+    #[inline]
     pub fn new(mad: Mad, address: Address, timeout_ms: u32, tries: u32) -> Self {
         Self {
             target: Target::Node(node_id(&mad, &address)),
@@ -51,6 +52,7 @@ impl Request {
 }
 
 /// Stands for a destination in one word. Two that collide merely share a limit.
+#[inline]
 pub(super) fn node_id(mad: &Mad, address: &Address) -> u64 {
     match (mad.route(), address.global_route) {
         (None, None) => address.lid.into(),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::group::Group;
-use super::id::{GroupId, Id, Node};
+use super::id::{ByGroup, GroupId, Id, Node};
 use super::limits::{ByService, Service, Window};
 use super::pacing::KernelAgent;
 use super::request::Target;
@@ -66,7 +66,7 @@ pub(super) enum Ending {
 
 #[derive(Default)]
 pub(super) struct Scheduler {
-    groups: BTreeMap<GroupId, Box<Group>>,
+    groups: ByGroup<Group>,
     nodes: BTreeMap<Node, Load>,
     kernel: ByService<KernelAgent>,
     /// The groups that may be able to go on.
@@ -75,30 +75,30 @@ pub(super) struct Scheduler {
 
 impl Scheduler {
     pub(super) fn open(&mut self, id: GroupId, window: Window) {
-        self.groups.insert(id, Box::new(Group::new(window)));
+        self.groups.insert(id, Group::new(window));
     }
 
     /// The group's tries in flight still count for their nodes and the kernel.
     pub(super) fn close(&mut self, id: GroupId) {
-        self.groups.remove(&id);
+        self.groups.remove(id);
         for service in Service::ALL {
             self.kernel.get_mut(service).withdraw(service.kernel_limit(), id, &mut self.woken);
         }
     }
 
     pub(super) fn submit(&mut self, group_id: GroupId, node: Node) -> Option<Id> {
-        Some(Id { group: group_id, serial: self.groups.get_mut(&group_id)?.submit(node) })
+        Some(Id { group: group_id, serial: self.groups.get_mut(group_id)?.submit(node) })
     }
 
     /// Cancels a request that has not had its turn.
     pub(super) fn withdraw(&mut self, id: Id) {
-        if let Some(group) = self.groups.get_mut(&id.group) {
+        if let Some(group) = self.groups.get_mut(id.group) {
             group.withdrawn.insert(id.serial);
         }
     }
 
     pub(super) fn next_turn(&mut self, group_id: GroupId) -> Option<Permit> {
-        let group = self.groups.get_mut(&group_id)?;
+        let group = self.groups.get_mut(group_id)?;
         let permit = |serial, node| Permit {
             id: Id { group: group_id, serial },
             node,
@@ -135,7 +135,7 @@ impl Scheduler {
     /// Starts a try, if the kernel has room. A retry is not expected to be answered soon.
     pub(super) fn start_try(&mut self, permit: &mut Permit, class: u8, is_retry: bool) -> bool {
         let (service, group_id) = (Service::of(class), permit.id.group);
-        let group = self.groups.get_mut(&group_id);
+        let group = self.groups.get_mut(group_id);
         let is_single = group.as_ref().is_some_and(|group| group.window == Window::Single);
         let kernel = self.kernel.get_mut(service);
         if !kernel.has_room(service.kernel_limit(), group_id, is_single) {
@@ -161,7 +161,7 @@ impl Scheduler {
     pub(super) fn age(&mut self, permit: &mut Permit) {
         let Some(flight) = permit.flight.as_mut().filter(|flight| flight.is_recent) else { return };
         flight.is_recent = false;
-        if let Some(group) = self.groups.get_mut(&permit.id.group) {
+        if let Some(group) = self.groups.get_mut(permit.id.group) {
             *group.recent.of(flight.service) -= 1;
             self.woken.push(permit.id.group);
         }
@@ -191,7 +191,7 @@ impl Scheduler {
 
     /// Gives the request's place in its window to the next.
     pub(super) fn leave_window(&mut self, permit: &mut Permit) {
-        let group = self.groups.get_mut(&permit.id.group);
+        let group = self.groups.get_mut(permit.id.group);
         if let Some(group) = group.filter(|_| std::mem::take(&mut permit.holds_window)) {
             group.under_way -= 1;
             self.woken.push(permit.id.group);
@@ -218,7 +218,7 @@ impl Scheduler {
         change(load);
         for id in load.blocked.drain(..) {
             // A group that has closed meanwhile is gone.
-            if let Some(group) = self.groups.get_mut(&id) {
+            if let Some(group) = self.groups.get_mut(id) {
                 group.line_up(node);
                 self.woken.push(id);
             }

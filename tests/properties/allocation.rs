@@ -6,7 +6,7 @@ use std::convert::Infallible;
 
 use ibmad::capi::abi::{LOCAL_PORT, PortId, RmppHeader, Rpc};
 use ibmad::capi::mad::{addresses, dump, dumpers, fields, packets};
-use ibmad::internal::client::{Connection, Job, Queue};
+use ibmad::internal::client::{Connection, Job, Queue, SingleCall};
 use ibmad::internal::engine::{Request, Window};
 use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 use ibmad::internal::wire::field::Field;
@@ -133,4 +133,24 @@ fn a_waiting_entry_of_a_batch_costs_a_few_words() {
     assert_eq!(ended, COUNT);
     let each = (most - start) as usize / COUNT;
     assert!(each <= 10 * size_of::<u64>(), "an entry costs {each} bytes");
+}
+
+#[test]
+fn a_port_keeps_nothing_of_requests_that_are_over_or_cancelled() {
+    let connection = Connection::new(Loopback::answering());
+    let mut entries = (0..).step_by(PORTS_OF_A_NODE / 6).map(Entry);
+    let mut round = || {
+        let mut queue = Queue::new(connection.clone(), Window::Given(8));
+        let ids = Vec::from_iter(entries.by_ref().take(30).map(|e| queue.submit(e).ok().unwrap()));
+        (0..5).for_each(|_| assert!(queue.wait().is_some()));
+        ids.into_iter().step_by(3).for_each(|id| drop(queue.cancel(id)));
+        drop(queue);
+        // This reads the replies to what was cancelled in flight.
+        assert!(SingleCall::new(connection.clone(), request(0, 2)).run(drop).result.is_ok());
+    };
+    (0..10).for_each(|_| round());
+    let settled = HELD.get();
+    (0..400).for_each(|_| round());
+    // A tree or a vector may be left with other spare room.
+    assert!(HELD.get() - settled < 2000, "{} bytes are left over", HELD.get() - settled);
 }

@@ -20,6 +20,10 @@ pub(crate) enum Message {
     Mad(Mad),
     /// The driver's notice that this request went unanswered.
     Notice(Mad),
+    /// A signal that ends a read.
+    Signal,
+    /// A MAD that comes again as soon as it is read.
+    Flood(Mad),
 }
 
 impl Message {
@@ -121,6 +125,11 @@ impl Device for Loopback {
         let (status, mad) = match message.ok_or(Errno::EIO)? {
             Some(Message::Mad(mad)) => (0, mad),
             Some(Message::Notice(mad)) => (libc::ETIMEDOUT, mad),
+            Some(Message::Signal) => return Err(Errno::EINTR),
+            Some(Message::Flood(mad)) => {
+                self.push(Message::Flood(mad.clone()));
+                (0, mad)
+            }
             None => return Ok(None),
         };
         buffer[4..8].copy_from_slice(&status.to_ne_bytes());

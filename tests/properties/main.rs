@@ -2,6 +2,7 @@
 
 mod allocation;
 mod checks;
+mod counters;
 mod engine;
 mod fields;
 mod formatters;

@@ -273,3 +273,44 @@ fn a_blocking_call_keeps_the_replies_of_an_event_loop_and_tells_it() {
         assert!(!readable(queue.descriptor()) && queue.timeout().is_none());
     });
 }
+
+#[test]
+fn signals_fail_no_request() {
+    unless_stuck(|| {
+        let port = &Connection::new(Loopback::new(|request, _, queue| {
+            queue.extend([Message::Signal, Message::Signal, Message::reply_to(request)]);
+        }));
+        for driver in DRIVERS {
+            assert_eq!(ask(port, driver, to_node(2, 0..9)), [Ok(()); 9], "{driver:?}");
+        }
+    });
+}
+
+fn hurried(request: Request) -> Request {
+    Request { timeout_ms: 1, tries: 1, ..request }
+}
+
+#[test]
+fn a_request_times_out_in_an_endless_flood() {
+    unless_stuck(|| {
+        let (port, _was_sent) = port_with_dead_nodes();
+        port.devices().gsi.push(Message::Flood(*request(0, 1).mad));
+        for driver in DRIVERS {
+            let outcomes = ask(&port, driver, to_node(DEAD_LID, 0..1).map(hurried));
+            assert!(matches!(outcomes[..], [Err(Failure::Timeout { .. })]), "{driver:?}");
+        }
+    });
+}
+
+#[test]
+fn nothing_times_out_while_its_reply_lies_unread() {
+    let port = Connection::new(Loopback::new(|request, _, queue| {
+        queue.extend((0..10).map(stray).chain([Message::reply_to(request)]));
+    }));
+    let mut queue = EventQueue::new(port, Window::Given(100)).unwrap();
+    (2..102).for_each(|lid| _ = queue.submit(Built(hurried(request(0, lid)))).unwrap());
+    // This is past every deadline, and the grace for late notices.
+    thread::sleep(Duration::from_millis(50));
+    let outcomes = Vec::from_iter(std::iter::from_fn(|| queue.wait()).filter_map(ending));
+    assert_eq!(outcomes, [Ok(()); 100]);
+}

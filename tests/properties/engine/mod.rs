@@ -1,5 +1,11 @@
 //! The engine alone: on the simulated driver, and in scenes that fix one rule each.
 
+mod inbox;
+mod scene;
+mod silence;
+mod tids;
+mod turns;
+
 use std::collections::HashSet;
 use std::mem::discriminant;
 

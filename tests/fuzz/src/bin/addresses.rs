@@ -7,5 +7,7 @@ use libibmad_fuzz::checks::{Source, addresses};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     addresses::check_text(until_nul(data));
-    addresses::check(&mut Source::Given(data));
+    for check in [addresses::check_clean, addresses::check_mistyped, addresses::check_destination] {
+        check(&mut Source::Given(data));
+    }
 });

@@ -14,6 +14,8 @@ use super::fabric::{Fabric, Faults, redirection, reply_to, up_to};
 
 /// The program has requests of its own in flight, with the TIDs from 1 to this.
 pub(super) const FOREIGN_TIDS: u32 = 2;
+/// Even a punctual timer is late by up to this much.
+const TICK: Duration = Duration::from_millis(4);
 
 /// How many requests an agent may have in flight. The rest wait with no timer running.
 pub(super) fn pace(service: Service) -> usize {
@@ -149,7 +151,8 @@ impl Kernel {
             }
         }
         let is_late = source.chance(self.faults.late_notice);
-        let lateness = up_to(source, if is_late { timeout * 4 } else { timeout / 8 });
+        let most = if is_late { source.pick(&[timeout / 8, timeout * 4]) } else { TICK };
+        let lateness = up_to(source, most);
         let notice = (!source.chance(self.faults.no_notice)).then(|| mad.0[..24].to_vec());
         let expiry = Arrival::Expiry { due: self.tries[&key].due, notice };
         self.schedule(self.now + timeout + lateness, key, expiry);

@@ -1,0 +1,231 @@
+//! Counters in one call, against agents with every combination of capabilities.
+
+mod agent;
+
+use std::sync::Arc;
+
+use agent::*;
+use ibmad::internal::client::Connection;
+use ibmad::internal::client::counters::{Counter, CounterOptions, CounterReader, Outcome};
+use ibmad::internal::client::fault::Cause;
+use ibmad::internal::client::timing::Timing;
+use ibmad::internal::engine::{Failure, Window};
+use ibmad::internal::wire::umad::Address;
+use ibmad::internal::wire::{Status, method};
+use parking_lot::Mutex;
+
+use crate::checks::Source;
+use crate::for_seeds;
+use crate::loopback::{Loopback, Message};
+
+const EXTENDED_WIDTH: u16 = 1 << 9;
+const EXTENDED_WIDTH_WITHOUT_CASTS: u16 = 1 << 10;
+const XMIT_WAIT: u16 = 1 << 12;
+const QP1_DROPPED: u16 = 1 << 15;
+/// This LID redirects to the first agent.
+const MOVED_LID: u16 = 99;
+/// Only the driver's notices end a try.
+const TIMING: Timing = Timing { timeout_ms: u32::MAX, ..Timing::DEFAULT };
+
+#[derive(Clone, Copy, Default)]
+struct Options {
+    discards: bool,
+    errors: bool,
+    reset: bool,
+}
+
+const RESET: Options = Options { discards: true, errors: true, reset: true };
+
+struct Reading {
+    outcomes: Vec<Outcome>,
+    /// As the reading has left them.
+    agents: Vec<Agent>,
+    redirects: usize,
+}
+
+/// Reads ports, each given by its LID and number. The agents have the LIDs from 1 on.
+fn read(agents: &[Agent], ports: &[(u16, u8)], options: Options, seed: u64) -> Reading {
+    let shared = Arc::new(Mutex::new((agents.to_vec(), 0)));
+    let (fabric, mut source) = (shared.clone(), Source::Seeded(seed));
+    let device = Loopback::new(move |mut mad, address, queue| {
+        let (agents, redirects) = &mut *fabric.lock();
+        let status = if address.lid == MOVED_LID {
+            (mad.data_mut()[29], *redirects) = (1, *redirects + 1);
+            Some(Status::REDIRECT)
+        } else {
+            agents[usize::from(address.lid) - 1].serve(&mut mad)
+        };
+        mad.0[4..6].copy_from_slice(&u16::from(status.unwrap_or_default()).to_be_bytes());
+        let answer = if status.is_some() { Message::reply_to } else { Message::Notice };
+        queue.insert(source.within(0..=queue.len()), answer(mad));
+    });
+    let Options { discards, errors, reset } = options;
+    let options = CounterOptions::new().discard_details(discards).error_details(errors).reset(reset);
+    let mut reader = CounterReader::new(Connection::new(device), Window::ByClass, TIMING, options);
+    ports.iter().for_each(|&(lid, port)| reader.add(Address { lid, ..Address::default() }, port));
+    let outcomes = reader.run().collect();
+    let (agents, redirects) = shared.lock().clone();
+    Reading { outcomes, agents, redirects }
+}
+
+/// The widest attribute in which the agent has this counter.
+fn widest(agent: &Agent, options: Options, counter: Counter) -> Option<u16> {
+    let serves = |attribute| !agent.lacks.contains(&attribute);
+    let claims = |bits| serves(CLASS_PORT_INFO) && agent.capabilities & bits != 0;
+    let extended_if = |claimed: bool| (claimed && serves(EXTENDED)).then_some(EXTENDED);
+    match counter {
+        Counter::XmitWaitTicks if !claims(XMIT_WAIT) => None,
+        Counter::Qp1Dropped if !claims(QP1_DROPPED) => None,
+        _ if DISCARDS.contains(&counter) => {
+            Some(DISCARD_DETAILS).filter(|&id| options.discards && serves(id))
+        }
+        _ if RECEIVE_ERRORS.contains(&counter) => {
+            Some(ERROR_DETAILS).filter(|&id| options.errors && serves(id))
+        }
+        _ if CASTS.contains(&counter) => extended_if(claims(EXTENDED_WIDTH)),
+        _ if TRAFFIC.contains(&counter) => {
+            extended_if(claims(EXTENDED_WIDTH | EXTENDED_WIDTH_WITHOUT_CASTS)).or(Some(BASIC))
+        }
+        _ => extended_if(serves(CLASS_PORT_INFO) && agent.has_extended_errors).or(Some(BASIC)),
+    }
+}
+
+/// Checks a port's values, and gives its registers as they are after a reset of just those.
+fn check_values(agent: &Agent, port: u8, options: Options, outcome: &Outcome) -> Registers {
+    assert!(outcome.fault.is_none(), "{:?}", outcome.fault);
+    let mut registers = agent.ports[usize::from(port) - 1].clone();
+    for &counter in Counter::ALL {
+        let expected = widest(agent, options, counter).map(|attribute| {
+            let register = registers.get_mut(&(attribute, counter)).unwrap();
+            let count = std::mem::take(&mut register.count);
+            let unit = if counter.name().ends_with("_bytes") { 4 } else { 1 };
+            count.checked_mul(unit).map_or((u64::MAX, true), |v| (v, count == register.highest()))
+        });
+        let found = (outcome.values.get(counter), outcome.values.is_saturated(counter));
+        assert_eq!(found, expected.map_or((None, false), |(v, is_full)| (Some(v), is_full)), "{counter}");
+    }
+    registers
+}
+
+/// The five bits of `combination` choose its capabilities.
+fn agent(source: &mut Source<'_>, combination: usize, ports: usize) -> Agent {
+    let bits = [EXTENDED_WIDTH, EXTENDED_WIDTH_WITHOUT_CASTS, XMIT_WAIT, QP1_DROPPED];
+    let chosen = (0..4).filter(|n| combination >> n & 1 != 0).map(|n| bits[n]);
+    let others = source.number() as u16 & !bits.iter().sum::<u16>();
+    Agent {
+        capabilities: chosen.sum::<u16>() | others,
+        has_extended_errors: combination & 16 != 0,
+        refusal: source.pick(&[Status::UNSUPPORTED_ATTRIBUTE, Status::INVALID_VALUE]),
+        ports: (0..ports).map(|_| any_registers(source)).collect(),
+        ..Agent::default()
+    }
+}
+
+fn count(agent: &Agent, wanted: impl Fn(u8, u16) -> bool) -> usize {
+    agent.log.iter().filter(|&&(method, attribute, _)| wanted(method, attribute)).count()
+}
+
+fn ports_of(lid: u16, count: u8) -> Vec<(u16, u8)> {
+    (1..=count).map(|port| (lid, port)).collect()
+}
+
+#[test]
+fn each_counter_comes_from_the_widest_attribute_and_only_that_is_reset() {
+    for_seeds(12, |source| {
+        let [discards, errors, reset] = [50; 3].map(|percent| source.chance(percent));
+        let options = Options { discards, errors, reset };
+        let mut agents = Vec::from_iter((0..32).map(|combination| agent(source, combination, 2)));
+        for agent in &mut agents {
+            let optional = [CLASS_PORT_INFO, EXTENDED, DISCARD_DETAILS, ERROR_DETAILS];
+            agent.lacks = optional.into_iter().filter(|_| source.chance(20)).collect();
+        }
+        let mut ports = Vec::from_iter((1..=32).flat_map(|lid| ports_of(lid, 2)));
+        ports.sort_by_cached_key(|_| source.byte());
+        let reading = read(&agents, &ports, options, source.number());
+        assert_eq!(reading.outcomes.len(), ports.len());
+        for (&(lid, port), outcome) in ports.iter().zip(&reading.outcomes) {
+            let [before, after] = [&agents, &reading.agents].map(|all| &all[usize::from(lid) - 1]);
+            let (cleared, index) = (check_values(before, port, options, outcome), usize::from(port) - 1);
+            assert_eq!(&after.ports[index], if reset { &cleared } else { &before.ports[index] });
+            assert!(outcome.reset_fault.is_none());
+            assert_eq!(count(after, |_, attribute| attribute == CLASS_PORT_INFO), 1);
+            // It asks for no attribute that has nothing to give, unless it could not know.
+            for &(_, asked, _) in after.log.iter().filter(|(_, id, _)| *id != CLASS_PORT_INFO) {
+                let gives = |&counter| widest(before, options, counter) == Some(asked);
+                assert!(before.lacks.contains(&asked) || Counter::ALL.iter().any(gives));
+            }
+        }
+    });
+}
+
+#[test]
+fn a_redirect_is_followed_once_for_all_ports() {
+    let agents = [agent(&mut Source::Seeded(1), 31, 8)];
+    let reading = read(&agents, &ports_of(MOVED_LID, 8), RESET, 1);
+    for (port, outcome) in (1..).zip(&reading.outcomes) {
+        let cleared = check_values(&agents[0], port, RESET, outcome);
+        assert_eq!(reading.agents[0].ports[usize::from(port) - 1], cleared);
+    }
+    assert_eq!((reading.outcomes.len(), reading.redirects), (8, 1));
+}
+
+fn cause(outcome: &Outcome) -> Option<Cause> {
+    outcome.fault.as_ref().map(|fault| fault.cause)
+}
+
+#[test]
+fn a_node_that_falls_silent_fails_its_own_ports_and_loses_no_count() {
+    for_seeds(40, |source| {
+        let mut agents = [(); 2].map(|()| agent(source, 1, 8));
+        let answers = if source.chance(20) { 0 } else { source.within(1..=30) };
+        agents[0].answers = Some(answers);
+        let reading = read(&agents, &[ports_of(1, 8), ports_of(2, 8)].concat(), RESET, source.number());
+        let (silent, healthy) = reading.outcomes.split_at(8);
+        for (port, outcome) in (1..).zip(silent) {
+            if let Some(cause) = cause(outcome) {
+                assert!(matches!(cause, Cause::Request(Failure::Timeout { tries: 3, .. })));
+                let is_reset = |&(method, _, of): &(u8, u16, u8)| (method, of) == (method::SET, port);
+                assert!(!reading.agents[0].log.iter().any(is_reset));
+            } else {
+                let cleared = check_values(&agents[0], port, RESET, outcome);
+                let is_cleared = reading.agents[0].ports[usize::from(port) - 1] == cleared;
+                assert!(is_cleared || outcome.reset_fault.is_some());
+            }
+        }
+        assert!(silent.iter().any(|outcome| outcome.fault.is_some()));
+        assert!(answers > 0 || reading.agents[0].log.len() == 3, "a dead node is asked for ports");
+        for (port, outcome) in (1..).zip(healthy) {
+            check_values(&agents[1], port, RESET, outcome);
+        }
+    });
+}
+
+#[test]
+fn a_port_that_the_node_lacks_has_an_error_of_its_own() {
+    for combination in [0, 1, 31] {
+        let agents = [agent(&mut Source::Seeded(1), combination, 1)];
+        let reading = read(&agents, &[(1, 9), (1, 1)], RESET, 1);
+        assert_eq!(cause(&reading.outcomes[0]), Some(Cause::Status(Status::INVALID_VALUE)));
+        check_values(&agents[0], 1, RESET, &reading.outcomes[1]);
+    }
+}
+
+#[test]
+fn a_refused_reset_leaves_the_values_good() {
+    let agents = [Agent { refuses_sets: true, ..agent(&mut Source::Seeded(1), 1, 1) }];
+    let outcome = &read(&agents, &[(1, 1)], RESET, 1).outcomes[0];
+    check_values(&agents[0], 1, RESET, outcome);
+    assert_eq!(outcome.reset_fault.as_ref().unwrap().cause, Cause::Status(agents[0].refusal));
+}
+
+#[test]
+fn a_reset_does_not_wait_for_the_rest_of_a_switch() {
+    let agents = [agent(&mut Source::Seeded(1), 31, 36)];
+    let reading = read(&agents, &ports_of(1, 36), Options { reset: true, ..Options::default() }, 1);
+    let mut between = 0;
+    for (method, ..) in &reading.agents[0].log[1..] {
+        between += if *method == method::GET { 1 } else { -1 };
+        assert!(between <= 4, "{between} ports have been read and not reset");
+    }
+    assert_eq!(count(&reading.agents[0], |method, _| method == method::SET), 36);
+}

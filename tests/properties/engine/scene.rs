@@ -1,0 +1,102 @@
+//! An engine that a test moves by hand, one message at a time.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use ibmad::internal::engine::{
+    Completion, Engine, Event, Failure, GroupId, Id, Received, Request, Window,
+};
+use ibmad::internal::wire::method;
+use ibmad::internal::wire::packet::{MAD_SIZE, Mad};
+use ibmad::internal::wire::umad::FULL_SIZE;
+
+pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
+
+/// A Get with three tries, that carries `index` as its modifier.
+pub(super) fn request(class: u8, lid: u16, index: usize) -> Request {
+    let mut request = crate::loopback::request(index, lid);
+    request.mad.0[1] = class;
+    Request { timeout_ms: TIMEOUT.as_millis() as u32, tries: 3, ..request }
+}
+
+pub(super) fn received(mad: &Mad, status: i32) -> Received {
+    let mut buffer = [&[0; FULL_SIZE][..], &mad.0].concat();
+    buffer[4..8].copy_from_slice(&status.to_ne_bytes());
+    Received::new(&buffer, FULL_SIZE, MAD_SIZE)
+}
+
+pub(super) fn reply_to(request: &Mad) -> Received {
+    let mut reply = received(request, 0);
+    reply.mad.0[3] = method::response_to(request.method());
+    reply
+}
+
+pub(super) fn notice_of(request: &Mad) -> Received {
+    received(request, libc::ETIMEDOUT)
+}
+
+pub(super) fn indexes(mads: &[Mad]) -> Vec<usize> {
+    mads.iter().map(|mad| mad.modifier() as usize).collect()
+}
+
+pub(super) struct Scene {
+    pub(super) engine: Engine,
+    now: Instant,
+    waiting: BTreeMap<Id, Request>,
+}
+
+impl Scene {
+    pub(super) fn new() -> Self {
+        Self { engine: Engine::new(u32::MAX - 1), now: Instant::now(), waiting: BTreeMap::new() }
+    }
+
+    pub(super) fn open(&mut self, window: Window, requests: impl IntoIterator<Item = Request>) -> GroupId {
+        let group = self.engine.open(window);
+        for request in requests {
+            self.waiting.insert(self.engine.submit(group, &request), request);
+        }
+        group
+    }
+
+    /// Writes the group's next try, with this outcome.
+    pub(super) fn write(&mut self, group: GroupId, outcome: Result<(), Failure>) -> Option<Mad> {
+        let (id, sent) = self.engine.poll_transmit(group, self.now, |id| self.waiting.remove(&id))?;
+        self.engine.handle_sent(id, outcome, self.now);
+        Some(sent.mad)
+    }
+
+    /// Sends all that the limits allow.
+    pub(super) fn send(&mut self, group: GroupId) -> Vec<Mad> {
+        std::iter::from_fn(|| self.write(group, Ok(()))).collect()
+    }
+
+    pub(super) fn deliver(&mut self, message: Received) {
+        self.engine.handle_packet(message, self.now);
+    }
+
+    pub(super) fn wait(&mut self, time: Duration) {
+        self.now += time;
+        self.engine.handle_timeout(self.now);
+    }
+
+    pub(super) fn completion(&mut self, group: GroupId) -> Option<Box<Completion>> {
+        std::iter::from_fn(|| self.engine.poll_event(group)).find_map(|(_, event)| match event {
+            Event::Done(completion) => Some(completion),
+            _ => None,
+        })
+    }
+
+    /// Makes a single call whose tries get what `answer` gives, and returns those tries.
+    pub(super) fn call(&mut self, request: Request, answer: impl Fn(&Mad) -> Option<Received>) -> Vec<Mad> {
+        let (group, mut tries) = (self.open(Window::Single, [request]), Vec::new());
+        while self.completion(group).is_none() {
+            tries.push(self.write(group, Ok(())).unwrap());
+            match tries.last().and_then(&answer) {
+                Some(answer) => self.deliver(answer),
+                None => self.wait(2 * TIMEOUT),
+            }
+        }
+        self.engine.close(group);
+        tries
+    }
+}

@@ -81,7 +81,9 @@ pub(super) fn any_registers(source: &mut Source<'_>) -> Registers {
     for (n, counter) in TRAFFIC.into_iter().chain(CASTS).enumerate() {
         add(EXTENDED, counter, 64 + 64 * n, 64, n);
     }
-    for (attribute, counters) in [(DISCARD_DETAILS, &DISCARDS[..]), (ERROR_DETAILS, &RECEIVE_ERRORS)] {
+    for (attribute, counters) in
+        [(DISCARD_DETAILS, &DISCARDS[..]), (ERROR_DETAILS, &RECEIVE_ERRORS)]
+    {
         for (n, &counter) in counters.iter().enumerate() {
             add(attribute, counter, 32 + 16 * n, 16, n);
         }

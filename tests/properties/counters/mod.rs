@@ -60,7 +60,8 @@ fn read(agents: &[Agent], ports: &[(u16, u8)], options: Options, seed: u64) -> R
         queue.insert(source.within(0..=queue.len()), answer(mad));
     });
     let Options { discards, errors, reset } = options;
-    let options = CounterOptions::new().discard_details(discards).error_details(errors).reset(reset);
+    let options =
+        CounterOptions::new().discard_details(discards).error_details(errors).reset(reset);
     let mut reader = CounterReader::new(Connection::new(device), Window::ByClass, TIMING, options);
     ports.iter().for_each(|&(lid, port)| reader.add(Address { lid, ..Address::default() }, port));
     let outcomes = reader.run().collect();
@@ -102,7 +103,11 @@ fn check_values(agent: &Agent, port: u8, options: Options, outcome: &Outcome) ->
             count.checked_mul(unit).map_or((u64::MAX, true), |v| (v, count == register.highest()))
         });
         let found = (outcome.values.get(counter), outcome.values.is_saturated(counter));
-        assert_eq!(found, expected.map_or((None, false), |(v, is_full)| (Some(v), is_full)), "{counter}");
+        assert_eq!(
+            found,
+            expected.map_or((None, false), |(v, is_full)| (Some(v), is_full)),
+            "{counter}"
+        );
     }
     registers
 }
@@ -145,7 +150,8 @@ fn each_counter_comes_from_the_widest_attribute_and_only_that_is_reset() {
         assert_eq!(reading.outcomes.len(), ports.len());
         for (&(lid, port), outcome) in ports.iter().zip(&reading.outcomes) {
             let [before, after] = [&agents, &reading.agents].map(|all| &all[usize::from(lid) - 1]);
-            let (cleared, index) = (check_values(before, port, options, outcome), usize::from(port) - 1);
+            let (cleared, index) =
+                (check_values(before, port, options, outcome), usize::from(port) - 1);
             assert_eq!(&after.ports[index], if reset { &cleared } else { &before.ports[index] });
             assert!(outcome.reset_fault.is_none());
             assert_eq!(count(after, |_, attribute| attribute == CLASS_PORT_INFO), 1);
@@ -179,12 +185,14 @@ fn a_node_that_falls_silent_fails_its_own_ports_and_loses_no_count() {
         let mut agents = [(); 2].map(|()| agent(source, 1, 8));
         let answers = if source.chance(20) { 0 } else { source.within(1..=30) };
         agents[0].answers = Some(answers);
-        let reading = read(&agents, &[ports_of(1, 8), ports_of(2, 8)].concat(), RESET, source.number());
+        let reading =
+            read(&agents, &[ports_of(1, 8), ports_of(2, 8)].concat(), RESET, source.number());
         let (silent, healthy) = reading.outcomes.split_at(8);
         for (port, outcome) in (1..).zip(silent) {
             if let Some(cause) = cause(outcome) {
                 assert!(matches!(cause, Cause::Request(Failure::Timeout { tries: 3, .. })));
-                let is_reset = |&(method, _, of): &(u8, u16, u8)| (method, of) == (method::SET, port);
+                let is_reset =
+                    |&(method, _, of): &(u8, u16, u8)| (method, of) == (method::SET, port);
                 assert!(!reading.agents[0].log.iter().any(is_reset));
             } else {
                 let cleared = check_values(&agents[0], port, RESET, outcome);

@@ -50,7 +50,11 @@ impl Scene {
         Self { engine: Engine::new(u32::MAX - 1), now: Instant::now(), waiting: BTreeMap::new() }
     }
 
-    pub(super) fn open(&mut self, window: Window, requests: impl IntoIterator<Item = Request>) -> GroupId {
+    pub(super) fn open(
+        &mut self,
+        window: Window,
+        requests: impl IntoIterator<Item = Request>,
+    ) -> GroupId {
         let group = self.engine.open(window);
         for request in requests {
             self.waiting.insert(self.engine.submit(group, &request), request);
@@ -60,7 +64,8 @@ impl Scene {
 
     /// Writes the group's next try, with this outcome.
     pub(super) fn write(&mut self, group: GroupId, outcome: Result<(), Failure>) -> Option<Mad> {
-        let (id, sent) = self.engine.poll_transmit(group, self.now, |id| self.waiting.remove(&id))?;
+        let (id, sent) =
+            self.engine.poll_transmit(group, self.now, |id| self.waiting.remove(&id))?;
         self.engine.handle_sent(id, outcome, self.now);
         Some(sent.mad)
     }
@@ -87,12 +92,21 @@ impl Scene {
     }
 
     /// Makes a single call whose tries get what `answer` gives, and returns those tries.
-    pub(super) fn call(&mut self, request: Request, answer: impl Fn(&Mad) -> Option<Received>) -> Vec<Mad> {
+    pub(super) fn call(
+        &mut self,
+        request: Request,
+        answer: impl Fn(&Mad) -> Option<Received>,
+    ) -> Vec<Mad> {
+        let timeout = Duration::from_millis(request.timeout_ms.into());
         let (group, mut tries) = (self.open(Window::Single, [request]), Vec::new());
         while self.completion(group).is_none() {
             tries.push(self.write(group, Ok(())).unwrap());
             match tries.last().and_then(&answer) {
-                Some(answer) => self.deliver(answer),
+                Some(notice) if notice.is_notice() => {
+                    self.now += timeout;
+                    self.deliver(notice);
+                }
+                Some(reply) => self.deliver(reply),
                 None => self.wait(2 * TIMEOUT),
             }
         }

@@ -8,10 +8,10 @@ use ibmad::internal::wire::class::{PERFORMANCE, SMP};
 use super::scene::{Scene, notice_of, reply_to, request};
 
 fn sparing(class: u8, lid: u16) -> Request {
-    Request { spares_silent_agent: true, ..request(class, lid, 0) }
+    Request { spares_silent_agent: true, timeout_ms: 1, ..request(class, lid, 0) }
 }
 
-/// How many tries a call makes that gets punctual notices. No time passes.
+/// How many tries a call makes that gets punctual notices.
 fn tries(scene: &mut Scene, request: Request) -> usize {
     scene.call(request, |mad| Some(notice_of(mad))).len()
 }
@@ -45,7 +45,8 @@ fn the_agent_that_answered_last_keeps_its_tries_once_more_if_notices_are_punctua
     for (is_punctual, expected) in [(true, [3, 3, 1]), (false, [3, 1, 1])] {
         let mut scene = Scene::new();
         scene.call(sparing(SMP, 1), |mad| Some(reply_to(mad)));
-        let call = |()| scene.call(sparing(SMP, 1), |mad| is_punctual.then(|| notice_of(mad))).len();
+        let call =
+            |()| scene.call(sparing(SMP, 1), |mad| is_punctual.then(|| notice_of(mad))).len();
         assert_eq!([(); 3].map(call), expected);
     }
 }
@@ -65,7 +66,6 @@ fn the_agents_that_were_asked_longest_ago_are_forgotten() {
     let scene = &mut Scene::new();
     for lid in 1..=1100 {
         assert_eq!(tries(scene, sparing(SMP, lid)), 3);
-        scene.wait(Duration::from_millis(1));
     }
     assert_eq!([1100, 600, 1].map(|lid| tries(scene, sparing(SMP, lid))), [1, 1, 3]);
 }

@@ -3,7 +3,7 @@
 use ibmad::internal::engine::{Failure, Received, Request, Tid, Window};
 use ibmad::internal::sys::Errno;
 use ibmad::internal::wire::class::SA;
-use ibmad::internal::wire::field::Field::IB_SA_RMPP_FLAGS_F;
+use ibmad::internal::wire::field::Field::{IB_SA_RMPP_FLAGS_F, IB_SA_RMPP_VERS_F};
 use ibmad::internal::wire::packet::Mad;
 
 use super::scene::{Scene, notice_of, reply_to, request};
@@ -23,6 +23,7 @@ fn reply(request: &Mad) -> Option<Received> {
 
 fn rmpp_reply(request: &Mad) -> Option<Received> {
     let mut reply = reply_to(request);
+    IB_SA_RMPP_VERS_F.set(&mut reply.mad.0, 1);
     IB_SA_RMPP_FLAGS_F.set(&mut reply.mad.0, 7);
     Some(reply)
 }

@@ -60,7 +60,8 @@ fn silent_requests_leave_the_default_window_and_stay_in_a_given_one() {
 #[test]
 fn a_silent_cable_does_not_hold_up_other_probes() {
     let mut scene = Scene::new();
-    let probes = sweep(DIRECTED_SMP, 9, 1).map(|probe| Request { target: Target::Unknown, ..probe });
+    let probes =
+        sweep(DIRECTED_SMP, 9, 1).map(|probe| Request { target: Target::Unknown, ..probe });
     let group = scene.open(Window::Default(8), probes);
     assert_eq!(indexes(&scene.send(group)), [0, 1]);
     scene.wait(ANSWERED_SOON);

@@ -6,10 +6,9 @@
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use ibmad::capi::abi::{IB_MAD_SIZE, LOCAL_PORT, MadQuery, PortId, RmppHeader, Rpc, SaTable};
+use ibmad::capi::abi::{IB_MAD_SIZE, LOCAL_PORT, MadQuery, Port, PortId, RmppHeader, Rpc, SaTable};
 use ibmad::capi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
 use ibmad::internal::host::capture::record::{Direction, RECORD_SIZE, Trip, records};
-use ibmad::mad::port::Port;
 use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 use ibmad::internal::wire::umad::Header;
 use libibmad_fuzz::check_failure;

@@ -14,7 +14,7 @@ fn main() -> ibmad::Result<()> {
     fabric.problems().iter().for_each(|problem| eprintln!("{problem}"));
 
     // A port has no destination until a subnet manager has given it a LID.
-    let linked = fabric.nodes().flat_map(|node| node.ports()).filter(|port| port.peer().is_some());
+    let linked = fabric.ports().filter(|port| port.peer().is_some());
     let ports: Vec<_> = linked.map(|port| (port, port.destination())).collect();
     let targets = ports.iter().filter_map(|(port, to)| Some(((*to)?, port.number())));
     let mut readings = local.counters(targets, CounterOptions::new()).into_iter();
@@ -32,11 +32,11 @@ fn main() -> ibmad::Result<()> {
     Ok(())
 }
 
-/// The traffic, and each other counter that is not zero. One that is stuck gets a `+`.
+/// The traffic, and each error counter that is not zero. One that is stuck gets a `+`.
 fn summary(counters: &Counters) -> String {
-    let shown = counters.iter().filter(|&(counter, value)| match counter {
-        Counter::XmitBytes | Counter::RcvBytes => true,
-        _ => value != 0 && !counter.name().ends_with("_packets"),
+    let shown = counters.iter().filter(|&(counter, value)| {
+        matches!(counter, Counter::XmitBytes | Counter::RcvBytes)
+            || (counter.is_error() && value > 0)
     });
     let words = shown.map(|(counter, value)| {
         let stuck = if counters.is_saturated(counter) { "+" } else { "" };

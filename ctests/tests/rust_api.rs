@@ -238,8 +238,8 @@ fn cache_files() -> Result<()> {
     assert_eq!(cables(&loaded), cables(&found));
     assert_eq!(loaded.port_by_lid(41).unwrap().node().description().to_string(), "leaf0-2");
     fs::write("cut.cache", &fs::read("fabric.cache")?[..100])?;
-    assert_eq!(Fabric::load("cut.cache").unwrap_err().kind(), io::ErrorKind::InvalidData);
-    assert_eq!(Fabric::load("absent.cache").unwrap_err().kind(), io::ErrorKind::NotFound);
+    assert_eq!(Fabric::load("cut.cache").unwrap_err().kind(), ErrorKind::InvalidData);
+    assert_eq!(Fabric::load("absent.cache").unwrap_err().kind(), ErrorKind::NotFound);
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use super::cache::{self, file};
 use super::chassis;
 use super::graph::{Graph, NodeEntry, NodeId, PortEntry, PortId};
 use super::problem::Problem;
+use crate::client::error::Result;
 use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
 use crate::wire::id::is_unicast;
 use crate::wire::{Destination, Guid, NodeType, Route};
@@ -22,7 +23,7 @@ use crate::wire::{Destination, Guid, NodeType, Route};
 /// for (one, other) in fabric.links() {
 ///     println!("{} to {}", one.node().description(), other.node().description());
 /// }
-/// # Ok::<(), std::io::Error>(())
+/// # Ok::<(), ibmad::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Fabric {
@@ -45,20 +46,21 @@ impl Fabric {
     ///
     /// # Errors
     ///
-    /// Those of reading the file, or [`io::ErrorKind::InvalidData`] with the cause as its text if
-    /// the file is damaged or no cache.
-    pub fn load(path: impl AsRef<Path>) -> io::Result<Self> {
-        let graph = cache::read(file::open(path.as_ref())?)?;
-        Ok(Self::new(graph, Vec::new()).map_err(|_| CacheError::NoNodes)?)
+    /// It fails if the file cannot be read. One that is damaged, or is no cache file, gives
+    /// [`InvalidData`](crate::ErrorKind::InvalidData) with the cause as its text.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let graph = cache::read(file::open(path.as_ref())?).map_err(io::Error::from)?;
+        Ok(Self::new(graph, Vec::new()).map_err(|_| io::Error::from(CacheError::NoNodes))?)
     }
 
     /// Writes a cache file, for [`load`](Self::load) and the tools' `--load-cache` and `--diff`.
     ///
     /// # Errors
     ///
-    /// Those of writing the file. A file that was there is then left as it was.
-    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        file::replace(path.as_ref(), &cache::records(&self.graph)?)
+    /// It fails if the file cannot be written. A file that was there is then left as it was.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let records = cache::records(&self.graph).map_err(io::Error::from)?;
+        Ok(file::replace(path.as_ref(), &records)?)
     }
 
     /// The node where discovery started.
@@ -69,6 +71,11 @@ impl Fabric {
     /// All nodes, from the start outward.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> + ExactSizeIterator + Clone {
         self.graph.nodes().map(|node| self.node(node))
+    }
+
+    /// The ports of all nodes, in the order of the nodes.
+    pub fn ports(&self) -> impl Iterator<Item = NodePort<'_>> + Clone {
+        self.nodes().flat_map(|node| node.ports())
     }
 
     /// The two ends of each cable, once.

@@ -50,10 +50,10 @@ impl Options {
         Self { max_hops: NonZeroU32::new(hops), ..self }
     }
 
-    /// Never has more than this many SMPs in flight. With 0, the default, 8 are under way, and
-    /// those to silent nodes do not count.
-    pub const fn window(self, smps: usize) -> Self {
-        Self { window: NonZeroUsize::new(smps), ..self }
+    /// Never has more than this many SMPs in flight. By default 8 are under way, and those to
+    /// silent nodes do not count.
+    pub const fn window(self, smps: NonZeroUsize) -> Self {
+        Self { window: Some(smps), ..self }
     }
 
     /// Sends this M_Key in place of the port's.

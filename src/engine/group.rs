@@ -58,11 +58,11 @@ impl Group {
         let serial = self.submitted;
         self.submitted += 1;
         if !self.window.is_serial() {
-            let line = self.lines.entry(node).or_insert_with(|| {
-                self.turns.get_mut(node.service).push_back(node);
-                VecDeque::new()
-            });
+            let line = self.lines.entry(node).or_default();
             line.push_back(serial);
+            if line.len() == 1 {
+                self.line_up(node);
+            }
         }
         serial
     }

@@ -161,7 +161,7 @@ PortCounters {
     IB_PC_PORT_SELECT_F | IB_PC_FIRST_F: "PortSelect", 8, 8, Uint => port_select: u8;
     IB_PC_COUNTER_SELECT_F: "CounterSelect", 16, 16, Hex => counter_select, set_counter_select: u16;
     IB_PC_ERR_SYM_F: "SymbolErrorCounter", 32, 16, Uint => symbol_errors: u16;
-    IB_PC_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 48, 8, Uint => link_error_recoveries: u8;
+    IB_PC_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 48, 8, Uint => link_recoveries: u8;
     IB_PC_LINK_DOWNED_F: "LinkDownedCounter", 56, 8, Uint => link_downed: u8;
     IB_PC_ERR_RCV_F: "PortRcvErrors", 64, 16, Uint => rcv_errors: u16;
     IB_PC_ERR_PHYSRCV_F: "PortRcvRemotePhysicalErrors", 80, 16, Uint => rcv_remote_physical_errors: u16;
@@ -170,14 +170,14 @@ PortCounters {
     IB_PC_ERR_XMTCONSTR_F: "PortXmitConstraintErrors", 128, 8, Uint => xmit_constraint_errors: u8;
     IB_PC_ERR_RCVCONSTR_F: "PortRcvConstraintErrors", 136, 8, Uint => rcv_constraint_errors: u8;
     IB_PC_COUNTER_SELECT2_F: "CounterSelect2", 144, 8, Hex => counter_select2, set_counter_select2: u8;
-    IB_PC_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 152, 4, Uint => local_link_integrity_errors: u8;
-    IB_PC_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 156, 4, Uint => excessive_buffer_overrun_errors: u8;
+    IB_PC_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 152, 4, Uint => link_integrity_errors: u8;
+    IB_PC_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 156, 4, Uint => buffer_overruns: u8;
     IB_PC_VL15_DROPPED_F: "VL15Dropped", 176, 16, Uint => vl15_dropped: u16;
     IB_PC_XMT_BYTES_F: "PortXmitData", 192, 32, Uint => xmit_data: u32;
     IB_PC_RCV_BYTES_F: "PortRcvData", 224, 32, Uint => rcv_data: u32;
     IB_PC_XMT_PKTS_F: "PortXmitPkts", 256, 32, Uint => xmit_packets: u32;
     IB_PC_RCV_PKTS_F: "PortRcvPkts", 288, 32, Uint => rcv_packets: u32;
-    IB_PC_XMT_WAIT_F: "PortXmitWait", 320, 32, Uint => xmit_wait: u32;
+    IB_PC_XMT_WAIT_F: "PortXmitWait", 320, 32, Uint => xmit_wait_ticks: u32;
     IB_PC_LAST_F;
 }
 SMInfo {
@@ -334,7 +334,7 @@ PortXmitDiscardDetails {
     IB_PC_XMT_INACT_DISC_F: "PortInactiveDiscards", 32, 16, Uint => inactive_discards: u16;
     IB_PC_XMT_NEIGH_MTU_DISC_F: "PortNeighborMTUDiscards", 48, 16, Uint => neighbor_mtu_discards: u16;
     IB_PC_XMT_SW_LIFE_DISC_F: "PortSwLifetimeLimitDiscards", 64, 16, Uint => switch_lifetime_discards: u16;
-    IB_PC_XMT_SW_HOL_DISC_F: "PortSwHOQLifetimeLimitDiscards", 80, 16, Uint => hoq_lifetime_discards: u16;
+    IB_PC_XMT_SW_HOL_DISC_F: "PortSwHOQLifetimeLimitDiscards", 80, 16, Uint => head_of_queue_discards: u16;
     IB_PC_XMT_DISC_LAST_F;
 }
 PortRcvErrorDetails {
@@ -796,7 +796,7 @@ PortExtendedSpeedsCountersRSFEC {
 PortCountersExtended {
     IB_PC_EXT_COUNTER_SELECT2_F: "CounterSelect2", 32, 32, Hex => counter_select2, set_counter_select2: u32;
     IB_PC_EXT_ERR_SYM_F: "SymbolErrorCounter", 576, 64, Uint => symbol_errors: u64;
-    IB_PC_EXT_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 640, 64, Uint => link_error_recoveries: u64;
+    IB_PC_EXT_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 640, 64, Uint => link_recoveries: u64;
     IB_PC_EXT_LINK_DOWNED_F: "LinkDownedCounter", 704, 64, Uint => link_downed: u64;
     IB_PC_EXT_ERR_RCV_F: "PortRcvErrors", 768, 64, Uint => rcv_errors: u64;
     IB_PC_EXT_ERR_PHYSRCV_F: "PortRcvRemotePhysicalErrors", 832, 64, Uint => rcv_remote_physical_errors: u64;
@@ -804,10 +804,10 @@ PortCountersExtended {
     IB_PC_EXT_XMT_DISCARDS_F: "PortXmitDiscards", 960, 64, Uint => xmit_discards: u64;
     IB_PC_EXT_ERR_XMTCONSTR_F: "PortXmitConstraintErrors", 1024, 64, Uint => xmit_constraint_errors: u64;
     IB_PC_EXT_ERR_RCVCONSTR_F: "PortRcvConstraintErrors", 1088, 64, Uint => rcv_constraint_errors: u64;
-    IB_PC_EXT_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 1152, 64, Uint => local_link_integrity_errors: u64;
-    IB_PC_EXT_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 1216, 64, Uint => excessive_buffer_overrun_errors: u64;
+    IB_PC_EXT_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 1152, 64, Uint => link_integrity_errors: u64;
+    IB_PC_EXT_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 1216, 64, Uint => buffer_overruns: u64;
     IB_PC_EXT_VL15_DROPPED_F: "VL15Dropped", 1280, 64, Uint => vl15_dropped: u64;
-    IB_PC_EXT_XMT_WAIT_F: "PortXmitWait", 1344, 64, Uint => xmit_wait: u64;
+    IB_PC_EXT_XMT_WAIT_F: "PortXmitWait", 1344, 64, Uint => xmit_wait_ticks: u64;
     IB_PC_EXT_QP1_DROP_F: "QP1Dropped", 1408, 64, Uint => qp1_dropped: u64;
     IB_PC_EXT_ERR_LAST_F;
 }

@@ -3,12 +3,11 @@
 // The ban on std's file calls is for code that runs under ibsim.
 #![allow(clippy::disallowed_methods)]
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use ibmad::Guid;
 use ibmad::discovery::{Fabric, NodePort};
+use ibmad::{ErrorKind, Guid};
 
 const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cache/version-1.cache");
 const PORT_RECORD_SIZE: usize = 95;

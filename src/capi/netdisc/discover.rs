@@ -163,11 +163,14 @@ fn saturated(number: u32) -> c_int {
 }
 
 fn options(start: Destination, config: &NetConfig) -> Options {
-    Options::new()
+    let options = Options::new()
         .start(start)
         .max_hops(config.max_hops)
-        .window(config.max_smps as usize)
-        .ask_for_fdr10(config.flags & IBND_CONFIG_MLX_EPI != 0)
+        .ask_for_fdr10(config.flags & IBND_CONFIG_MLX_EPI != 0);
+    match (config.max_smps as usize).try_into() {
+        Ok(window) => options.window(window),
+        Err(_) => options,
+    }
 }
 
 fn timing(config: &NetConfig) -> Timing {

@@ -95,6 +95,13 @@ counters! {
     LoopingErrors = "looping_errors";
 }
 
+impl Counter {
+    /// Whether it counts errors or discards, as opposed to traffic or waiting.
+    pub fn is_error(self) -> bool {
+        self >= Self::SymbolErrors && self != Self::XmitWaitTicks
+    }
+}
+
 impl fmt::Display for Counter {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(self.name())

@@ -143,7 +143,7 @@ fn a_port_keeps_nothing_of_requests_that_are_over_or_cancelled() {
         let mut queue = Queue::new(connection.clone(), Window::Given(8));
         let ids = Vec::from_iter(entries.by_ref().take(30).map(|e| queue.submit(e).ok().unwrap()));
         (0..5).for_each(|_| assert!(queue.wait().is_some()));
-        ids.into_iter().step_by(3).for_each(|id| drop(queue.cancel(id)));
+        ids.into_iter().step_by(3).for_each(|id| _ = queue.cancel(id));
         drop(queue);
         // This reads the replies to what was cancelled in flight.
         assert!(SingleCall::new(connection.clone(), request(0, 2)).run(drop).result.is_ok());

@@ -72,7 +72,8 @@ impl Port<'_, '_> {
         let is_probe = class == class::DIRECTED_SMP && source.chance(self.habits.probe);
         let lid = if is_probe { PROBED_LID } else { source.within(1..=self.habits.nodes) as u16 };
         // Programs choose TIDs that collide. Nothing can tell a repeated reply from the next one's.
-        let is_chosen = faults.duplication == 0 && source.chance(20);
+        // A resend after EINVAL does not wait for its node, so it has no place in a calm case.
+        let is_chosen = faults.duplication == 0 && source.chance(20) && !self.habits.is_calm;
         let tid = source.within(1..=FOREIGN_TIDS as usize + 2) as u64;
         let (method, modifier) = (method::GET, index as u32);
         let mad = Mad::new(&Header { class, method, modifier, tid, ..Header::default() });

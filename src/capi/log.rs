@@ -20,11 +20,13 @@ pub fn print(kind: &str, function: &str, message: Arguments<'_>) {
     Stream::stderr().write(text.finish());
 }
 
+#[cfg(any(feature = "umad", feature = "mad"))]
 macro_rules! ibwarn {
     ($function:expr, $($message:tt)+) => {
         $crate::capi::log::print("ibwarn", $function, format_args!($($message)+))
     };
 }
+#[cfg(any(feature = "umad", feature = "mad"))]
 pub(crate) use ibwarn;
 
 /// Displays an address as `printf`'s `%p` does.

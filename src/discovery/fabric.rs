@@ -49,7 +49,7 @@ impl Fabric {
     /// It fails if the file cannot be read. One that is damaged, or is no cache file, gives
     /// [`InvalidData`](crate::ErrorKind::InvalidData) with the cause as its text.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let graph = cache::read(file::open(path.as_ref())?).map_err(io::Error::from)?;
+        let graph = cache::read(file::open(path.as_ref())?)?;
         Ok(Self::new(graph, Vec::new()).map_err(|_| io::Error::from(CacheError::NoNodes))?)
     }
 

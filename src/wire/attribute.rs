@@ -175,6 +175,34 @@ impl Value for NodeDescription {
     }
 }
 
+/// The methods from one block of the table. Most blocks have none, and no type either.
+macro_rules! methods_of {
+    ($attribute:ident:) => {};
+    ($attribute:ident: $(
+        $name:ident, $label:literal, $first:literal, $bits:literal, $type:ty: $getter:ident $($setter:ident)?;
+    )+) => {
+        const _: () = {$(
+            assert!(usize::div_ceil($first + $bits, 8) <= $attribute::SIZE, "the field lies outside");
+            assert!($bits <= size_of::<$type>() * 8, "the type is too narrow");
+        )+};
+
+        #[allow(clippy::wrong_self_convention)] // A link has a FromLID and a ToLID.
+        impl $attribute {$(
+            #[doc = concat!("The ", $bits, "-bit field ", $label, ".")]
+            pub fn $getter(&self) -> $type {
+                Value::get(Field::$name, &self.0)
+            }
+
+            $(
+                #[doc = concat!("Sets the field ", $label, ".")]
+                pub fn $setter(&mut self, value: $type) {
+                    value.set(Field::$name, &mut self.0);
+                }
+            )?
+        )+}
+    };
+}
+
 /// Gives each row that names a getter its methods, and its line in `Debug`.
 macro_rules! define_methods {
     ($($attribute:ident { $(
@@ -182,25 +210,7 @@ macro_rules! define_methods {
         $(: $label:literal, $first:literal, $bits:literal, $format:ident
             $(=> $getter:ident $(, $setter:ident)?: $type:ty)?)?;
     )* })*) => {
-        $($($($(
-            const _: () = assert!(usize::div_ceil($first + $bits, 8) <= $attribute::SIZE, "the field lies outside");
-            const _: () = assert!($bits <= size_of::<$type>() * 8, "the type is too narrow");
-
-            impl $attribute {
-                #[doc = concat!("The field ", $label, ", of ", $bits, " bits.")]
-                #[allow(clippy::wrong_self_convention)] // A link has a FromLID and a ToLID.
-                pub fn $getter(&self) -> $type {
-                    Value::get(Field::$name, &self.0)
-                }
-
-                $(
-                    #[doc = concat!("Sets the field ", $label, ".")]
-                    pub fn $setter(&mut self, value: $type) {
-                        value.set(Field::$name, &mut self.0);
-                    }
-                )?
-            }
-        )?)?)*)*
+        $(methods_of! { $attribute: $($($($name, $label, $first, $bits, $type: $getter $($setter)?;)?)?)* })*
 
         fn debug(attribute: &str, bytes: &[u8], out: &mut fmt::Formatter<'_>) -> fmt::Result {
             let mut fields = out.debug_struct(attribute);

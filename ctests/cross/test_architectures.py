@@ -1,6 +1,7 @@
 """The Rust tests, the struct layouts and driver.c, on each architecture."""
 
 import os
+import re
 
 import pytest
 
@@ -11,10 +12,12 @@ from .crate import Crate
 from .toolchain import ARCHITECTURES
 
 CHOSEN = os.environ.get("CROSS_ARCHITECTURES", "").split() or list(ARCHITECTURES)
-RUST_TESTS = [ROOT / "src/lib.rs", *ROOT.glob("tests/*.rs"), *ROOT.glob("tests/*/main.rs")]
+RUST_TESTS = ["--lib", *sorted(f"--test={f.parent.name}" for f in ROOT.glob("tests/*/main.rs"))]
 
 
-@pytest.fixture(scope="module", params=CHOSEN)
+@pytest.fixture(
+    scope="module", params=[pytest.param(a, marks=pytest.mark.xdist_group(a)) for a in CHOSEN]
+)
 def machine(request):
     return ARCHITECTURES[request.param]
 
@@ -24,9 +27,9 @@ def crate(machine):
     return Crate(machine)
 
 
-@pytest.mark.parametrize("source", [str(path.relative_to(ROOT)) for path in sorted(RUST_TESTS)])
-def test_rust(machine, crate, source):
-    assert "test result: ok." in machine.run(crate.build_rust(ROOT / source, "--test"))
+@pytest.mark.parametrize("target", RUST_TESTS)
+def test_rust(crate, target):
+    assert re.search(r"test result: ok\. [1-9]", crate.test(target))
 
 
 def test_rust_structs_have_the_layout_of_our_headers(crate):

@@ -61,7 +61,7 @@ def pkg_config_flags(modules):
 
 def run(*command, **variables):
     env = {"PATH": os.environ["PATH"], "LC_ALL": "C", **variables}
-    return process.run(command, env, timeout=60)
+    return process.run(command, env, scratch(), timeout=60)
 
 
 def link(name, *arguments):

@@ -11,7 +11,7 @@ from ..harness.fabric import SMALL_TREE
 from ..harness.model import Model
 from ..harness.subnets import Fault
 from ..harness.workspace import CTESTS, ROOT, TARGET, locked, output, scratch
-from .extensions import ERRORS, WAIT, assert_between, perfquery
+from .extensions import ERRORS, assert_between, perfquery
 
 SOURCES = (ROOT / "examples/counters.rs", CTESTS / "tests/rust_api.rs")
 MANIFEST = """\
@@ -92,7 +92,7 @@ def test_the_example_on_ibsim(programs, fabric):
     for port, line in ports.items():
         got = {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", found[port])}
         assert_between(before[port], got, perfquery(fabric, data, f"-x {line}"))
-        errors = {name: n for name, n in perfquery(fabric, ERRORS | WAIT, line).items() if n}
+        errors = {name: n for name, n in perfquery(fabric, ERRORS, line).items() if n}
         assert {name: n for name, n in got.items() if name not in data} == errors
 
 

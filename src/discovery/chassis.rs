@@ -1,6 +1,6 @@
 //! Which chassis a node is in, and in which slot.
 
-use super::graph::{Graph, NodeEntry, NodeFacts, NodeId};
+use super::graph::{Graph, NodeEntry, NodeFacts, NodeIndex};
 use crate::wire::Guid;
 use crate::wire::text::{leading_number, until_nul};
 
@@ -113,7 +113,7 @@ impl<'a> Slot<'a> {
 
 /// Gives the ports of line boards the numbers that they have on the front of the chassis.
 pub(crate) fn number_front_ports(graph: &mut Graph) {
-    let is_line = |graph: &Graph, node: NodeId| {
+    let is_line = |graph: &Graph, node: NodeIndex| {
         Slot::of(&graph[node].facts).is_some_and(|slot| slot.board == Board::Line && slot.exists())
     };
     for node in graph.nodes() {

@@ -6,7 +6,7 @@ use std::{fmt, io, ptr};
 use super::cache::error::CacheError;
 use super::cache::{self, file};
 use super::chassis;
-use super::graph::{Graph, NodeEntry, NodeId, PortEntry, PortId};
+use super::graph::{Graph, NodeEntry, NodeIndex, PortEntry, PortIndex};
 use super::problem::Problem;
 use crate::client::error::Result;
 use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
@@ -28,7 +28,7 @@ use crate::wire::{Destination, Guid, NodeType, Route};
 #[derive(Clone)]
 pub struct Fabric {
     pub(super) graph: Graph,
-    start: NodeId,
+    start: NodeIndex,
     problems: Vec<Problem>,
 }
 
@@ -112,15 +112,15 @@ impl Fabric {
     }
 
     /// The port that holds the GUID and LID by which `port` is addressed.
-    fn addressed(&self, port: PortId) -> NodePort<'_> {
+    fn addressed(&self, port: PortIndex) -> NodePort<'_> {
         self.port(port).node().port(0).unwrap_or(self.port(port))
     }
 
-    fn node(&self, id: NodeId) -> Node<'_> {
+    fn node(&self, id: NodeIndex) -> Node<'_> {
         Node { graph: &self.graph, entry: &self.graph[id] }
     }
 
-    fn port(&self, id: PortId) -> NodePort<'_> {
+    fn port(&self, id: PortIndex) -> NodePort<'_> {
         NodePort::new(&self.graph, id)
     }
 }
@@ -219,7 +219,7 @@ pub struct NodePort<'a> {
 }
 
 impl<'a> NodePort<'a> {
-    fn new(graph: &'a Graph, id: PortId) -> Self {
+    fn new(graph: &'a Graph, id: PortIndex) -> Self {
         Self { graph, entry: &graph[id] }
     }
 

@@ -12,13 +12,13 @@ pub(crate) type Block = [u8; 64];
 
 /// A node's place in the order in which nodes were found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct NodeId(u32);
+pub(crate) struct NodeIndex(u32);
 
 /// A port's place among all the graph's ports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct PortId(u32);
+pub(crate) struct PortIndex(u32);
 
-impl NodeId {
+impl NodeIndex {
     pub(crate) const FIRST: Self = Self(0);
 
     pub(crate) fn index(self) -> usize {
@@ -26,7 +26,7 @@ impl NodeId {
     }
 }
 
-impl PortId {
+impl PortIndex {
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
@@ -87,11 +87,11 @@ pub(crate) struct NodeEntry {
     /// `None` for a node from a cache file.
     pub(crate) destination: Option<Destination>,
     /// By number, from 0 on.
-    pub(crate) ports: Box<[Option<PortId>]>,
+    pub(crate) ports: Box<[Option<PortIndex>]>,
 }
 
 impl NodeEntry {
-    pub(crate) fn port(&self, number: u8) -> Option<PortId> {
+    pub(crate) fn port(&self, number: u8) -> Option<PortIndex> {
         *self.ports.get(usize::from(number))?
     }
 }
@@ -99,8 +99,8 @@ impl NodeEntry {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PortEntry {
     pub(crate) facts: PortFacts,
-    pub(crate) node: NodeId,
-    pub(crate) peer: Option<PortId>,
+    pub(crate) node: NodeIndex,
+    pub(crate) peer: Option<PortIndex>,
     /// Whether its PortInfo was read. If not, only a neighbour has told of the port.
     pub(crate) is_read: bool,
     /// Mellanox's ExtendedPortInfo, which few ports need.
@@ -111,12 +111,12 @@ pub(crate) struct PortEntry {
 pub(crate) struct Graph {
     nodes: Vec<NodeEntry>,
     ports: Vec<PortEntry>,
-    read_order: Vec<PortId>,
-    nodes_by_guid: HashMap<Guid, NodeId>,
-    ports_by_guid: HashMap<Guid, PortId>,
-    ports_by_lid: HashMap<u16, PortId>,
+    read_order: Vec<PortIndex>,
+    nodes_by_guid: HashMap<Guid, NodeIndex>,
+    ports_by_guid: HashMap<Guid, PortIndex>,
+    ports_by_lid: HashMap<u16, PortIndex>,
     /// Where discovery started, and through which port that node was reached.
-    pub(crate) start: Option<(NodeId, u8)>,
+    pub(crate) start: Option<(NodeIndex, u8)>,
     /// The length of the longest route that was tried.
     pub(crate) hops: u32,
     /// The number of SMPs that all this rests on.
@@ -129,8 +129,8 @@ impl Graph {
         &mut self,
         facts: NodeFacts,
         destination: Option<Destination>,
-    ) -> NodeId {
-        let id = NodeId(self.nodes.len() as u32);
+    ) -> NodeIndex {
+        let id = NodeIndex(self.nodes.len() as u32);
         let (ports, is_switch) = (vec![None; usize::from(facts.port_count) + 1], facts.is_switch());
         self.nodes_by_guid.insert(facts.guid, id);
         self.nodes.push(NodeEntry { facts, destination, ports: ports.into() });
@@ -141,8 +141,8 @@ impl Graph {
     }
 
     /// The port of this number, which is added if it is new. `None` if the node lacks it.
-    pub(crate) fn add_port(&mut self, node: NodeId, number: u8) -> Option<PortId> {
-        let (new, guid) = (PortId(self.ports.len() as u32), self[node].facts.info.port_guid());
+    pub(crate) fn add_port(&mut self, node: NodeIndex, number: u8) -> Option<PortIndex> {
+        let (new, guid) = (PortIndex(self.ports.len() as u32), self[node].facts.info.port_guid());
         let id = *self[node].ports.get_mut(usize::from(number))?.get_or_insert(new);
         if id == new {
             let info = PortInfo::default();
@@ -155,7 +155,7 @@ impl Graph {
 
     /// Notes that a port's facts are complete, and returns whether that is news. Of the ports
     /// that share a GUID, look-ups find the one that was read last.
-    pub(crate) fn mark_read(&mut self, port: PortId) -> bool {
+    pub(crate) fn mark_read(&mut self, port: PortIndex) -> bool {
         let is_news = !std::mem::replace(&mut self[port].is_read, true);
         if is_news {
             self.read_order.push(port);
@@ -165,7 +165,7 @@ impl Graph {
     }
 
     /// Gives a port those of its LIDs that no other has yet.
-    pub(crate) fn claim_lids(&mut self, port: PortId) {
+    pub(crate) fn claim_lids(&mut self, port: PortIndex) {
         let PortFacts { lid, lmc, .. } = self[port].facts;
         if is_unicast(lid) {
             for lid in lid..lid + (1 << lmc) {
@@ -175,7 +175,7 @@ impl Graph {
     }
 
     /// Joins two ports, and parts each from its former peer.
-    pub(crate) fn link(&mut self, one: PortId, other: PortId) {
+    pub(crate) fn link(&mut self, one: PortIndex, other: PortIndex) {
         for former in [self[one].peer, self[other].peer].into_iter().flatten() {
             self[former].peer = None;
         }
@@ -186,33 +186,33 @@ impl Graph {
     /// The nodes, in the order in which they were found.
     pub(crate) fn nodes(
         &self,
-    ) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + Clone + use<> {
-        (0..self.nodes.len() as u32).map(NodeId)
+    ) -> impl DoubleEndedIterator<Item = NodeIndex> + ExactSizeIterator + Clone + use<> {
+        (0..self.nodes.len() as u32).map(NodeIndex)
     }
 
-    pub(crate) fn ports(&self) -> impl ExactSizeIterator<Item = PortId> + Clone + use<> {
-        (0..self.ports.len() as u32).map(PortId)
+    pub(crate) fn ports(&self) -> impl ExactSizeIterator<Item = PortIndex> + Clone + use<> {
+        (0..self.ports.len() as u32).map(PortIndex)
     }
 
     /// The ports whose PortInfo was read, in that order.
-    pub(crate) fn read_ports(&self) -> &[PortId] {
+    pub(crate) fn read_ports(&self) -> &[PortIndex] {
         &self.read_order
     }
 
-    pub(crate) fn node_by_guid(&self, guid: Guid) -> Option<NodeId> {
+    pub(crate) fn node_by_guid(&self, guid: Guid) -> Option<NodeIndex> {
         self.nodes_by_guid.get(&guid).copied()
     }
 
-    pub(crate) fn port_by_guid(&self, guid: Guid) -> Option<PortId> {
+    pub(crate) fn port_by_guid(&self, guid: Guid) -> Option<PortIndex> {
         self.ports_by_guid.get(&guid).copied()
     }
 
-    pub(crate) fn port_by_lid(&self, lid: u16) -> Option<PortId> {
+    pub(crate) fn port_by_lid(&self, lid: u16) -> Option<PortIndex> {
         self.ports_by_lid.get(&lid).copied()
     }
 
     /// The port at which one arrives by leaving the start through `exits`. `None` without exits.
-    pub(crate) fn port_at(&self, exits: &[u8]) -> Option<PortId> {
+    pub(crate) fn port_at(&self, exits: &[u8]) -> Option<PortIndex> {
         let (mut node, mut arrival) = (self.start?.0, None);
         for &exit in exits {
             let port = self[self[node].port(exit)?].peer?;
@@ -222,7 +222,7 @@ impl Graph {
     }
 
     /// The node at which one arrives by leaving the start through `exits`.
-    pub(crate) fn node_at(&self, exits: &[u8]) -> Option<NodeId> {
+    pub(crate) fn node_at(&self, exits: &[u8]) -> Option<NodeIndex> {
         match exits {
             [] => Some(self.start?.0),
             _ => Some(self[self.port_at(exits)?].node),
@@ -251,5 +251,5 @@ macro_rules! index {
     };
 }
 
-index!(NodeId, NodeEntry, nodes);
-index!(PortId, PortEntry, ports);
+index!(NodeIndex, NodeEntry, nodes);
+index!(PortIndex, PortEntry, ports);

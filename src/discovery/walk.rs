@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use super::graph::{Block, Graph, NodeFacts, NodeId, PortId};
+use super::graph::{Block, Graph, NodeFacts, NodeIndex, PortIndex};
 use super::options::Options;
 use super::problem::Problem;
 use super::survey::{Query, QuestionId, Survey, Topic, is_cable_port, is_entrance};
@@ -21,7 +21,7 @@ pub(crate) enum Event<'a> {
     /// A probe has arrived at this port of the graph.
     Arrived {
         graph: &'a Graph,
-        port: PortId,
+        port: PortIndex,
         destination: Destination,
         is_new: bool,
     },
@@ -34,7 +34,7 @@ pub(crate) enum Event<'a> {
 #[derive(Clone, Copy, Debug)]
 struct Step {
     query: Query,
-    node: NodeId,
+    node: NodeIndex,
 }
 
 pub(super) struct Walk {
@@ -51,7 +51,7 @@ impl Walk {
     pub(super) fn new(options: &Options) -> Self {
         let mut survey = Survey::new(options.clone());
         let query = survey.ask(QuestionId::START, Topic::Start, options.start_route());
-        let steps = [Step { query, node: NodeId::FIRST }].into();
+        let steps = [Step { query, node: NodeIndex::FIRST }].into();
         let (options, graph) = (options.clone(), Graph::default());
         Self { survey, options, steps, graph, problems: Vec::new() }
     }
@@ -94,7 +94,7 @@ impl Walk {
         }
     }
 
-    fn ask(&mut self, node: NodeId, about: QuestionId, topic: Topic, route: Route) {
+    fn ask(&mut self, node: NodeIndex, about: QuestionId, topic: Topic, route: Route) {
         self.steps.push_back(Step { query: self.survey.ask(about, topic, route), node });
     }
 
@@ -176,7 +176,7 @@ impl Walk {
 
     /// Whether the node that was reached through `exit` cannot be the known one of its GUID: it is
     /// of another make, or that one has another cable in the port.
-    fn is_twin(&self, known: NodeId, info: &NodeInfo, exit: Option<PortId>) -> bool {
+    fn is_twin(&self, known: NodeIndex, info: &NodeInfo, exit: Option<PortIndex>) -> bool {
         let make = |info: &NodeInfo| (info.node_type(), info.port_count(), info.system_guid());
         let cable = self.graph[known].port(info.local_port()).zip(exit);
         make(info) != make(&self.graph[known].facts.info)
@@ -184,7 +184,7 @@ impl Walk {
     }
 
     /// The peer that `port` is known to have, if that is not `expected`.
-    fn other_peer(&self, port: PortId, expected: PortId) -> Option<PortId> {
+    fn other_peer(&self, port: PortIndex, expected: PortIndex) -> Option<PortIndex> {
         let peer = self.graph[port].peer.filter(|&peer| peer != expected)?;
         // The cable of a distant adapter at the start is a guess, which later probes overrule.
         let start = self.graph.start.filter(|_| self.starts_at_distant_adapter());
@@ -193,12 +193,13 @@ impl Walk {
     }
 
     fn starts_at_distant_adapter(&self) -> bool {
-        self.options.start_route().ports().len() > 1 && !self.graph[NodeId::FIRST].facts.is_switch()
+        self.options.start_route().ports().len() > 1
+            && !self.graph[NodeIndex::FIRST].facts.is_switch()
     }
 
     /// Joins `exit` to the port that a probe through it has reached. If another port was taken
     /// for its peer, that one's cable leads to a twin.
-    fn link(&mut self, exit: PortId, port: PortId, observer: Observer<'_>) {
+    fn link(&mut self, exit: PortIndex, port: PortIndex, observer: Observer<'_>) {
         if let Some(misled) = self.other_peer(exit, port) {
             let (neighbour, number) = (self.graph[misled].node, self.graph[misled].facts.number);
             let route = self.destination_of(neighbour).route().copied().unwrap_or_default();
@@ -208,12 +209,12 @@ impl Walk {
         self.graph.link(exit, port);
     }
 
-    fn report_twin(&mut self, node: NodeId, second: Destination, observer: Observer<'_>) {
+    fn report_twin(&mut self, node: NodeIndex, second: Destination, observer: Observer<'_>) {
         let (guid, first) = (self.graph[node].facts.guid, self.destination_of(node));
         self.report(Problem::DuplicateGuid { guid, first, second }, observer);
     }
 
-    fn destination_of(&self, node: NodeId) -> Destination {
+    fn destination_of(&self, node: NodeIndex) -> Destination {
         debug_assert!(self.graph[node].destination.is_some(), "a probe has found each node");
         self.graph[node].destination.unwrap_or(self.options.start)
     }
@@ -270,7 +271,7 @@ impl Walk {
         }
     }
 
-    fn may_be_fdr10(&self, port: PortId) -> bool {
+    fn may_be_fdr10(&self, port: PortIndex) -> bool {
         let node = &self.graph[self.graph[port].node];
         let capabilities = &self.graph[node.port(0).unwrap_or(port)].facts.info;
         speed::may_be_fdr10(&node.facts.info, capabilities, &self.graph[port].facts.info)

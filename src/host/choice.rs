@@ -1,7 +1,7 @@
 //! Choosing an adapter and a port where the program leaves either open.
 
-use super::Error;
 use super::entry::{AdapterEntry, PortEntry, is_irregular, is_portable_name};
+use super::error::Error;
 use super::nodes::Nodes;
 use super::sysfs::optional;
 use crate::sys::Errno;

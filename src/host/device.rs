@@ -3,10 +3,12 @@
 use std::os::fd::RawFd;
 use std::sync::OnceLock;
 
+use super::agent::Agent;
 use super::capture::{self, Capture, Direction, LocalLid, Trouble};
 use super::choice::{Choice, Selector, choose};
+use super::error::Error;
+use super::nodes;
 use super::sysfs::Folder;
-use super::{Agent, Error, nodes};
 use crate::sys::fd::{Fd, OnExec};
 use crate::sys::{Errno, ioctl};
 use crate::wire::umad::{FULL_SIZE, Header, SHORT_SIZE};

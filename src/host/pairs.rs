@@ -1,9 +1,9 @@
 //! SMI/GSI pairs. A multi-plane adapter shows up as two devices that share a port GUID: one
 //! for subnet management and one for general services. Any other adapter pairs with itself.
 
-use super::Error;
 use super::choice::{Selector, named};
 use super::entry::{AdapterEntry, PortEntry, is_irregular, is_portable_name};
+use super::error::Error;
 use super::nodes::Nodes;
 use super::sysfs::optional;
 use crate::sys::Errno;

@@ -9,7 +9,6 @@ use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 
 use super::{Errno, last_errno};
-use crate::wire::text::{leading_number, until_nul, whole_number};
 
 /// What becomes of a descriptor when the process runs another program.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,8 +82,7 @@ impl Fd {
     /// The N of the `/dev/infiniband/umadN` that this is, where `/proc` tells.
     pub fn device_number(self) -> Option<u32> {
         let target = nix::fcntl::readlink(format!("/proc/self/fd/{}", self.0).as_str()).ok()?;
-        let digits = target.as_bytes().strip_prefix(b"/dev/infiniband/umad")?;
-        whole_number(leading_number(digits, 10))?.try_into().ok()
+        target.to_str()?.strip_prefix("/dev/infiniband/umad")?.parse().ok()
     }
 
     /// Whether the descriptor is one of ibsim's preload, which the kernel does not know.
@@ -117,7 +115,7 @@ pub unsafe fn read_start(
 
 /// The text of a one-line file, up to its last newline.
 pub fn line_of(content: &[u8]) -> &[u8] {
-    let text = until_nul(content);
+    let text = content.split(|&byte| byte == 0).next().unwrap_or(content);
     text.rsplitn(2, |&byte| byte == b'\n').last().unwrap_or(text)
 }
 

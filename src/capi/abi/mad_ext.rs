@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use super::{PortId, Rpc};
+use super::mad_structs::{PortId, Rpc};
 
 /// The version of this header's functions: 101 for IBMAD_EXT_1.1. The first did not define it.
 pub const IBMAD_EXT_VERSION: c_int = 101;

@@ -2,7 +2,8 @@
 
 use std::ffi::{c_int, c_uint};
 
-use super::{Char, IB_SUBNET_PATH_HOPS_MAX};
+use super::mad_constants::IB_SUBNET_PATH_HOPS_MAX;
+use super::umad_structs::Char;
 
 /// A GID, in network byte order.
 pub type Gid = [u8; 16];

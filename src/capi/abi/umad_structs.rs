@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::{UMAD_CA_MAX_PORTS, UMAD_CA_NAME_LEN};
+use super::umad_constants::{UMAD_CA_MAX_PORTS, UMAD_CA_NAME_LEN};
 
 pub type Be16 = u16;
 pub type Be32 = u32;

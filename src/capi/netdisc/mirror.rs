@@ -9,7 +9,7 @@ use super::origin::Origin;
 use crate::capi::abi::netdisc::{NetFabric, NetNode, NetPort};
 use crate::capi::text::c_array;
 use crate::discovery::cache::chain_of;
-use crate::discovery::graph::{Graph, NodeId, PortId};
+use crate::discovery::graph::{Graph, NodeIndex, PortIndex};
 use crate::wire::NodeType;
 
 /// What an `ibnd_fabric_t *` really points to. The graph stays for its indexes.
@@ -55,11 +55,11 @@ impl Mirror {
         drop(unsafe { Box::from_raw(fabric.cast::<Self>()) });
     }
 
-    pub(super) fn node(&self, id: Option<NodeId>) -> *mut NetNode {
+    pub(super) fn node(&self, id: Option<NodeIndex>) -> *mut NetNode {
         id.map_or(ptr::null_mut(), |id| self.nodes.pointer(id.index()))
     }
 
-    pub(super) fn port(&self, id: Option<PortId>) -> *mut NetPort {
+    pub(super) fn port(&self, id: Option<PortIndex>) -> *mut NetPort {
         id.map_or(ptr::null_mut(), |id| self.ports.pointer(id.index()))
     }
 

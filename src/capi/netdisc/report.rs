@@ -6,7 +6,7 @@ use super::libibmad;
 use super::origin::Origin;
 use crate::capi::stdio::{Stream, Strerror};
 use crate::capi::text::Text;
-use crate::discovery::graph::{Graph, PortId};
+use crate::discovery::graph::{Graph, PortIndex};
 use crate::discovery::walk::Event;
 use crate::discovery::{Failure, Problem};
 use crate::sys::Errno;
@@ -71,7 +71,7 @@ pub(super) fn event(origin: &Origin, shows_progress: bool, event: Event<'_>) {
     }
 }
 
-fn progress(place: &Place<'_>, graph: &Graph, port: PortId, is_new: bool) {
+fn progress(place: &Place<'_>, graph: &Graph, port: PortIndex, is_new: bool) {
     let (node, port) = (&graph[graph[port].node].facts, &graph[port].facts);
     let number = if node.is_switch() { 0 } else { port.number };
     let (first, last) = (port.lid, u32::from(port.lid) + (1 << port.lmc) - 1);

@@ -11,7 +11,7 @@ use error::{CacheError, Part};
 use record::{NodeRecord, PortKey, PortRecord, Records};
 
 use super::chassis;
-use super::graph::{Graph, NodeId, PortId};
+use super::graph::{Graph, NodeIndex, PortIndex};
 use crate::wire::Guid;
 
 /// A GUID's chain among the 137 of rdma-core's hash tables. A file has its ports in their order.
@@ -23,7 +23,7 @@ pub(crate) fn chain_of(guid: Guid) -> usize {
 /// The records of a graph. Ports whose PortInfo was never read have none.
 pub(crate) fn records(graph: &Graph) -> Result<Records, CacheError> {
     let (start, _) = graph.start.ok_or(CacheError::NoNodes)?;
-    let key = |port: Option<PortId>| {
+    let key = |port: Option<PortIndex>| {
         port.filter(|&port| graph[port].is_read).map(|port| PortKey::of(&graph[port].facts))
     };
     let nodes = graph.nodes().rev().map(|node| NodeRecord {
@@ -75,7 +75,7 @@ struct PortTable<'a> {
     hidden_by_node: HashMap<(PortKey, Guid), usize>,
     hidden_by_peer: HashMap<(PortKey, Option<PortKey>), usize>,
     /// What each record has become.
-    placed: Vec<Option<PortId>>,
+    placed: Vec<Option<PortIndex>>,
 }
 
 impl<'a> PortTable<'a> {
@@ -94,7 +94,12 @@ impl<'a> PortTable<'a> {
     }
 
     /// Gives a node the port that it lists.
-    fn place(&mut self, graph: &mut Graph, node: NodeId, key: PortKey) -> Result<(), CacheError> {
+    fn place(
+        &mut self,
+        graph: &mut Graph,
+        node: NodeIndex,
+        key: PortKey,
+    ) -> Result<(), CacheError> {
         let (guid, number) = (graph[node].facts.guid, key.number);
         let index = self.hidden_by_node.get(&(key, guid)).or(self.by_key.get(&key));
         let found = index.and_then(|&at| self.records.get(at).zip(self.placed.get_mut(at)));
@@ -120,7 +125,7 @@ impl<'a> PortTable<'a> {
         }
     }
 
-    fn peer_of(&self, record: &PortRecord) -> Option<PortId> {
+    fn peer_of(&self, record: &PortRecord) -> Option<PortIndex> {
         let (own, peer) = (PortKey::of(&record.facts), record.peer?);
         let index = self.hidden_by_peer.get(&(peer, Some(own))).or(self.by_key.get(&peer))?;
         *self.placed.get(*index)?

@@ -1,11 +1,11 @@
 //! A group's waiting requests, in a line for each node, and its window.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
 use super::id::Node;
 use super::limits::{ByService, DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
 use super::request::Target;
+use super::table::Table;
 
 /// A group's tries that may still be answered soon.
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub(super) struct Group {
     next_serial: u64,
     /// The serial numbers that wait for each node. Every line is in `turns`, or in its node's
     /// `blocked`.
-    lines: BTreeMap<Node, VecDeque<u64>>,
+    lines: Table<Node, VecDeque<u64>>,
     pub(super) turns: ByService<VecDeque<Node>>,
     /// Requests that were cancelled in their line, and are skipped when their turn comes.
     pub(super) withdrawn: BTreeSet<u64>,
@@ -44,7 +44,7 @@ impl Group {
             window,
             submitted: 0,
             next_serial: 0,
-            lines: BTreeMap::new(),
+            lines: Table::default(),
             turns: ByService::default(),
             withdrawn: BTreeSet::new(),
             under_way: 0,
@@ -58,7 +58,7 @@ impl Group {
         let serial = self.submitted;
         self.submitted += 1;
         if !self.window.is_serial() {
-            let line = self.lines.entry(node).or_default();
+            let line = self.lines.get_or_insert_with(node, VecDeque::new);
             line.push_back(serial);
             if line.len() == 1 {
                 self.line_up(node);
@@ -80,11 +80,11 @@ impl Group {
 
     /// Takes the first request of a line, and sends the line to the back.
     pub(super) fn advance(&mut self, node: Node) -> Option<u64> {
-        let Entry::Occupied(mut line) = self.lines.entry(node) else { return None };
-        let mut serials = std::iter::from_fn(|| line.get_mut().pop_front());
+        let line = self.lines.get_mut(node)?;
+        let mut serials = std::iter::from_fn(|| line.pop_front());
         let serial = serials.find(|serial| !self.withdrawn.remove(serial));
-        if line.get().is_empty() {
-            line.remove();
+        if line.is_empty() {
+            self.lines.remove(node);
         } else {
             self.line_up(node);
         }

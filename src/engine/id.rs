@@ -59,16 +59,15 @@ impl<T> ByGroup<T> {
         (*owner == id).then_some(value)
     }
 
-    /// Tells whether the group was open.
-    pub(super) fn remove(&mut self, id: GroupId) -> bool {
+    pub(super) fn remove(&mut self, id: GroupId) -> Option<T> {
         let slot =
             self.0.get_mut(id.slot()).filter(|slot| matches!(slot, Some((own, _)) if *own == id));
-        slot.map(|slot| *slot = None).is_some()
+        slot?.take().map(|(_, value)| value)
     }
 }
 
 /// A node's agent, as far as its limit goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Node {
     pub(super) target: Target,
     pub(super) service: Service,

@@ -34,7 +34,7 @@ impl Window {
 }
 
 /// The classes that have the same limits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Service {
     LidRoutedSmp,
     DirectedSmp,

@@ -1,6 +1,6 @@
 //! The state machine that ties requests, limits, TIDs and timers together.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Instant;
 
 use super::id::{ByGroup, GroupId, GroupIds, Id, Node};
@@ -9,6 +9,7 @@ use super::limits::{ANSWERED_SOON, Service, Window};
 use super::request::{Completion, Event, Failure, Received, Request, Tid, Transmit};
 use super::scheduler::{Ending, Permit, Scheduler};
 use super::silent::SilentAgents;
+use super::table::Table;
 use super::tids::{Key, Tids};
 use super::transaction::{Next, Transaction};
 use crate::sys::Errno;
@@ -44,6 +45,8 @@ impl Active {
 /// What a group's driver has to attend to.
 #[derive(Default)]
 struct Outbox {
+    /// How many of the group's requests are active.
+    active: usize,
     unsent: VecDeque<Id>,
     events: VecDeque<(Id, Event)>,
 }
@@ -53,9 +56,8 @@ pub struct Engine {
     scheduler: Scheduler,
     outboxes: ByGroup<Outbox>,
     group_ids: GroupIds,
-    // B-trees, since valgrind reports a `HashMap` as possibly lost in every port that stays open.
-    active: BTreeMap<Id, Box<Active>>,
-    by_key: BTreeMap<Key, Id>,
+    active: Table<Id, Box<Active>>,
+    by_key: Table<Key, Id>,
     timers: BTreeSet<(Instant, Id)>,
     tids: Tids,
     silent: SilentAgents,
@@ -69,8 +71,8 @@ impl Engine {
             scheduler: Scheduler::default(),
             outboxes: ByGroup::default(),
             group_ids: GroupIds::default(),
-            active: BTreeMap::new(),
-            by_key: BTreeMap::new(),
+            active: Table::default(),
+            by_key: Table::default(),
             timers: BTreeSet::new(),
             tids: Tids::new(seed),
             silent: SilentAgents::default(),
@@ -87,13 +89,11 @@ impl Engine {
 
     /// Cancels all of the group's requests, and forgets it.
     pub fn close(&mut self, group: GroupId) {
-        if !self.outboxes.remove(group) {
-            return;
-        }
+        let Some(outbox) = self.outboxes.remove(group) else { return };
         self.group_ids.close(group);
         self.scheduler.close(group);
-        let own = Id { group, serial: 0 }..=Id { group, serial: u64::MAX };
-        for id in self.active.range(own).map(|(&id, _)| id).collect::<Vec<_>>() {
+        let own = self.active.keys().filter(|id| id.group == group).take(outbox.active);
+        for id in own.collect::<Vec<_>>() {
             self.cancel_active(id);
         }
     }
@@ -115,7 +115,7 @@ impl Engine {
             was_done |= *owner == id && matches!(event, Event::Done(_));
             *owner != id
         });
-        if self.active.contains_key(&id) {
+        if self.active.contains(id) {
             outbox.unsent.retain(|&unsent| unsent != id);
             self.cancel_active(id);
         } else if !was_done {
@@ -124,7 +124,7 @@ impl Engine {
     }
 
     fn cancel_active(&mut self, id: Id) {
-        let Some(active) = self.active.get_mut(&id) else { return };
+        let Some(active) = self.active.get_mut(id) else { return };
         active.is_cancelled = true;
         match active.phase {
             Phase::Sent { .. } if active.permit.is_recent() => {}
@@ -154,7 +154,7 @@ impl Engine {
                 }
             },
         };
-        let Active { transaction, permit, phase, .. } = &mut **self.active.get_mut(&id)?;
+        let Active { transaction, permit, phase, .. } = &mut **self.active.get_mut(id)?;
         let (class, is_retry) = (transaction.request.mad.class(), transaction.tries_made > 0);
         if !self.scheduler.start_try(permit, class, is_retry) {
             self.outboxes.get_mut(group)?.unsent.push_front(id);
@@ -171,21 +171,24 @@ impl Engine {
         if self.silent.ask(&request, now) && request.spares_silent_agent {
             request.tries = 1;
         }
-        if request.tid == Tid::Fresh || self.tids.is_spent(key) || self.by_key.contains_key(&key) {
+        if request.tid == Tid::Fresh || self.tids.is_spent(key) || self.by_key.contains(key) {
             claim_fresh_tid(&mut self.tids, &mut self.by_key, id, &mut request);
         } else {
-            self.by_key.insert(key, id);
+            self.by_key.get_or_insert_with(key, || id);
         }
         let transaction = Transaction::new(request, now);
         let active = Active { transaction, permit, phase: Phase::Unsent, is_cancelled: false };
-        self.active.insert(id, Box::new(active));
+        self.active.get_or_insert_with(id, || Box::new(active));
+        if let Some(outbox) = self.outboxes.get_mut(id.group) {
+            outbox.active += 1;
+        }
         id
     }
 
     /// Reports how the write of a try went. `now` is the time after it.
     pub fn handle_sent(&mut self, id: Id, outcome: Result<(), Failure>, now: Instant) {
         // The reply may have been handled already.
-        let active = self.active.get_mut(&id).filter(|active| active.phase == Phase::Sending);
+        let active = self.active.get_mut(id).filter(|active| active.phase == Phase::Sending);
         let Some(active) = active else { return };
         let transaction = &mut active.transaction;
         match outcome {
@@ -206,8 +209,8 @@ impl Engine {
     }
 
     fn awaiting(&self, message: &Received) -> Option<Id> {
-        let id = *self.by_key.get(&Key::of(&message.mad))?;
-        let active = self.active.get(&id).filter(|active| active.phase != Phase::Unsent)?;
+        let id = *self.by_key.get(Key::of(&message.mad))?;
+        let active = self.active.get(id).filter(|active| active.phase != Phase::Unsent)?;
         // A Send is answered by a Send, which otherwise counts as a request.
         let methods = [active.transaction.request.mad.method(), message.mad.method()];
         (message.is_answer() || methods == [method::SEND; 2]).then_some(id)
@@ -216,13 +219,13 @@ impl Engine {
     /// Whether a message is the program's own business, and no answer to a request of ours.
     pub fn is_unsolicited(&self, message: &Received) -> bool {
         let key = Key::of(&message.mad);
-        let is_ours = self.tids.is_spent(key) || self.by_key.contains_key(&key);
+        let is_ours = self.tids.is_spent(key) || self.by_key.contains(key);
         self.awaiting(message).is_none() && !(message.is_answer() && is_ours)
     }
 
     pub fn handle_packet(&mut self, message: Received, now: Instant) {
         let awaiting = self.awaiting(&message);
-        let Some((id, active)) = awaiting.and_then(|id| Some((id, self.active.get_mut(&id)?)))
+        let Some((id, active)) = awaiting.and_then(|id| Some((id, self.active.get_mut(id)?)))
         else {
             if self.is_unsolicited(&message) {
                 self.inbox.keep(message);
@@ -257,7 +260,7 @@ impl Engine {
     pub fn handle_timeout(&mut self, now: Instant) {
         while let Some(&(timer, id)) = self.timers.first().filter(|(timer, _)| *timer <= now) {
             self.timers.remove(&(timer, id));
-            let active = self.active.get_mut(&id);
+            let active = self.active.get_mut(id);
             debug_assert!(active.is_some(), "a timer has outlived its request");
             let Some(active) = active else { continue };
             self.scheduler.age(&mut active.permit);
@@ -309,7 +312,7 @@ impl Engine {
     }
 
     fn end_try(&mut self, id: Id, ending: Ending) {
-        let Some(active) = self.active.get_mut(&id) else { return };
+        let Some(active) = self.active.get_mut(id) else { return };
         if let Phase::Sent { timer } = std::mem::replace(&mut active.phase, Phase::Unsent) {
             self.timers.remove(&(timer, id));
         }
@@ -317,7 +320,7 @@ impl Engine {
     }
 
     fn proceed(&mut self, id: Id, next: Next, answer: Option<Received>, now: Instant) {
-        let Some(active) = self.active.get(&id) else { return };
+        let Some(active) = self.active.get(id) else { return };
         let Transaction { request, tries_made, .. } = &active.transaction;
         // ibsim reports an unreachable node at once, so there retries cost no time.
         if let Next::Fail(Failure::Timeout { elapsed, notice_was_late, .. }) = next {
@@ -344,8 +347,8 @@ impl Engine {
     }
 
     fn renew_tid(&mut self, id: Id) {
-        let Some(active) = self.active.get_mut(&id) else { return };
-        self.by_key.remove(&active.key());
+        let Some(active) = self.active.get_mut(id) else { return };
+        self.by_key.remove(active.key());
         if active.transaction.has_lost_a_try {
             self.tids.retire(active.key());
         }
@@ -366,12 +369,15 @@ impl Engine {
     }
 
     fn finish(&mut self, id: Id, result: Result<Received, Failure>) {
-        let active = self.active.remove(&id);
+        let active = self.active.remove(id);
         debug_assert!(active.is_some(), "a request ends twice");
         let Some(active) = active else { return };
+        if let Some(outbox) = self.outboxes.get_mut(id.group) {
+            outbox.active -= 1;
+        }
         let key = active.key();
         let Active { transaction, permit, is_cancelled, .. } = *active;
-        self.by_key.remove(&key);
+        self.by_key.remove(key);
         // For ten seconds after an RMPP transfer, the kernel swallows another with its TID.
         let is_settled = result.as_ref().is_ok_and(|reply| !reply.mad.is_rmpp());
         if !is_settled || transaction.has_lost_a_try {
@@ -392,11 +398,11 @@ impl Engine {
     }
 }
 
-fn claim_fresh_tid(tids: &mut Tids, by_key: &mut BTreeMap<Key, Id>, id: Id, request: &mut Request) {
+fn claim_fresh_tid(tids: &mut Tids, by_key: &mut Table<Key, Id>, id: Id, request: &mut Request) {
     request.tid = Tid::Fresh;
     loop {
         request.mad.set_tid(tids.fresh().into());
-        if *by_key.entry(Key::of(&request.mad)).or_insert(id) == id {
+        if *by_key.get_or_insert_with(Key::of(&request.mad), || id) == id {
             return;
         }
     }

@@ -18,6 +18,7 @@ mod pacing;
 mod request;
 mod scheduler;
 mod silent;
+mod table;
 mod tids;
 mod transaction;
 

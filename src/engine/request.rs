@@ -65,7 +65,7 @@ pub(super) fn node_id(mad: &Mad, address: &Address) -> u64 {
 }
 
 /// Which node has to answer a request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
     /// Requests with the same number load the same node.
     Node(u64),

@@ -4,14 +4,12 @@
 //! whose node is at its limit steps aside until the node answers, so no step looks at more than a
 //! few lines.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
 use super::group::Group;
 use super::id::{ByGroup, GroupId, Id, Node};
 use super::limits::{ByService, Service, Window};
 use super::pacing::KernelAgent;
 use super::request::Target;
+use super::table::Table;
 
 /// What the port's groups together ask of one node. It exists while a request is under way.
 #[derive(Default)]
@@ -67,7 +65,7 @@ pub(super) enum Ending {
 #[derive(Default)]
 pub(super) struct Scheduler {
     groups: ByGroup<Group>,
-    nodes: BTreeMap<Node, Load>,
+    nodes: Table<Node, Load>,
     kernel: ByService<KernelAgent>,
     /// The groups that may be able to go on.
     pub(super) woken: Vec<GroupId>,
@@ -117,15 +115,11 @@ impl Scheduler {
                 && kernel.has_room(service.kernel_limit(), group_id, false)
             {
                 let node = group.turns.get_mut(service).pop_front()?;
-                match self.nodes.entry(node) {
-                    Entry::Occupied(mut load) if load.get().is_full(node) => {
-                        load.get_mut().blocked.push(group_id);
-                    }
-                    load => {
-                        let Some(serial) = group.advance(node) else { continue };
-                        load.or_default().under_way += 1;
-                        return Some(permit(serial, Some(node)));
-                    }
+                if let Some(load) = self.nodes.get_mut(node).filter(|load| load.is_full(node)) {
+                    load.blocked.push(group_id);
+                } else if let Some(serial) = group.advance(node) {
+                    self.nodes.get_or_insert_with(node, Load::default).under_way += 1;
+                    return Some(permit(serial, Some(node)));
                 }
             }
         }
@@ -147,7 +141,7 @@ impl Scheduler {
             *group.recent.of(service) += 1;
         }
         let mut flight = Flight { service, is_recent, loads_node: false, answers: 0 };
-        if let Some((node, load)) = permit.node.and_then(|n| Some((n, self.nodes.get_mut(&n)?))) {
+        if let Some((node, load)) = permit.node.and_then(|n| Some((n, self.nodes.get_mut(n)?))) {
             flight.loads_node = is_recent || node.target != Target::Unknown;
             flight.answers = load.answers;
             load.in_flight += usize::from(flight.loads_node);
@@ -201,18 +195,18 @@ impl Scheduler {
     pub(super) fn finish(&mut self, mut permit: Permit) {
         debug_assert!(permit.flight.is_none(), "a try is still in flight");
         self.leave_window(&mut permit);
-        if let Some(Entry::Occupied(mut load)) = permit.node.map(|node| self.nodes.entry(node)) {
-            load.get_mut().under_way -= 1;
-            if load.get().under_way == 0 {
-                debug_assert!(load.get().blocked.is_empty(), "a line waits for an idle node");
-                load.remove();
+        if let Some((node, load)) = permit.node.and_then(|n| Some((n, self.nodes.get_mut(n)?))) {
+            load.under_way -= 1;
+            if load.under_way == 0 {
+                debug_assert!(load.blocked.is_empty(), "a line waits for an idle node");
+                self.nodes.remove(node);
             }
         }
     }
 
     /// Lightens a node's load, and lets the lines that waited for it try again.
     fn unload(&mut self, node: Node, change: impl FnOnce(&mut Load)) {
-        let load = self.nodes.get_mut(&node);
+        let load = self.nodes.get_mut(node);
         debug_assert!(load.is_some(), "a try is in flight to a node without a load");
         let Some(load) = load else { return };
         change(load);

@@ -12,7 +12,7 @@ const RECOGNISED: u32 = 1 << 18;
 const RETIRED_LIMIT: usize = 1024;
 
 /// The class, and the half of the TID that the kernel leaves alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     tid: u32,
     class: u8,

@@ -3,6 +3,7 @@
 //! All but `api` works on any [`Device`], so that both faces run the same code.
 
 pub mod api;
+mod by_serial;
 mod caller;
 mod connection;
 pub mod counters;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::by_serial::BySerial;
 use super::caller::{Caller, Reading};
 use super::connection::{Connection, Locked, Sleeper, Waker};
 use super::device::Device;
@@ -43,13 +44,13 @@ pub struct Queue<D: Device, J: Job> {
 }
 
 struct Jobs<J: Job> {
-    by_serial: BTreeMap<u64, J>,
+    by_serial: BySerial<J>,
     refused: BTreeMap<u64, J::Error>,
 }
 
 impl<J: Job> Jobs<J> {
     fn build(&mut self, id: Id) -> Option<Request> {
-        let job = self.by_serial.get(&id.serial());
+        let job = self.by_serial.get(id.serial());
         debug_assert!(job.is_some(), "a cancelled job has got a turn");
         job?.request().map_err(|error| self.refused.insert(id.serial(), error)).ok()
     }
@@ -60,11 +61,11 @@ impl<J: Job> Jobs<J> {
         state: &mut Locked<'_>,
     ) -> Option<Progress<J>> {
         if let Some((serial, error)) = self.refused.pop_first() {
-            return Some(Progress::Refused { job: self.by_serial.remove(&serial)?, error });
+            return Some(Progress::Refused { job: self.by_serial.remove(serial)?, error });
         }
         match state.engine.poll_event(caller.group)? {
             (id, Event::Done(completion)) => {
-                let job = self.by_serial.remove(&id.serial());
+                let job = self.by_serial.remove(id.serial());
                 debug_assert!(job.is_some(), "a job has ended twice");
                 Some(Progress::Done { job: job?, completion })
             }
@@ -93,7 +94,7 @@ impl<J: Job> Jobs<J> {
 
 impl<D: Device, J: Job> Queue<D, J> {
     pub fn new(connection: Arc<Connection<D>>, window: Window) -> Self {
-        let jobs = Jobs { by_serial: BTreeMap::new(), refused: BTreeMap::new() };
+        let jobs = Jobs { by_serial: BySerial::new(), refused: BTreeMap::new() };
         Self { caller: Caller::new(connection, window, false), jobs }
     }
 
@@ -104,14 +105,14 @@ impl<D: Device, J: Job> Queue<D, J> {
             Err(error) => return Err((job, error)),
         };
         let id = self.caller.connection.lock().engine.submit(self.caller.group, &request);
-        self.jobs.by_serial.insert(id.serial(), job);
+        self.jobs.by_serial.push(id.serial(), job);
         Ok(id)
     }
 
     /// Takes back a job that has not been reported as ended. It has no further progress.
     pub fn cancel(&mut self, id: Id) -> Option<J> {
         let is_own = id.group() == self.caller.group;
-        let job = is_own.then(|| self.jobs.by_serial.remove(&id.serial()))??;
+        let job = is_own.then(|| self.jobs.by_serial.remove(id.serial()))??;
         if self.jobs.refused.remove(&id.serial()).is_none() {
             self.caller.connection.lock().engine.cancel(id);
         }
@@ -124,7 +125,7 @@ impl<D: Device, J: Job> Queue<D, J> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.jobs.by_serial.is_empty()
+        self.len() == 0
     }
 
     /// Blocks until a job makes progress. `None` means that there is no job.
@@ -143,6 +144,9 @@ impl<D: Device, J: Job> Queue<D, J> {
                 }
                 // A signal changes nothing, and a device's error ends the requests.
                 (state, _) = caller.wait(state, now, None);
+                if let Some(progress) = jobs.progress(caller, &mut state) {
+                    return (state, Some(progress));
+                }
             }
         })
     }

@@ -453,7 +453,7 @@ int sa_get_table_with_key(const struct ibmad_port *port, ib_portid_t *sm, uint64
  * ---- Facts about fields and links ----
  *
  * These let a program take the fields that it reports from its configuration. The names of
- * attributes and fields are those in libibmad-field-list(7).
+ * attributes and fields are those in libibmad-field-list(3).
  */
 
 /*

@@ -1,7 +1,7 @@
 //! Facts about fields and links
 //!
 //! These let a program take the fields that it reports from its configuration. The names of
-//! attributes and fields are those in libibmad-field-list(7).
+//! attributes and fields are those in libibmad-field-list(3).
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;

@@ -46,10 +46,7 @@ all: $(SHARED) $(STATIC)
 # The builder's folders stay out of the libraries, so that builds are reproducible.
 # Cancelling a thread in umad_recv needs unwind tables, which older Rust omits by default.
 RUSTC_FLAGS = "--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=cargo" \
-	"--remap-path-prefix=$(CURDIR)=." $(TUNING) $(RUSTFLAGS) -Cforce-unwind-tables
-# On Skylake and Cascade Lake, a jump across 32 bytes slows field access by up to a third.
-TUNING = $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),\
-	-Cllvm-args=-x86-branches-within-32B-boundaries)
+	"--remap-path-prefix=$(CURDIR)=." $(RUSTFLAGS) -Cforce-unwind-tables
 
 # A cdylib cannot carry symbol versions, so the C compiler links each library from an archive.
 # Unlike RUSTFLAGS, the encoded form allows a space in a folder's name.

@@ -1,7 +1,8 @@
 /*
- * Uses libibnetdisc as walk.c does not: from threads, with cancellation, and with wrong arguments.
+ * Uses libibnetdisc as walk.c does not: from threads, with cancellation, with wrong arguments, and
+ * as a program that was built before rdma-core 43.
  *
- *   netdisc threads|cancel|mistakes
+ *   netdisc threads|cancel|mistakes|old_layout
  *
  * It prints nothing unless something is wrong.
  */
@@ -10,6 +11,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -135,6 +137,32 @@ static void mistakes(void)
 	ibnd_destroy_fabric(NULL);
 }
 
+static void assert_old_layout(ibnd_node_t *node, void *longest)
+{
+	struct {
+		char before[offsetof(ibnd_node_t, nodedesc)], nodedesc[64];
+		ibnd_port_t **ports;
+	} old;
+
+	memcpy(&old, node, sizeof(old));
+	assert(old.ports == node->ports && node->nodedesc[64] == '\0');
+	*(int *)longest += strlen(node->nodedesc) == 64;
+}
+
+/* One node's description takes all 64 bytes, and needs the terminator that the old `ports` hides. */
+static void old_layout(void)
+{
+	ibnd_fabric_t *found = ibnd_discover_fabric(NULL, 0, NULL, NULL), *loaded;
+	int longest = 0;
+
+	assert(ibnd_cache_fabric(found, "saved", 0) == 0 && (loaded = ibnd_load_fabric("saved", 0)));
+	ibnd_iter_nodes(found, assert_old_layout, &longest);
+	ibnd_iter_nodes(loaded, assert_old_layout, &longest);
+	assert(longest == 2);
+	ibnd_destroy_fabric(found);
+	ibnd_destroy_fabric(loaded);
+}
+
 int main(int count, char **words)
 {
 	assert(count == 2);
@@ -142,6 +170,8 @@ int main(int count, char **words)
 		threads();
 	else if (!strcmp(words[1], "cancel"))
 		cancel();
+	else if (!strcmp(words[1], "old_layout"))
+		old_layout();
 	else
 		mistakes();
 	return 0;

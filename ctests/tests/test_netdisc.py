@@ -12,11 +12,13 @@ from ..harness.workspace import CTESTS, ROOT
 from .test_discovery import found, run_walk
 
 
-@pytest.mark.parametrize("use", ["threads", "cancel", "mistakes"])
+@pytest.mark.parametrize("use", ["threads", "cancel", "mistakes", "old_layout"])
 def test_a_program(use, launcher):
     subnet = subnets.small()
     if use == "cancel":
         subnet.spoil("host", 20, Fault.MUTE)
+    if use == "old_layout":
+        subnet.named("leaf")[0].description = b"x" * 64
     program = compiler.build("netdisc", product(), CTESTS / "tests/netdisc.c", "-libnetdisc")
     ran = Model(subnet).run([*launcher, program, use], "latency=200")
     assert (ran.status, ran.stdout) == (0, ""), ran.stderr

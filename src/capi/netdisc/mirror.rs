@@ -5,6 +5,7 @@ use std::ptr;
 
 use super::array::Array;
 use super::grouping::Grouping;
+use super::old_layout::{self, PortBlock};
 use super::origin::Origin;
 use crate::capi::abi::netdisc::{NetFabric, NetNode, NetPort};
 use crate::capi::text::c_array;
@@ -21,17 +22,18 @@ pub(super) struct Mirror {
     nodes: Array<NetNode>,
     ports: Array<NetPort>,
     /// The `ports` arrays of all nodes, one after the other.
-    port_tables: Array<*mut NetPort>,
+    port_tables: Array<PortBlock>,
     pub(super) grouping: Grouping,
 }
 
 impl Mirror {
     pub(super) fn publish(graph: Graph, origin: &Origin) -> *mut NetFabric {
-        let places = graph.nodes().map(|node| graph[node].ports.len()).sum();
+        let blocks = graph.nodes().map(|node| graph[node].ports.len().div_ceil(PortBlock::LENGTH));
+        let blocks = blocks.sum();
         // SAFETY: these types hold only numbers and pointers.
         let (public, mut nodes, ports, port_tables) = unsafe {
             let (nodes, ports) = (graph.nodes().len(), graph.ports().len());
-            (std::mem::zeroed(), Array::zeroed(nodes), Array::zeroed(ports), Array::zeroed(places))
+            (std::mem::zeroed(), Array::zeroed(nodes), Array::zeroed(ports), Array::zeroed(blocks))
         };
         let grouping = Grouping::new(&graph, &mut nodes);
         let mut mirror = Box::new(Self { public, graph, nodes, ports, port_tables, grouping });
@@ -75,7 +77,7 @@ impl Mirror {
     }
 
     fn copy_nodes(&mut self, origin: &Origin) {
-        let mut place = 0;
+        let mut block = 0;
         for id in self.graph.nodes() {
             let (entry, node) = (&self.graph[id], &mut self.nodes[id.index()]);
             let facts = &entry.facts;
@@ -90,10 +92,13 @@ impl Mirror {
             node.numports = facts.port_count.into();
             node.info = *facts.info.as_bytes();
             node.nodedesc = c_array(facts.description.as_bytes());
-            node.ports = self.port_tables.pointer(place);
-            for &port in &entry.ports {
-                self.port_tables[place] = self.port(port);
-                place += 1;
+            node.ports = self.port_tables.pointer(block).cast();
+            old_layout::repeat_ports(node);
+            for ports in entry.ports.chunks(PortBlock::LENGTH) {
+                let pointers =
+                    std::array::from_fn(|at| self.port(ports.get(at).copied().flatten()));
+                self.port_tables[block] = PortBlock(pointers);
+                block += 1;
             }
         }
     }

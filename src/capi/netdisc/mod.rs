@@ -30,6 +30,7 @@ pub mod discover;
 mod grouping;
 mod libibmad;
 mod mirror;
+mod old_layout;
 mod origin;
 mod report;
 pub mod search;

@@ -2,7 +2,7 @@
 //!
 //! rdma-core 43 gave `nodedesc` a 65th byte and kept the soname. Older programs look for `ports`
 //! where that terminator and its padding are now, so a pointer whose first byte is 0 serves as both.
-//! The chassis members that follow have no such gap, and are wrong in those programs.
+//! The members that follow have no such gap, and are wrong in those programs.
 
 use std::mem::offset_of;
 use std::ptr;

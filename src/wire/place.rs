@@ -110,6 +110,7 @@ impl Place {
 }
 
 #[cold]
+#[inline(never)]
 fn set_wide(bytes: &mut [u8], value: u32) {
     bytes.fill(0);
     copy_prefix(bytes, &value.to_be_bytes());

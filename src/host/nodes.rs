@@ -1,11 +1,20 @@
 //! Which `/dev/infiniband/umadN` belongs to which port.
 
+use std::os::fd::RawFd;
+
 use super::entry::PortEntry;
 use super::sysfs::{Folder, optional, parse_index};
 use crate::sys::{Errno, fd};
 
+const DEVICE_PREFIX: &str = "/dev/infiniband/umad";
+
 pub fn device_path(device: u32) -> String {
-    format!("/dev/infiniband/umad{device}")
+    format!("{DEVICE_PREFIX}{device}")
+}
+
+/// The device that a descriptor is open on, where `/proc` tells.
+pub fn device_behind(descriptor: RawFd) -> Option<u32> {
+    parse_index(&fd::Fd(descriptor).path()?, DEVICE_PREFIX)
 }
 
 pub fn issm_path(device: u32) -> String {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::sys::{Errno, fd};
-use crate::wire::text::{leading_c_number, leading_number};
+use crate::wire::text::{leading_c_number, leading_number, until_nul};
 
 /// Longer than any value that is parsed.
 const LINE_SIZE: usize = 128;
@@ -37,7 +37,7 @@ impl Folder {
     }
 
     pub fn read<T>(&self, file: &str, parse: impl FnOnce(&[u8]) -> T) -> Result<T, Errno> {
-        fd::read_line(self.join(file).path(), &mut [0; LINE_SIZE]).map(parse)
+        fd::read_into(self.join(file).path(), &mut [0; LINE_SIZE]).map(line_of).map(parse)
     }
 
     pub fn text(&self, file: &str) -> Result<String, Errno> {
@@ -69,6 +69,12 @@ pub fn optional<T>(outcome: Result<T, Errno>) -> Result<Option<T>, Errno> {
         Err(errno) if is_exhaustion(errno) => Err(errno),
         outcome => Ok(outcome.ok()),
     }
+}
+
+/// The text of a one-line file, up to its last newline.
+pub fn line_of(content: &[u8]) -> &[u8] {
+    let text = until_nul(content);
+    text.rsplitn(2, |&byte| byte == b'\n').last().unwrap_or(text)
 }
 
 /// The number that starts a line such as `4: ACTIVE` or `2.5 Gb/sec`, or 0.

@@ -79,10 +79,10 @@ impl Fd {
         }
     }
 
-    /// The N of the `/dev/infiniband/umadN` that this is, where `/proc` tells.
-    pub fn device_number(self) -> Option<u32> {
-        let target = nix::fcntl::readlink(format!("/proc/self/fd/{}", self.0).as_str()).ok()?;
-        target.to_str()?.strip_prefix("/dev/infiniband/umad")?.parse().ok()
+    /// The file that this is, where `/proc` tells.
+    pub fn path(self) -> Option<Vec<u8>> {
+        let link = format!("/proc/self/fd/{}", self.0);
+        nix::fcntl::readlink(link.as_str()).ok().map(OsStringExt::into_vec)
     }
 
     /// Whether the descriptor is one of ibsim's preload, which the kernel does not know.
@@ -113,17 +113,11 @@ pub unsafe fn read_start(
     count
 }
 
-/// The text of a one-line file, up to its last newline.
-pub fn line_of(content: &[u8]) -> &[u8] {
-    let text = content.split(|&byte| byte == 0).next().unwrap_or(content);
-    text.rsplitn(2, |&byte| byte == b'\n').last().unwrap_or(text)
-}
-
-/// Reads as much of a one-line file as fits.
-pub fn read_line<'a>(path: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8], Errno> {
+/// Reads as much of a file as fits.
+pub fn read_into<'a>(path: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8], Errno> {
     // SAFETY: the pointer and length are those of a live slice.
     let count = unsafe { read_start(path, buffer.as_mut_ptr(), buffer.len()) }?;
-    buffer.get(..count).map(line_of).ok_or(Errno::EIO)
+    buffer.get(..count).ok_or(Errno::EIO)
 }
 
 /// The names in a folder, in the kernel's order.

@@ -11,6 +11,7 @@ use std::slice;
 use nix::time::ClockId;
 
 use super::pointers;
+use crate::host::sysfs::line_of;
 use crate::sys::{Errno, fd};
 
 /// Reads the wall clock, which jumps when the system's time is set.
@@ -53,7 +54,7 @@ pub unsafe extern "C" fn sys_read_string(
         // the terminator comes no later than right after them.
         unsafe {
             let count = fd::read_start(path, text.cast(), size as usize - 1)?;
-            let length = fd::line_of(slice::from_raw_parts(text.cast(), count)).len();
+            let length = line_of(slice::from_raw_parts(text.cast(), count)).len();
             text.add(length).write(0);
         }
         Ok(0)

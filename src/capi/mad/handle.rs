@@ -17,8 +17,8 @@ use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::timing::Timing;
 use crate::client::{Connection, Device, Devices};
 use crate::engine::Failure;
+use crate::host::nodes;
 use crate::sys::Errno;
-use crate::sys::fd::Fd;
 
 /// A port's devices and settings. Every call that can block holds a reference of its own, so a
 /// port that is closed under it is freed by the last one out.
@@ -104,7 +104,7 @@ impl OpenPort {
             Cause::Request(Failure::Timeout { .. }) | Cause::NoSubnetManager
                 if name.is_default() || self.devices.smi.is_some() =>
             {
-                name.device = Fd(self.devices.gsi.descriptor()).device_number();
+                name.device = nodes::device_behind(self.devices.gsi.descriptor());
             }
             _ => {}
         }

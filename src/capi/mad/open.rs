@@ -15,7 +15,6 @@ use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::{Device, Devices};
 use crate::host::{self, nodes};
 use crate::sys::Errno;
-use crate::sys::fd::Fd;
 use crate::sys::ioctl::MethodMask;
 use crate::wire::class;
 
@@ -154,7 +153,7 @@ fn other_plane(
     is_smi: bool,
 ) -> Option<Result<Libibumad, Error>> {
     let chosen = || Some(host::choose(name.selector()?).ok()?.device);
-    let port = nodes::port_of(Fd(first.descriptor()).device_number().or_else(chosen)?).ok()??;
+    let port = nodes::port_of(nodes::device_behind(first.descriptor()).or_else(chosen)?).ok()??;
     let pair = host::sibling(&port.adapter, port.number.try_into().ok()?).ok()??;
     let side = if is_smi { pair.smi } else { pair.gsi };
     let adapter = side.adapter.filter(|adapter| *adapter != port.adapter)?;

@@ -1,8 +1,8 @@
 //! Descriptors, through exactly the calls that ibsim's preload intercepts.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, CString, c_int};
 use std::os::fd::IntoRawFd;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 
 use nix::NixPath;
 use nix::fcntl::OFlag;
@@ -120,14 +120,25 @@ pub fn read_into<'a>(path: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8], Errn
     buffer.get(..count).ok_or(Errno::EIO)
 }
 
-/// The names in a folder, in the kernel's order.
+/// The names in a folder, in the kernel's order. `std::fs::read_dir` would clear the thread's `errno`,
+/// and `ibstat` prints what a missing sysfs file left there.
 pub fn list(path: &[u8]) -> Result<Vec<Vec<u8>>, Errno> {
-    // Rust clears errno as it reads, and `ibstat` prints what a missing sysfs file left there.
-    let errno = Errno::last_raw();
-    let entries = std::fs::read_dir(std::ffi::OsStr::from_bytes(path))
-        .map_err(|error| super::file::errno_of(&error))?;
-    let names = entries.map_while(Result::ok).map(|entry| entry.file_name().into_vec()).collect();
-    Errno::set_raw(errno);
+    let path = CString::new(path).map_err(|_| Errno::EIO)?;
+    // SAFETY: `path` is terminated.
+    let folder = unsafe { libc::opendir(path.as_ptr()) };
+    if folder.is_null() {
+        return Err(last_errno());
+    }
+    // SAFETY: `folder` is open. An entry's name is terminated, and is copied before the next read.
+    // No reference to the entry is made, since it may be shorter than its type.
+    let names = std::iter::from_fn(|| unsafe {
+        let entry = libc::readdir64(folder);
+        let name = (!entry.is_null()).then(|| &raw const (*entry).d_name)?;
+        Some(CStr::from_ptr(name.cast()).to_bytes().to_vec())
+    });
+    let names = names.filter(|name| name != b"." && name != b"..").collect();
+    // SAFETY: `folder` is open, and is not used again.
+    unsafe { libc::closedir(folder) };
     Ok(names)
 }
 

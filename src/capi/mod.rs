@@ -11,6 +11,7 @@ pub mod abi;
 pub mod cancel;
 #[cfg(feature = "common")]
 pub mod common;
+pub mod errno;
 #[cfg(feature = "mad")]
 pub mod fork;
 #[cfg(any(feature = "mad", feature = "netdisc"))]

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::fmt;
 use std::ptr::NonNull;
 
+use crate::capi::errno::keeping_errno;
 use crate::capi::text::shown;
 use crate::sys::Errno;
 
@@ -41,10 +42,10 @@ impl Stream {
     /// Returns whether all was written, and leaves `errno` alone.
     pub fn write(self, bytes: &[u8]) -> bool {
         let Some(file) = self.0 else { return false };
-        let errno = Errno::last_raw();
         // SAFETY: the stream is open, and the pointer and length are those of a live slice.
-        let count = unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), file.as_ptr()) };
-        Errno::set_raw(errno);
+        let count = keeping_errno(|| unsafe {
+            libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), file.as_ptr())
+        });
         count == bytes.len()
     }
 

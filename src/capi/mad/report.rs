@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use super::error::{Error, Mistake};
+use crate::capi::errno::keeping_errno;
 use crate::capi::stdio::Stream;
 use crate::client::explain::Explanation;
 use crate::sys::{Errno, env};
@@ -108,8 +109,5 @@ fn is_new(cause: &str) -> bool {
 
 /// The sentence for this thread's last error. It leaves `errno` alone.
 pub fn last() -> Option<String> {
-    let errno = Errno::last_raw();
-    let sentence = LAST_ERROR.get().map(|error| error.explain().sentence);
-    Errno::set_raw(errno);
-    sentence
+    keeping_errno(|| LAST_ERROR.get().map(|error| error.explain().sentence))
 }

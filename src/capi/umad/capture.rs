@@ -6,10 +6,10 @@ use once_cell::race::OnceBox;
 
 use super::header;
 use crate::capi::cancel::without_cancellation;
+use crate::capi::errno::keeping_errno;
 use crate::capi::log::ibwarn;
 use crate::capi::stdio::Strerror;
 use crate::host::capture::{self, Capture, Direction, LocalLid, Trouble};
-use crate::sys::Errno;
 use crate::sys::fd::Fd;
 
 const DESCRIPTORS: usize = 1024;
@@ -53,10 +53,7 @@ pub(super) fn is_on() -> bool {
 
 /// Runs `body` so that it neither changes `errno` nor lets the thread be cancelled.
 pub(super) fn unnoticed<T>(body: impl FnOnce() -> T) -> T {
-    let errno = Errno::last_raw();
-    let result = without_cancellation(body);
-    Errno::set_raw(errno);
-    result
+    keeping_errno(|| without_cancellation(body))
 }
 
 /// The records of `message`, a header and a MAD.

@@ -29,6 +29,9 @@ class Fault(IntEnum):
     WRONG_PORT = 4  # NodeInfo names port `value` as the one that the request came in on.
     REFUSES = 5  # Attribute `value` gets an error status.
     SATURATED = 6  # Every counter of attribute `value` is at its maximum.
+    MLX5_DRIVER = 7  # As Linux's mlx5 does, it answers for a detail with PortCounters.
+    SLOW_LINKS = 8  # Its links run at 1X, though both ends have 4X enabled.
+    IGNORES = 9  # Performance attribute `value` gets no reply.
 
 
 @dataclass(eq=False)

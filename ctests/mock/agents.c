@@ -23,6 +23,8 @@ static void port_info(uint8_t *data, const struct node *n, int port)
 		data[34] = n->lmc;
 	}
 	put(data + 29, 3, 0x131302);
+	if (c->port && (n->fault == SLOW_LINKS || nodes[c->peer].fault == SLOW_LINKS))
+		data[31] = 1;
 	put(data + 32, 2, is_up ? 0x7452 : 0x7122);
 	put(data + 35, 3, 0x475040);
 	data[56] = c->port && c->speed == XDR ? 0xda : 0;
@@ -89,6 +91,8 @@ static unsigned performance_agent(uint8_t *data, const struct node *n, int attri
 {
 	int traffic = n->lid * 1000 + port * 4;
 
+	if (n->fault == MLX5_DRIVER && attribute != CLASS_PORT_INFO && attribute != EXTENDED)
+		attribute = BASIC;
 	switch (attribute) {
 	case CLASS_PORT_INFO:
 		put(data, 4, 0x01010000 | n->capabilities);

@@ -57,6 +57,13 @@ void load_subnet(const char *file)
 	assign_lids();
 }
 
+static bool is_silent(const struct node *n, const uint8_t *mad)
+{
+	bool is_ignored = n->fault == IGNORES && get(mad + 16, 2) == (unsigned)n->value;
+
+	return n->fault == MUTE || (mad[1] == PMA && (n->fault == NO_COUNTERS || is_ignored));
+}
+
 /* Where a request ends up; nowhere if its route does not exist. */
 struct place route(const uint8_t *mad, int lid)
 {
@@ -74,7 +81,7 @@ struct place route(const uint8_t *mad, int lid)
 			return (struct place){ 0 };
 		at = (struct place){ &nodes[c->peer], c->port };
 	}
-	if (at.node && (at.node->fault == MUTE || (at.node->fault == NO_COUNTERS && mad[1] == PMA)))
+	if (at.node && is_silent(at.node, mad))
 		at.node = NULL;
 	return at;
 }

@@ -18,7 +18,8 @@
 enum { CA = 1, SWITCH = 2, LIDS = 0xc000 };
 enum { QDR, FDR10, HDR, NDR, XDR };
 /* subnets.py describes these. */
-enum { SOUND, MUTE, NO_COUNTERS, SLOW, WRONG_PORT, REFUSES, SATURATED };
+enum { SOUND, MUTE, NO_COUNTERS, SLOW, WRONG_PORT, REFUSES, SATURATED, MLX5_DRIVER, SLOW_LINKS,
+       IGNORES };
 
 struct cable { int peer, port, speed; };
 

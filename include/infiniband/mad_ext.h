@@ -17,8 +17,8 @@ extern "C" {
 
 struct mad_queue;
 
-/* The version of this header's functions: 101 for IBMAD_EXT_1.1. The first did not define it. */
-#define IBMAD_EXT_VERSION 101
+/* The version of this header's functions: 102 for IBMAD_EXT_1.2. The first did not define it. */
+#define IBMAD_EXT_VERSION 102
 
 /* The default window for SMPs. They travel on VL15, which has no flow control. */
 #define MAD_DEF_SMP_WINDOW 4

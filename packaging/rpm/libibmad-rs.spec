@@ -6,7 +6,7 @@
 %global variables PREFIX=%{_prefix} LIBDIR=%{private_libdir} INCLUDEDIR=%{_includedir}/%{name} MANDIR=%{_mandir} RUSTFLAGS="$RUSTFLAGS --remap-path-prefix=$PWD=$PWD"
 
 Name:           libibmad-rs
-Version:        1.1.0
+Version:        1.2.0
 Release:        1%{?dist}
 Summary:        InfiniBand's management libraries, in Rust
 # The second term is the nix crate's.
@@ -74,6 +74,9 @@ make check CARGO='cargo --offline'
 %{_mandir}/man3/*
 
 %changelog
+* Mon Dec 28 2026 The libibmad-rs developers <packages@libibmad-rs.invalid> - 1.2.0-1
+- New upstream release, which adds ibmad-compare.
+
 * Fri Dec 25 2026 The libibmad-rs developers <packages@libibmad-rs.invalid> - 1.1.0-1
 - New upstream release, which adds libibnetdisc.
 

@@ -3,7 +3,7 @@
 
 #include <infiniband/mad_ext.h>
 
-#if IBMAD_EXT_VERSION != 101
+#if IBMAD_EXT_VERSION != 102
 #error "a build cannot tell which functions mad_ext.h has"
 #endif
 

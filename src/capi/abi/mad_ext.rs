@@ -4,8 +4,8 @@ use std::ffi::{c_int, c_uint, c_void};
 
 use super::mad_structs::{PortId, Rpc};
 
-/// The version of this header's functions: 101 for IBMAD_EXT_1.1. The first did not define it.
-pub const IBMAD_EXT_VERSION: c_int = 101;
+/// The version of this header's functions: 102 for IBMAD_EXT_1.2. The first did not define it.
+pub const IBMAD_EXT_VERSION: c_int = 102;
 /// The default window for SMPs. They travel on VL15, which has no flow control.
 pub const MAD_DEF_SMP_WINDOW: usize = 4;
 /// The default window for every other class.

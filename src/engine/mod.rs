@@ -19,6 +19,8 @@ mod request;
 mod scheduler;
 mod silent;
 mod table;
+#[cfg(test)]
+mod tests;
 mod tids;
 mod transaction;
 

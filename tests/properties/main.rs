@@ -3,7 +3,6 @@
 mod allocation;
 mod checks;
 mod counters;
-mod engine;
 mod fields;
 mod formatters;
 mod loopback;

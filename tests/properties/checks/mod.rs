@@ -5,7 +5,6 @@
 #![allow(unreachable_pub)]
 
 pub mod addresses;
-pub mod engine;
 pub mod formatters;
 mod source;
 pub mod sysfs;

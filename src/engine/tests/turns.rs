@@ -1,7 +1,7 @@
 //! Who goes next, and when a limit gives way.
 
-use ibmad::internal::engine::{ANSWERED_SOON, Request, Target, Window};
-use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
+use crate::engine::{ANSWERED_SOON, Request, Target, Window};
+use crate::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 
 use super::scene::{Scene, TIMEOUT, indexes, notice_of, reply_to, request};
 

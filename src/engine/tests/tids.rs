@@ -1,10 +1,10 @@
 //! When a transaction id may be used again.
 
-use ibmad::internal::engine::{Failure, Received, Request, Tid, Window};
-use ibmad::internal::sys::Errno;
-use ibmad::internal::wire::class::SA;
-use ibmad::internal::wire::field::Field::{IB_SA_RMPP_FLAGS_F, IB_SA_RMPP_VERS_F};
-use ibmad::internal::wire::packet::Mad;
+use crate::engine::{Failure, Received, Request, Tid, Window};
+use crate::sys::Errno;
+use crate::wire::class::SA;
+use crate::wire::field::Field::{IB_SA_RMPP_FLAGS_F, IB_SA_RMPP_VERS_F};
+use crate::wire::packet::Mad;
 
 use super::scene::{Scene, notice_of, reply_to, request};
 

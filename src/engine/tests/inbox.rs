@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ibmad::internal::engine::{INBOX_LIMIT, Received};
-use ibmad::internal::wire::class::PERFORMANCE;
-use ibmad::internal::wire::packet::Mad;
+use crate::engine::{INBOX_LIMIT, Received};
+use crate::wire::class::PERFORMANCE;
+use crate::wire::packet::Mad;
 
 use super::scene::{Scene, notice_of, received, reply_to, request};
 

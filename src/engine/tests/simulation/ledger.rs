@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use ibmad::internal::engine::{GroupId, Id, Key, Received, Request, Service, Target, Window};
+use crate::engine::{GroupId, Id, Key, Received, Request, Service, Target, Window};
 
 pub(super) type Node = (Target, Service);
 

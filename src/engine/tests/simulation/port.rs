@@ -3,19 +3,19 @@
 
 use std::time::{Duration, Instant};
 
-use ibmad::internal::engine::{
+use crate::engine::{
     Engine, Event, Failure, INBOX_LIMIT, Key, Request, Target, Tid, Transmit, Window,
 };
-use ibmad::internal::sys::Errno;
-use ibmad::internal::wire::packet::{Header, MAD_SIZE, Mad};
-use ibmad::internal::wire::umad::Address;
-use ibmad::internal::wire::{class, method};
+use crate::sys::Errno;
+use crate::wire::packet::{Header, MAD_SIZE, Mad};
+use crate::wire::umad::Address;
+use crate::wire::{class, method};
 
-use super::super::Source;
-use super::fabric::{Faults, MILLISECOND, PROBED_LID, up_to};
+use super::fabric::{Faults, MILLISECOND, PROBED_LID};
 use super::kernel::{FOREIGN_TIDS, Kernel};
 use super::ledger::{Entry, Group, Ledger, Stage};
 use super::{causes, limits};
+use crate::engine::tests::dice::Dice;
 
 const CLASSES: [u8; 4] = [class::PERFORMANCE, class::SMP, class::SA, class::DIRECTED_SMP];
 /// The first four keep to the nodes' limits.
@@ -33,10 +33,10 @@ const WINDOWS: [Window; 9] = [
 
 /// What a case has reached.
 #[derive(Default)]
-pub struct Summary {
-    pub endings: Vec<Result<(), Failure>>,
-    pub cancelled: usize,
-    pub most_in_flight: usize,
+pub(crate) struct Summary {
+    pub(crate) endings: Vec<Result<(), Failure>>,
+    pub(crate) cancelled: usize,
+    pub(crate) most_in_flight: usize,
 }
 
 /// What the callers of a case do. Rates are in percent.
@@ -53,8 +53,8 @@ struct Habits {
     follow_up: u8,
 }
 
-struct Port<'a, 'b> {
-    source: &'a mut Source<'b>,
+struct Port<'a> {
+    dice: &'a mut Dice,
     habits: Habits,
     engine: Engine,
     kernel: Kernel,
@@ -65,26 +65,26 @@ struct Port<'a, 'b> {
     strays_read: usize,
 }
 
-impl Port<'_, '_> {
+impl Port<'_> {
     fn any_request(&mut self, index: usize) -> Request {
-        let (source, faults) = (&mut *self.source, &self.kernel.faults);
-        let class = self.habits.class.unwrap_or_else(|| source.pick(&CLASSES));
-        let is_probe = class == class::DIRECTED_SMP && source.chance(self.habits.probe);
-        let lid = if is_probe { PROBED_LID } else { source.within(1..=self.habits.nodes) as u16 };
+        let (dice, faults) = (&mut *self.dice, &self.kernel.faults);
+        let class = self.habits.class.unwrap_or_else(|| dice.pick(&CLASSES));
+        let is_probe = class == class::DIRECTED_SMP && dice.chance(self.habits.probe);
+        let lid = if is_probe { PROBED_LID } else { dice.within(1..=self.habits.nodes) as u16 };
         // Programs choose TIDs that collide. Nothing can tell a repeated reply from the next one's.
         // A resend after EINVAL does not wait for its node, so it has no place in a calm case.
-        let is_chosen = faults.duplication == 0 && source.chance(20) && !self.habits.is_calm;
-        let tid = source.within(1..=FOREIGN_TIDS as usize + 2) as u64;
+        let is_chosen = faults.duplication == 0 && dice.chance(20) && !self.habits.is_calm;
+        let tid = dice.within(1..=FOREIGN_TIDS as usize + 2) as u64;
         let (method, modifier) = (method::GET, index as u32);
         let mad = Mad::new(&Header { class, method, modifier, tid, ..Header::default() });
-        let timeout_ms = if self.habits.is_calm { 1000 } else { source.pick(&[100, 1, 10, 1000]) };
+        let timeout_ms = if self.habits.is_calm { 1000 } else { dice.pick(&[100, 1, 10, 1000]) };
         let address = Address { lid, ..Address::default() };
-        let plain = Request::new(mad, address, timeout_ms, source.pick(&[3, 1, 2]));
+        let plain = Request::new(mad, address, timeout_ms, dice.pick(&[3, 1, 2]));
         Request {
             target: if is_probe { Target::Unknown } else { plain.target },
             tid: if is_chosen { Tid::Used } else { Tid::Fresh },
-            reply_size: source.pick(&[MAD_SIZE, 128]),
-            reply_limit: source.pick(&[MAD_SIZE, 1200]),
+            reply_size: dice.pick(&[MAD_SIZE, 128]),
+            reply_limit: dice.pick(&[MAD_SIZE, 1200]),
             ..plain
         }
     }
@@ -102,13 +102,13 @@ impl Port<'_, '_> {
     }
 
     fn open(&mut self) {
-        let window = self.source.pick(if self.habits.is_calm { &WINDOWS[..4] } else { &WINDOWS });
+        let window = self.dice.pick(if self.habits.is_calm { &WINDOWS[..4] } else { &WINDOWS });
         let (id, paused_until) = (self.engine.open(window), self.kernel.now);
         let (entries, pending, is_closed) = Default::default();
         let group = Group { id, window, entries, pending, is_closed, is_woken: true, paused_until };
         self.ledger.groups.push(group);
         let most = if window == Window::Single { 1 } else { self.habits.batch_size };
-        for _ in 0..self.source.within(most.div_ceil(2)..=most) {
+        for _ in 0..self.dice.within(most.div_ceil(2)..=most) {
             self.submit(self.ledger.groups.len() - 1);
         }
     }
@@ -136,16 +136,15 @@ impl Port<'_, '_> {
     fn drive(&mut self, group: usize) {
         self.ledger.groups[group].is_woken = false;
         loop {
-            if self.ledger.groups[group].pending == 0 || self.source.chance(self.habits.cancel / 8)
-            {
+            if self.ledger.groups[group].pending == 0 || self.dice.chance(self.habits.cancel / 8) {
                 return self.close(group);
-            } else if self.source.chance(self.habits.cancel) {
-                let index = self.source.pick(&self.pending(group));
+            } else if self.dice.chance(self.habits.cancel) {
+                let index = self.dice.pick(&self.pending(group));
                 self.engine.cancel(self.ledger.entries[index].id);
                 self.end(index, Stage::Cancelled);
-            } else if self.source.chance(self.habits.pause) {
+            } else if self.dice.chance(self.habits.pause) {
                 let (pause, group) =
-                    (up_to(self.source, 300 * MILLISECOND), &mut self.ledger.groups[group]);
+                    (self.dice.up_to(300 * MILLISECOND), &mut self.ledger.groups[group]);
                 (group.paused_until, group.is_woken) = (self.kernel.now + pause, true);
                 return;
             } else if !self.take_event(group) && !self.transmit(group) {
@@ -169,8 +168,7 @@ impl Port<'_, '_> {
                 self.summary.endings.push(completion.result.map(drop));
                 let may_follow_up = group.window != Window::Single;
                 self.end(index, Stage::Ended);
-                while may_follow_up && self.budget > 0 && self.source.chance(self.habits.follow_up)
-                {
+                while may_follow_up && self.budget > 0 && self.dice.chance(self.habits.follow_up) {
                     self.submit(number);
                 }
             }
@@ -186,7 +184,7 @@ impl Port<'_, '_> {
             let entry = &self.ledger.entries[index];
             assert_eq!(entry.stage, Stage::Waiting, "{index} gets a turn");
             // Its owner may have made it invalid meanwhile.
-            let is_refused = self.source.chance(self.habits.cancel);
+            let is_refused = self.dice.chance(self.habits.cancel);
             refused.extend(is_refused.then_some(index));
             (!is_refused).then(|| entry.request.clone())
         });
@@ -198,7 +196,7 @@ impl Port<'_, '_> {
         limits::check_room(&self.ledger, index, now);
         limits::check_order(&self.ledger, index);
         self.ledger.entries[index].stage = Stage::Started;
-        if self.source.chance(self.habits.cancel / 4) {
+        if self.dice.chance(self.habits.cancel / 4) {
             // The thread is cancelled as it starts to write.
             self.close(number);
             return false;
@@ -208,7 +206,7 @@ impl Port<'_, '_> {
     }
 
     fn write(&mut self, index: usize, transmit: &Transmit) {
-        let outcome = self.kernel.send(self.source, transmit);
+        let outcome = self.kernel.send(self.dice, transmit);
         let entry = &mut self.ledger.entries[index];
         let id = entry.id;
         if outcome == Err(Errno::EINVAL) {
@@ -219,7 +217,7 @@ impl Port<'_, '_> {
             entry.refusals = 0;
             self.ledger.note_send(index, Key::of(&transmit.mad), self.kernel.now);
         }
-        if self.source.chance(self.kernel.faults.stall) {
+        if self.dice.chance(self.kernel.faults.stall) {
             // Another thread reads before this one has reported its write.
             self.read_all();
         }
@@ -255,12 +253,12 @@ impl Port<'_, '_> {
         let is_ready = |g: &Group| g.is_woken && !g.is_closed && g.paused_until <= self.kernel.now;
         let groups = self.ledger.groups.iter().enumerate();
         let ready = Vec::from_iter(groups.filter(|(_, g)| is_ready(g)).map(|(number, _)| number));
-        (!ready.is_empty()).then(|| self.source.pick(&ready))
+        (!ready.is_empty()).then(|| self.dice.pick(&ready))
     }
 
     /// Checks that a group which the engine has not named has indeed nothing to do.
     fn check_rest(&mut self) {
-        let number = self.source.within(0..=self.ledger.groups.len() - 1);
+        let number = self.dice.within(0..=self.ledger.groups.len() - 1);
         let group = &self.ledger.groups[number];
         if group.is_closed {
             assert!(self.engine.poll_event(group.id).is_none(), "an event after a close");
@@ -271,15 +269,14 @@ impl Port<'_, '_> {
     }
 
     fn wait_until(&mut self, time: Instant) {
-        let is_stalled = self.source.chance(self.kernel.faults.stall);
-        let stall =
-            if is_stalled { up_to(self.source, 2000 * MILLISECOND) } else { Duration::ZERO };
+        let is_stalled = self.dice.chance(self.kernel.faults.stall);
+        let stall = if is_stalled { self.dice.up_to(2000 * MILLISECOND) } else { Duration::ZERO };
         let (now, end) = (self.kernel.now, time.max(self.kernel.now) + stall);
         for entry in self.ledger.entries.iter_mut().filter(|entry| entry.stage == Stage::Started) {
             let is_held_up = entry.is_unsent || self.ledger.groups[entry.group].paused_until > now;
             entry.held_up += if is_held_up { end - now } else { stall };
         }
-        self.kernel.advance(self.source, end);
+        self.kernel.advance(self.dice, end);
         self.read_all();
         self.engine.handle_timeout(end);
         self.ledger.note_time(end);
@@ -296,7 +293,7 @@ impl Port<'_, '_> {
             while let Some(group) = self.next_to_run() {
                 self.drive(group);
             }
-            if self.source.chance(10) {
+            if self.dice.chance(10) {
                 self.check_rest();
             }
             let open = self.ledger.groups.iter().filter(|group| !group.is_closed);
@@ -310,28 +307,27 @@ impl Port<'_, '_> {
 }
 
 /// Runs one case, in which a batch has up to `batch_size` requests at its start.
-pub fn check(source: &mut Source<'_>, batch_size: usize) -> Summary {
-    let is_calm = source.chance(20);
+pub(crate) fn check(dice: &mut Dice, batch_size: usize) -> Summary {
+    let is_calm = dice.chance(20);
     let habits = Habits {
         is_calm,
-        class: source.chance(60).then(|| source.pick(&CLASSES)),
-        nodes: source.pick(&[3, 1, 8, 200]),
+        class: dice.chance(60).then(|| dice.pick(&CLASSES)),
+        nodes: dice.pick(&[3, 1, 8, 200]),
         batch_size,
-        probe: source.pick(&[0, 30, 100]),
-        pause: source.pick(&[0, 0, 3, 20]),
-        cancel: source.pick(&[0, 0, 2, 16]),
-        follow_up: source.pick(&[0, 20, 50]),
+        probe: dice.pick(&[0, 30, 100]),
+        pause: dice.pick(&[0, 0, 3, 20]),
+        cancel: dice.pick(&[0, 0, 2, 16]),
+        follow_up: dice.pick(&[0, 20, 50]),
     };
-    let slow_lid = source.chance(50).then_some(2);
-    let faults =
-        if is_calm { Faults { slow_lid, ..Faults::default() } } else { Faults::any(source) };
-    let (kernel, spread) = (Kernel::new(source, faults), source.pick(&[0, 5, 500]) * MILLISECOND);
+    let slow_lid = dice.chance(50).then_some(2);
+    let faults = if is_calm { Faults { slow_lid, ..Faults::default() } } else { Faults::any(dice) };
+    let (kernel, spread) = (Kernel::new(dice, faults), dice.pick(&[0, 5, 500]) * MILLISECOND);
     let mut openings = vec![kernel.now];
-    openings.extend((0..source.within(0..=7)).map(|_| kernel.now + up_to(source, spread)));
-    let engine = Engine::new(source.number() as u32);
+    openings.extend((0..dice.within(0..=7)).map(|_| kernel.now + dice.up_to(spread)));
+    let engine = Engine::new(dice.number() as u32);
     let (ledger, summary, strays_read) = Default::default();
     let budget = 4 * batch_size;
-    let mut port = Port { source, habits, engine, kernel, ledger, summary, budget, strays_read };
+    let mut port = Port { dice, habits, engine, kernel, ledger, summary, budget, strays_read };
     port.run(openings);
 
     let Port { mut engine, kernel, ledger, summary, strays_read, .. } = port;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use ibmad::internal::engine::{Service, Target, Window};
+use crate::engine::{Service, Target, Window};
 
 use super::fabric::queue_size;
 use super::kernel::pace;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use ibmad::internal::engine::Request;
-use ibmad::internal::wire::class::{PERFORMANCE, SMP};
+use crate::engine::Request;
+use crate::wire::class::{PERFORMANCE, SMP};
 
 use super::scene::{Scene, notice_of, reply_to, request};
 

@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use ibmad::internal::engine::{INBOX_LIMIT, Key, Received, Service, Transmit};
-use ibmad::internal::sys::Errno;
-use ibmad::internal::wire::packet::{MAD_SIZE, Mad};
+use crate::engine::{INBOX_LIMIT, Key, Received, Service, Transmit};
+use crate::sys::Errno;
+use crate::wire::packet::{MAD_SIZE, Mad};
 
-use super::super::Source;
-use super::fabric::{Fabric, Faults, redirection, reply_to, up_to};
+use super::fabric::{Fabric, Faults, redirection, reply_to};
+use crate::engine::tests::dice::Dice;
 
 /// The program has requests of its own in flight, with the TIDs from 1 to this.
 pub(super) const FOREIGN_TIDS: u32 = 2;
@@ -74,10 +74,10 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    pub(super) fn new(source: &mut Source<'_>, faults: Faults) -> Self {
+    pub(super) fn new(dice: &mut Dice, faults: Faults) -> Self {
         let now = Instant::now();
         let (fabric, histories, tries, in_flight, waiting, arrivals, queue) = Default::default();
-        let (header_size, removal) = (source.pick(&[64, 56]), faults.removal.map(|at| now + at));
+        let (header_size, removal) = (dice.pick(&[64, 56]), faults.removal.map(|at| now + at));
         Self {
             faults,
             fabric,
@@ -105,18 +105,14 @@ impl Kernel {
         [self.arrivals.front().map(|&(at, ..)| at), removal, unread].into_iter().flatten().min()
     }
 
-    pub(super) fn send(
-        &mut self,
-        source: &mut Source<'_>,
-        transmit: &Transmit,
-    ) -> Result<(), Errno> {
+    pub(super) fn send(&mut self, dice: &mut Dice, transmit: &Transmit) -> Result<(), Errno> {
         if self.is_removed() {
             return Err(Errno::EIO);
         }
         let Transmit { mad, address, timeout_ms } = transmit;
         let (index, key) = (mad.modifier() as usize, Key::of(mad));
         let history = &mut self.histories[index];
-        history.is_invalid |= source.chance(self.faults.refusal);
+        history.is_invalid |= dice.chance(self.faults.refusal);
         if history.is_invalid || mad.tid() as u32 <= FOREIGN_TIDS || self.tries.contains_key(&key) {
             return Err(Errno::EINVAL);
         }
@@ -126,13 +122,13 @@ impl Kernel {
         self.tries.insert(key, Try { index, service, due });
         let copy = Transmit { mad: mad.clone(), address: *address, timeout_ms: *timeout_ms };
         self.waiting.entry(service).or_default().push_back(copy);
-        self.launch(source, service);
+        self.launch(dice, service);
         self.paced += usize::from(!self.waiting[&service].is_empty());
         Ok(())
     }
 
     /// Puts the agent's next try on the wire, if it has room.
-    fn launch(&mut self, source: &mut Source<'_>, service: Service) {
+    fn launch(&mut self, dice: &mut Dice, service: Service) {
         let in_flight = self.in_flight.entry(service).or_default();
         let waiting = self.waiting.get_mut(&service).filter(|_| *in_flight < pace(service));
         let Some(Transmit { mut mad, address, timeout_ms }) = waiting.and_then(VecDeque::pop_front)
@@ -143,28 +139,28 @@ impl Kernel {
         let (key, timeout) = (Key::of(&mad), Duration::from_millis(timeout_ms.into()));
         mad.0[8..12].fill(0xbb);
         let answered = self.fabric.enqueue(&self.faults, (address.lid, service), self.now);
-        if let Some(answered) = answered.filter(|_| !source.chance(self.faults.loss)) {
-            let reply = reply_to(source, &self.faults, &mad.0);
-            for _ in 0..=u8::from(source.chance(self.faults.duplication)) {
-                let delay = timeout * 2 * source.chance(self.faults.delay).into();
-                self.schedule(answered + up_to(source, delay), key, Arrival::Reply(reply.clone()));
+        if let Some(answered) = answered.filter(|_| !dice.chance(self.faults.loss)) {
+            let reply = reply_to(dice, &self.faults, &mad.0);
+            for _ in 0..=u8::from(dice.chance(self.faults.duplication)) {
+                let delay = timeout * 2 * dice.chance(self.faults.delay).into();
+                self.schedule(answered + dice.up_to(delay), key, Arrival::Reply(reply.clone()));
             }
         }
-        let is_late = source.chance(self.faults.late_notice);
-        let most = if is_late { source.pick(&[timeout / 8, timeout * 4]) } else { TICK };
-        let lateness = up_to(source, most);
-        let notice = (!source.chance(self.faults.no_notice)).then(|| mad.0[..24].to_vec());
+        let is_late = dice.chance(self.faults.late_notice);
+        let most = if is_late { dice.pick(&[timeout / 8, timeout * 4]) } else { TICK };
+        let lateness = dice.up_to(most);
+        let notice = (!dice.chance(self.faults.no_notice)).then(|| mad.0[..24].to_vec());
         let expiry = Arrival::Expiry { due: self.tries[&key].due, notice };
         self.schedule(self.now + timeout + lateness, key, expiry);
-        if source.chance(self.faults.stray) && self.strays < 2 * INBOX_LIMIT {
-            self.add_stray(source, mad);
+        if dice.chance(self.faults.stray) && self.strays < 2 * INBOX_LIMIT {
+            self.add_stray(dice, mad);
         }
     }
 
     /// Queues a request from another node, with the class and the TID of `mad`.
-    fn add_stray(&mut self, source: &mut Source<'_>, Mad(mut stray): Mad) {
+    fn add_stray(&mut self, dice: &mut Dice, Mad(mut stray): Mad) {
         stray[20..24].copy_from_slice(&(self.strays as u32).to_be_bytes());
-        let segments = if source.chance(20) { 3 } else { 1 };
+        let segments = if dice.chance(20) { 3 } else { 1 };
         self.strays += usize::from(segments == 1);
         self.queue.push_back((0, stray.repeat(segments)));
     }
@@ -174,16 +170,16 @@ impl Kernel {
         self.arrivals.insert(place, (at, key, arrival));
     }
 
-    pub(super) fn advance(&mut self, source: &mut Source<'_>, to: Instant) {
+    pub(super) fn advance(&mut self, dice: &mut Dice, to: Instant) {
         while self.arrivals.front().is_some_and(|&(at, ..)| at <= to) {
             let (at, key, arrival) = self.arrivals.pop_front().unwrap();
             self.now = at;
-            self.arrive(source, key, arrival);
+            self.arrive(dice, key, arrival);
         }
         self.now = to;
     }
 
-    fn arrive(&mut self, source: &mut Source<'_>, key: Key, arrival: Arrival) {
+    fn arrive(&mut self, dice: &mut Dice, key: Key, arrival: Arrival) {
         let waits = |sent: &Try| self.waiting[&sent.service].iter().any(|t| Key::of(&t.mad) == key);
         let service = match (arrival, self.tries.get(&key).filter(|sent| !waits(sent))) {
             (Arrival::Reply(reply), Some(sent)) => {
@@ -203,7 +199,7 @@ impl Kernel {
         };
         self.tries.remove(&key);
         self.in_flight.entry(service).and_modify(|count| *count -= 1);
-        self.launch(source, service);
+        self.launch(dice, service);
     }
 
     pub(super) fn read(&mut self) -> Result<Option<Received>, Errno> {

@@ -1,22 +1,24 @@
 //! The engine alone: on the simulated driver, and in scenes that fix one rule each.
 
+mod dice;
 mod inbox;
 mod scene;
 mod silence;
+mod simulation;
 mod tids;
 mod turns;
 
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use crate::{checks, for_seeds};
+use dice::for_seeds;
 
 #[test]
 fn every_request_ends_once_with_its_own_answer_or_a_failure_that_had_a_cause() {
     let (mut endings, mut cancelled) = (HashSet::new(), 0);
-    for_seeds(600, |source| {
-        let batch_size = source.pick(&[2, 8, 24]);
-        let summary = checks::engine::check(source, batch_size);
+    for_seeds(600, |dice| {
+        let batch_size = dice.pick(&[2, 8, 24]);
+        let summary = simulation::check(dice, batch_size);
         endings.extend(summary.endings.iter().map(|end| end.as_ref().err().map(discriminant)));
         cancelled += summary.cancelled;
     });
@@ -28,6 +30,6 @@ fn every_request_ends_once_with_its_own_answer_or_a_failure_that_had_a_cause() {
 #[test]
 fn the_limits_hold_under_large_batches() {
     let mut most = 0;
-    for_seeds(25, |source| most = checks::engine::check(source, 200).most_in_flight.max(most));
+    for_seeds(25, |dice| most = simulation::check(dice, 200).most_in_flight.max(most));
     assert!(most >= 128, "the simulation no longer reaches the kernel's limits");
 }

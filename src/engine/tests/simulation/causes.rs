@@ -1,8 +1,8 @@
 //! A request ends in time, and in a way that the fabric gave cause for.
 
-use ibmad::internal::engine::{Completion, Failure, REDIRECT_LIMIT};
-use ibmad::internal::sys::Errno;
-use ibmad::internal::wire::{Status, class};
+use crate::engine::{Completion, Failure, REDIRECT_LIMIT};
+use crate::sys::Errno;
+use crate::wire::{Status, class};
 
 use super::fabric::redirection;
 use super::kernel::Kernel;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use ibmad::internal::engine::Service;
-use ibmad::internal::wire::packet::MAD_SIZE;
+use crate::engine::Service;
+use crate::wire::packet::MAD_SIZE;
 
-use super::super::Source;
+use crate::engine::tests::dice::Dice;
 
 pub(super) const MILLISECOND: Duration = Duration::from_millis(1);
 /// The one switch that all probes reach.
@@ -35,8 +35,8 @@ pub(super) struct Faults {
 }
 
 impl Faults {
-    pub(super) fn any(source: &mut Source<'_>) -> Self {
-        let mut rate = || source.pick(&[0, 0, 0, 0, 5, 5, 30, 100]);
+    pub(super) fn any(dice: &mut Dice) -> Self {
+        let mut rate = || dice.pick(&[0, 0, 0, 0, 5, 5, 30, 100]);
         Self {
             loss: rate(),
             delay: rate(),
@@ -48,16 +48,12 @@ impl Faults {
             odd_reply: rate(),
             refusal: rate() / 10,
             stall: rate() / 10,
-            passes_everything: source.chance(20),
-            dead_lid: source.chance(30).then_some(1),
-            slow_lid: source.chance(30).then_some(2),
-            removal: source.chance(10).then(|| up_to(source, 255 * MILLISECOND)),
+            passes_everything: dice.chance(20),
+            dead_lid: dice.chance(30).then_some(1),
+            slow_lid: dice.chance(30).then_some(2),
+            removal: dice.chance(10).then(|| dice.up_to(255 * MILLISECOND)),
         }
     }
-}
-
-pub(super) fn up_to(source: &mut Source<'_>, limit: Duration) -> Duration {
-    limit * source.byte().into() / 255
 }
 
 /// The LID of a reply that redirects to one.
@@ -106,19 +102,19 @@ impl Fabric {
     }
 }
 
-pub(super) fn reply_to(source: &mut Source<'_>, faults: &Faults, request: &[u8]) -> Vec<u8> {
+pub(super) fn reply_to(dice: &mut Dice, faults: &Faults, request: &[u8]) -> Vec<u8> {
     let mut reply = request.to_vec();
     reply[3] = 0x81;
-    reply[64..].fill(source.byte());
-    if source.chance(faults.redirect) {
-        let lid: u16 = source.pick(&[1, 2, 3, 10, 11, 12, 13, 0]);
+    reply[64..].fill(dice.number() as u8);
+    if dice.chance(faults.redirect) {
+        let lid: u16 = dice.pick(&[1, 2, 3, 10, 11, 12, 13, 0]);
         reply[5] = 2;
         reply[REDIRECT_LID..][..2].copy_from_slice(&lid.to_be_bytes());
-    } else if source.chance(faults.odd_reply) {
-        match source.within(0..=2) {
+    } else if dice.chance(faults.odd_reply) {
+        match dice.within(0..=2) {
             0 => reply[5] = 0x0c,
-            1 => reply.truncate(source.within(24..=MAD_SIZE - 1)),
-            _ => reply.resize(source.within(MAD_SIZE + 1..=2000), 7),
+            1 => reply.truncate(dice.within(24..=MAD_SIZE - 1)),
+            _ => reply.resize(dice.within(MAD_SIZE + 1..=2000), 7),
         }
     }
     reply

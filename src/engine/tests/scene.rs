@@ -3,20 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use ibmad::internal::engine::{
-    Completion, Engine, Event, Failure, GroupId, Id, Received, Request, Window,
-};
-use ibmad::internal::wire::method;
-use ibmad::internal::wire::packet::{MAD_SIZE, Mad};
-use ibmad::internal::wire::umad::FULL_SIZE;
+use crate::engine::{Completion, Engine, Event, Failure, GroupId, Id, Received, Request, Window};
+use crate::wire::method;
+use crate::wire::packet::{Header, MAD_SIZE, Mad};
+use crate::wire::umad::{Address, FULL_SIZE};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A Get with three tries, that carries `index` as its modifier.
 pub(super) fn request(class: u8, lid: u16, index: usize) -> Request {
-    let mut request = crate::loopback::request(index, lid);
-    request.mad.0[1] = class;
-    Request { timeout_ms: TIMEOUT.as_millis() as u32, tries: 3, ..request }
+    let header = Header { class, method: method::GET, modifier: index as u32, ..Header::default() };
+    let address = Address { lid, ..Address::default() };
+    Request::new(Mad::new(&header), address, TIMEOUT.as_millis() as u32, 3)
 }
 
 pub(super) fn received(mad: &Mad, status: i32) -> Received {

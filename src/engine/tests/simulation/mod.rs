@@ -8,4 +8,4 @@ mod ledger;
 mod limits;
 mod port;
 
-pub use port::check;
+pub(super) use port::check;

@@ -86,11 +86,12 @@ pub use client::api::{Counters, Port, Queue, Reply, RequestId, adapters};
 pub use client::counters::{Counter, CounterOptions};
 pub use client::error::{Error, ErrorKind, Result};
 pub use host::{Adapter, LinkLayer, PortAttributes};
-#[doc(inline)]
-pub use wire::attribute;
 pub use wire::{
-    Destination, Gid, Guid, NodeType, ParseAddressError, PhysicalState, PortState, Route, Status,
+    Destination, Field, Gid, Guid, Mad, NodeType, ParseAddressError, PhysicalState, PortState,
+    Route, Status,
 };
+#[doc(inline)]
+pub use wire::{attribute, class, field, method};
 
 /// The core, for the project's own tests and tools. It is no API, and changes in any release.
 #[cfg(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common"))]

@@ -22,7 +22,9 @@ pub mod mad;
 pub mod memory;
 #[cfg(feature = "netdisc")]
 pub mod netdisc;
+pub mod place;
 pub mod pointers;
+pub mod row;
 pub mod stdio;
 pub mod text;
 #[cfg(any(feature = "mad", feature = "netdisc"))]

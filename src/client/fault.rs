@@ -3,7 +3,7 @@
 use crate::engine::{Completion, Failure, Received, Request};
 use crate::host::{self, Selector};
 use crate::sys::Errno;
-use crate::wire::field::Field::IB_SA_MKEY_F;
+use crate::wire::field::IB_SA_MKEY_F;
 use crate::wire::place::copy_prefix;
 use crate::wire::text::until_nul;
 use crate::wire::{Destination, ParseAddressError, Status, class};
@@ -126,7 +126,7 @@ impl Subject {
             attribute: mad.attribute(),
             destination: Destination::of(mad, address),
             has_global_route: address.global_route.is_some(),
-            has_sm_key: mad.class() == class::SA && IB_SA_MKEY_F.get64(&mad.0) != 0,
+            has_sm_key: mad.class() == class::SA && IB_SA_MKEY_F.read(&mad.0) != 0,
         }
     }
 }

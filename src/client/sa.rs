@@ -4,7 +4,7 @@ use super::fault::{Cause, Fault, good_reply};
 use super::timing::Timing;
 use crate::engine::{Completion, Received, Request};
 use crate::wire::class::{self, SA_DATA_OFFSET};
-use crate::wire::field::Field::{IB_SA_COMPMASK_F, IB_SA_MKEY_F};
+use crate::wire::field::{IB_SA_COMPMASK_F, IB_SA_MKEY_F};
 use crate::wire::method;
 use crate::wire::packet::{Header, MAD_SIZE, Mad};
 use crate::wire::umad::Address;
@@ -24,8 +24,8 @@ impl TableQuery<'_> {
     pub fn request(&self, sm: Address, timing: Timing) -> Request {
         let (class, method, attribute) = (class::SA, method::GET_TABLE, self.attribute);
         let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
-        IB_SA_MKEY_F.set64(&mut mad.0, self.sm_key);
-        IB_SA_COMPMASK_F.set64(&mut mad.0, self.mask);
+        IB_SA_MKEY_F.write(&mut mad.0, self.sm_key);
+        IB_SA_COMPMASK_F.write(&mut mad.0, self.mask);
         mad.set_data(self.pattern);
         // Each retry would make the SA build the table again, so one try gets all the time.
         let timeout_ms = timing.timeout_ms.saturating_mul(timing.tries);

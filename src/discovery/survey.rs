@@ -10,7 +10,7 @@ use super::graph::Block;
 use super::options::Options;
 use super::problem::Failure;
 use super::speed;
-use crate::wire::attribute::sealed::Layout;
+use crate::wire::attribute::Layout;
 use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
 use crate::wire::{Guid, NodeType, PhysicalState, Route};
 

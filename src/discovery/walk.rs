@@ -12,7 +12,7 @@ use super::problem::Problem;
 use super::survey::{Query, QuestionId, Survey, Topic, is_cable_port, is_entrance};
 use super::{chassis, speed};
 use crate::wire::attribute::{NodeInfo, PortInfo, SwitchInfo};
-use crate::wire::field::Field::IB_PORT_LOCAL_PORT_F;
+use crate::wire::field::IB_PORT_LOCAL_PORT_F;
 use crate::wire::{Destination, Guid, NodeType, PhysicalState, Route};
 
 /// What the walk tells as it goes.
@@ -247,7 +247,7 @@ impl Walk {
         let surveyed: Option<NodeInfo> = self.survey.answer(step.query.question.about);
         // Through the survey's cable, the switch has named another local port than through ours.
         if is_switch && surveyed.is_some_and(|other| other.local_port() != node.info.local_port()) {
-            IB_PORT_LOCAL_PORT_F.set(&mut data, node.info.local_port().into());
+            IB_PORT_LOCAL_PORT_F.write(&mut data, node.info.local_port().into());
         }
         let info = PortInfo::from(data);
         if number == 0 {

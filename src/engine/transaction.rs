@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::request::{Failure, Received, Request};
 use crate::wire::attribute::ClassPortInfo;
-use crate::wire::attribute::sealed::Layout;
+use crate::wire::attribute::Layout;
 use crate::wire::class::{self, DATA_OFFSET, SA_DATA_OFFSET};
-use crate::wire::field::Field::IB_CPI_REDIRECT_QKEY_F;
+use crate::wire::field::IB_CPI_REDIRECT_QKEY_F;
 use crate::wire::packet::{COMMON_HEADER_SIZE, MAD_SIZE};
 use crate::wire::{Status, method};
 
@@ -101,7 +101,7 @@ impl Transaction {
         let is_redirect = reply.mad.status() == Status::REDIRECT && self.request.follows_redirects;
         let is_whole = match reply.mad.status() {
             Status::OK => holds_all_data(reply, self.request.reply_size),
-            _ if is_redirect => length >= DATA_OFFSET + IB_CPI_REDIRECT_QKEY_F.place().range().end,
+            _ if is_redirect => length >= DATA_OFFSET + IB_CPI_REDIRECT_QKEY_F.range().end,
             _ => length >= COMMON_HEADER_SIZE,
         };
         if length > limit {

@@ -5,9 +5,12 @@ use std::str::FromStr;
 
 use super::address_text::{self, AddressKind, ParseAddressError};
 use super::class;
-use super::id::{Gid, Guid, PERMISSIVE_LID};
+use super::field::{IB_DRSMP_DRDLID_F, IB_MAD_MGMTCLASS_F};
+use super::id::{Gid, Guid, PERMISSIVE_LID, is_unicast};
 use super::packet::{Header, Mad, PATH_SIZE, Path};
 use super::umad::{Address, DEFAULT_QKEY, GlobalRoute};
+
+const ONWARD: &str = " then Lid ";
 
 /// A directed route: the port by which to leave each node on the way.
 ///
@@ -98,15 +101,26 @@ impl FromStr for Route {
 pub struct Destination {
     lid: Option<u16>,
     route: Option<Route>,
+    onward_lid: Option<u16>,
     gid: Option<Gid>,
     sl: u8,
     pkey_index: u16,
+    qp: u32,
+    q_key: u32,
 }
 
 impl Destination {
     /// The local port itself.
-    pub const LOCAL: Self =
-        Self { lid: None, route: Some(Route::LOCAL), gid: None, sl: 0, pkey_index: 0 };
+    pub const LOCAL: Self = Self {
+        lid: None,
+        route: Some(Route::LOCAL),
+        onward_lid: None,
+        gid: None,
+        sl: 0,
+        pkey_index: 0,
+        qp: 1,
+        q_key: DEFAULT_QKEY,
+    };
 
     /// The port that has this LID.
     pub const fn from_lid(lid: u16) -> Self {
@@ -117,6 +131,12 @@ impl Destination {
     #[must_use]
     pub const fn with_route(self, route: Route) -> Self {
         Self { route: Some(route), ..self }
+    }
+
+    /// Goes on from the end of the route to the port that has `lid`. It is the SMP's DrDLID.
+    #[must_use]
+    pub fn with_onward_lid(self, lid: u16) -> Self {
+        Self { route: Some(self.route.unwrap_or_default()), onward_lid: Some(lid), ..self }
     }
 
     /// Adds a global route header for `gid`, as RoCE and some virtual functions need.
@@ -137,6 +157,13 @@ impl Destination {
         Self { pkey_index, ..self }
     }
 
+    /// Uses this queue pair and Q_Key in place of the general services' 1 and 0x80010000. SMPs
+    /// always go to queue pair 0.
+    #[must_use]
+    pub const fn with_qp(self, qp: u32, q_key: u32) -> Self {
+        Self { qp, q_key, ..self }
+    }
+
     /// The LID, if the destination has one.
     pub fn lid(&self) -> Option<u16> {
         self.lid
@@ -147,42 +174,98 @@ impl Destination {
         self.route.as_ref()
     }
 
+    /// The LID that an SMP goes on to from the end of the route, if there is one.
+    pub fn onward_lid(&self) -> Option<u16> {
+        self.onward_lid
+    }
+
+    /// The GID in the global route header, if the destination has one.
+    pub fn gid(&self) -> Option<Gid> {
+        self.gid
+    }
+
+    /// The service level.
+    pub fn sl(&self) -> u8 {
+        self.sl
+    }
+
+    /// The entry of the local port's P_Key table.
+    pub fn pkey_index(&self) -> u16 {
+        self.pkey_index
+    }
+
+    /// The queue pair that requests other than SMPs go to.
+    pub fn qp(&self) -> u32 {
+        self.qp
+    }
+
+    /// The Q_Key of that queue pair.
+    pub fn q_key(&self) -> u32 {
+        self.q_key
+    }
+
     /// Where `mad` goes when it is sent to `address`.
     pub(crate) fn of(mad: &Mad, address: &Address) -> Self {
         let route = mad.route().and_then(Route::new);
-        Self {
+        let onward_lid = route.map(|_| IB_DRSMP_DRDLID_F.read(&mad.0) as u16);
+        let plain = Self {
             lid: Some(address.lid).filter(|&lid| route.is_none() || lid != PERMISSIVE_LID),
             route,
+            onward_lid: onward_lid.filter(|&lid| is_unicast(lid)),
             gid: address.global_route.map(|route| route.gid),
             sl: address.sl,
             pkey_index: address.pkey_index,
-        }
+            ..Self::LOCAL
+        };
+        if class::is_smp(mad.class()) { plain } else { plain.with_qp(address.qp, address.qkey) }
     }
 
-    /// An SMP in the class that reaches this destination. A route that starts at another node
-    /// needs `local_lid` for the way back.
-    pub(crate) fn smp(&self, header: Header, local_lid: u16) -> (Mad, Address) {
+    /// The address of a request, or `None` if its class cannot get here. An SMP is given the class
+    /// and the route that do. A route that starts at another node needs `local_lid` for the way back.
+    pub(crate) fn aim(&self, mad: &mut Mad, local_lid: u16) -> Option<Address> {
+        if !class::is_smp(mad.class()) {
+            return self.general_services();
+        }
+        Some(self.aim_smp(mad, local_lid))
+    }
+
+    /// As `aim`, for an SMP.
+    pub(crate) fn aim_smp(&self, mad: &mut Mad, local_lid: u16) -> Address {
         let class = if self.route.is_some() { class::DIRECTED_SMP } else { class::SMP };
-        let mut mad = Mad::new(&Header { class, ..header });
+        IB_MAD_MGMTCLASS_F.write(&mut mad.0, class.into());
         if let Some(Route { hops, entries: ports }) = &self.route {
             let source_lid = if self.lid.is_some() { local_lid } else { PERMISSIVE_LID };
-            Path { ports, hops: *hops, source_lid, destination_lid: PERMISSIVE_LID }
-                .write(&mut mad.0);
+            let destination_lid = self.onward_lid.unwrap_or(PERMISSIVE_LID);
+            Path { ports, hops: *hops, source_lid, destination_lid }.write(&mut mad.0);
         }
-        (mad, Address { lid: self.lid.unwrap_or(PERMISSIVE_LID), ..Address::default() })
+        Address { lid: self.lid.unwrap_or(PERMISSIVE_LID), ..Address::default() }
+    }
+
+    pub(crate) fn smp(&self, header: Header, local_lid: u16) -> (Mad, Address) {
+        let mut mad = Mad::new(&Header { class: class::SMP, ..header });
+        let address = self.aim_smp(&mut mad, local_lid);
+        (mad, address)
     }
 
     /// The address of the node's general services, which no directed route reaches.
     pub(crate) fn general_services(&self) -> Option<Address> {
-        let has_hops = self.route.is_some_and(|route| route.hops > 0);
+        let has_hops = self.onward_lid.is_some() || self.route.is_some_and(|route| route.hops > 0);
         // RoCE has no LIDs.
         let lid = self.lid.or(self.gid.map(|_| 0)).filter(|_| !has_hops)?;
-        let (sl, pkey_index, global_route) =
-            (self.sl, self.pkey_index, self.gid.map(GlobalRoute::to));
-        Some(Address { lid, qp: 1, qkey: DEFAULT_QKEY, sl, pkey_index, global_route })
+        let Self { qp, q_key: qkey, sl, pkey_index, .. } = *self;
+        Some(Address { lid, qp, qkey, sl, pkey_index, global_route: self.gid.map(GlobalRoute::to) })
     }
 
     fn parse(text: &[u8]) -> Result<Self, ParseAddressError> {
+        let onward = text.windows(ONWARD.len()).position(|at| at == ONWARD.as_bytes());
+        let Some((start, rest)) = onward.map(|at| text.split_at(at)) else {
+            return Self::parse_start(text);
+        };
+        let lid = address_text::lid(rest.get(ONWARD.len()..).unwrap_or_default())?;
+        Ok(Self::parse_start(start)?.with_onward_lid(lid))
+    }
+
+    fn parse_start(text: &[u8]) -> Result<Self, ParseAddressError> {
         let text = text.trim_ascii();
         let unlabelled = match text.split_at_checked(3) {
             Some((label, rest)) if label.eq_ignore_ascii_case(b"lid") => rest,
@@ -232,7 +315,8 @@ impl fmt::Display for Destination {
             write!(out, "{gap}Gid {gid}")?;
             gap = " ";
         }
-        self.route.map_or(Ok(()), |route| write!(out, "{gap}DR path {route}"))
+        self.route.map_or(Ok(()), |route| write!(out, "{gap}DR path {route}"))?;
+        self.onward_lid.map_or(Ok(()), |lid| write!(out, "{ONWARD}{lid}"))
     }
 }
 
@@ -269,7 +353,9 @@ mod tests {
     fn a_destination_parses_what_it_displays() {
         let (route, gid) = (Route::new(&[1, 255]).unwrap(), "fe80::2:c903:0:77".parse().unwrap());
         let lid = Destination::from_lid(6);
-        for plain in [Destination::LOCAL, route.into(), lid, lid.with_route(route)] {
+        for plain in
+            [Destination::LOCAL, route.into(), lid, lid.with_route(route), lid.with_onward_lid(9)]
+        {
             for destination in [plain, plain.with_gid(gid)] {
                 assert_eq!(destination.to_string().parse(), Ok(destination));
             }

@@ -6,7 +6,6 @@ pub mod class;
 pub mod destination;
 pub mod field;
 pub mod id;
-mod link;
 pub mod method;
 pub mod names;
 pub mod packet;
@@ -19,6 +18,8 @@ pub mod umad;
 
 pub use address_text::ParseAddressError;
 pub use destination::{Destination, Route};
+pub use field::Field;
 pub use id::{Gid, Guid};
+pub use packet::Mad;
 pub use states::{NodeType, PhysicalState, PortState};
 pub use status::Status;

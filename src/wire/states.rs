@@ -92,3 +92,31 @@ enumeration! {
         PhyTest = 7, "PhyTest";
     }
 }
+
+enumeration! {
+    /// What a subnet manager is doing.
+    SmState {
+        /// It takes no part.
+        NotActive = 0, "NotActive";
+        /// It looks for other managers.
+        Discovering = 1, "Discovering";
+        /// It watches the master, ready to take over.
+        Standby = 2, "Standby";
+        /// It manages the subnet.
+        Master = 3, "Master";
+    }
+}
+
+enumeration! {
+    /// How a record's MTU, rate or lifetime is to compare with a filter's.
+    Comparison {
+        /// The record's is greater.
+        Greater = 0, "greater than";
+        /// The record's is less.
+        Less = 1, "less than";
+        /// They are the same.
+        Exactly = 2, "exactly";
+        /// The record's is the best there is, whatever the filter's.
+        Best = 3, "best available";
+    }
+}

@@ -1,16 +1,14 @@
-//! The one table of fields. The places, the typed attributes and C's names all come from it.
+//! libibmad's table of fields. The constants in `field` and C's names all come from it.
 //!
 //! A block names an attribute, and an attribute may have several. A row is
 //!
 //! ```text
-//! ENUMERATOR | ALIAS: "label", first bit, bits, format => getter, setter: Type;
+//! ENUMERATOR | ALIAS: "label", first bit, bits, format;
 //! ```
 //!
-//! Bits count from the top of the first byte, as in the InfiniBand specification. The alias, the
-//! setter and all from `=>` on may be left out. A bare enumerator marks the end of a range.
-//!
-//! The rows up to `IB_FIELD_LAST_` are `enum MAD_FIELDS`, whose order rdma-core fixes. C does not
-//! see those after it.
+//! Bits count from the top of the first byte, as in the InfiniBand specification. The alias may be
+//! left out, and a bare enumerator marks the end of a range. The rows are `enum MAD_FIELDS`, whose
+//! order rdma-core fixes.
 
 /// Passes the table to the macro `$reader`.
 #[rustfmt::skip]
@@ -50,89 +48,89 @@ MAD {
     IB_DRSMP_RPATH_F: "DrSmpRetPath", 1536, 512, Hex;
 }
 PortInfo {
-    IB_PORT_MKEY_F | IB_PORT_FIRST_F: "Mkey", 0, 64, Hex => m_key, set_m_key: u64;
-    IB_PORT_GID_PREFIX_F: "GidPrefix", 64, 64, Hex => gid_prefix, set_gid_prefix: u64;
-    IB_PORT_LID_F: "Lid", 128, 16, Uint => lid, set_lid: u16;
-    IB_PORT_SMLID_F: "SMLid", 144, 16, Uint => sm_lid, set_sm_lid: u16;
-    IB_PORT_CAPMASK_F: "CapMask", 160, 32, Capabilities => capability_mask: u32;
-    IB_PORT_DIAG_F: "DiagCode", 192, 16, Hex => diag_code: u16;
-    IB_PORT_MKEY_LEASE_F: "MkeyLeasePeriod", 208, 16, Uint => m_key_lease_period, set_m_key_lease_period: u16;
-    IB_PORT_LOCAL_PORT_F: "LocalPort", 224, 8, Uint => local_port: u8;
-    IB_PORT_LINK_WIDTH_ENABLED_F: "LinkWidthEnabled", 232, 8, WidthsEnabled => link_width_enabled, set_link_width_enabled: u8;
-    IB_PORT_LINK_WIDTH_SUPPORTED_F: "LinkWidthSupported", 240, 8, WidthsSupported => link_width_supported: u8;
-    IB_PORT_LINK_WIDTH_ACTIVE_F: "LinkWidthActive", 248, 8, Width => link_width_active: u8;
-    IB_PORT_LINK_SPEED_SUPPORTED_F: "LinkSpeedSupported", 256, 4, Speeds => link_speed_supported: u8;
-    IB_PORT_STATE_F: "LinkState", 260, 4, PortState => state, set_state: PortState;
-    IB_PORT_PHYS_STATE_F: "PhysLinkState", 264, 4, PhysicalState => physical_state, set_physical_state: PhysicalState;
-    IB_PORT_LINK_DOWN_DEF_F: "LinkDownDefState", 268, 4, LinkDownDefaultState => link_down_default_state, set_link_down_default_state: PhysicalState;
-    IB_PORT_MKEY_PROT_BITS_F: "ProtectBits", 272, 2, Uint => m_key_protect_bits, set_m_key_protect_bits: u8;
-    IB_PORT_LMC_F: "LMC", 277, 3, Uint => lmc, set_lmc: u8;
-    IB_PORT_LINK_SPEED_ACTIVE_F: "LinkSpeedActive", 280, 4, Speed => link_speed_active: u8;
-    IB_PORT_LINK_SPEED_ENABLED_F: "LinkSpeedEnabled", 284, 4, Speeds => link_speed_enabled, set_link_speed_enabled: u8;
-    IB_PORT_NEIGHBOR_MTU_F: "NeighborMTU", 288, 4, Mtu => neighbor_mtu, set_neighbor_mtu: u8;
-    IB_PORT_SMSL_F: "SMSL", 292, 4, Uint => sm_sl, set_sm_sl: u8;
-    IB_PORT_VL_CAP_F: "VLCap", 296, 4, VlCapability => vl_cap: u8;
+    IB_PORT_MKEY_F | IB_PORT_FIRST_F: "Mkey", 0, 64, Hex;
+    IB_PORT_GID_PREFIX_F: "GidPrefix", 64, 64, Hex;
+    IB_PORT_LID_F: "Lid", 128, 16, Uint;
+    IB_PORT_SMLID_F: "SMLid", 144, 16, Uint;
+    IB_PORT_CAPMASK_F: "CapMask", 160, 32, Capabilities;
+    IB_PORT_DIAG_F: "DiagCode", 192, 16, Hex;
+    IB_PORT_MKEY_LEASE_F: "MkeyLeasePeriod", 208, 16, Uint;
+    IB_PORT_LOCAL_PORT_F: "LocalPort", 224, 8, Uint;
+    IB_PORT_LINK_WIDTH_ENABLED_F: "LinkWidthEnabled", 232, 8, WidthsEnabled;
+    IB_PORT_LINK_WIDTH_SUPPORTED_F: "LinkWidthSupported", 240, 8, WidthsSupported;
+    IB_PORT_LINK_WIDTH_ACTIVE_F: "LinkWidthActive", 248, 8, Width;
+    IB_PORT_LINK_SPEED_SUPPORTED_F: "LinkSpeedSupported", 256, 4, Speeds;
+    IB_PORT_STATE_F: "LinkState", 260, 4, PortState;
+    IB_PORT_PHYS_STATE_F: "PhysLinkState", 264, 4, PhysicalState;
+    IB_PORT_LINK_DOWN_DEF_F: "LinkDownDefState", 268, 4, LinkDownDefaultState;
+    IB_PORT_MKEY_PROT_BITS_F: "ProtectBits", 272, 2, Uint;
+    IB_PORT_LMC_F: "LMC", 277, 3, Uint;
+    IB_PORT_LINK_SPEED_ACTIVE_F: "LinkSpeedActive", 280, 4, Speed;
+    IB_PORT_LINK_SPEED_ENABLED_F: "LinkSpeedEnabled", 284, 4, Speeds;
+    IB_PORT_NEIGHBOR_MTU_F: "NeighborMTU", 288, 4, Mtu;
+    IB_PORT_SMSL_F: "SMSL", 292, 4, Uint;
+    IB_PORT_VL_CAP_F: "VLCap", 296, 4, VlCapability;
     IB_PORT_INIT_TYPE_F: "InitType", 300, 4, Hex;
     IB_PORT_VL_HIGH_LIMIT_F: "VLHighLimit", 304, 8, Uint;
     IB_PORT_VL_ARBITRATION_HIGH_CAP_F: "VLArbHighCap", 312, 8, Uint;
     IB_PORT_VL_ARBITRATION_LOW_CAP_F: "VLArbLowCap", 320, 8, Uint;
     IB_PORT_INIT_TYPE_REPLY_F: "InitReply", 328, 4, Hex;
-    IB_PORT_MTU_CAP_F: "MtuCap", 332, 4, Mtu => mtu_cap: u8;
-    IB_PORT_VL_STALL_COUNT_F: "VLStallCount", 336, 3, Uint => vl_stall_count, set_vl_stall_count: u8;
-    IB_PORT_HOQ_LIFE_F: "HoqLife", 339, 5, Uint => hoq_life, set_hoq_life: u8;
-    IB_PORT_OPER_VLS_F: "OperVLs", 344, 4, OperationalVls => operational_vls, set_operational_vls: u8;
+    IB_PORT_MTU_CAP_F: "MtuCap", 332, 4, Mtu;
+    IB_PORT_VL_STALL_COUNT_F: "VLStallCount", 336, 3, Uint;
+    IB_PORT_HOQ_LIFE_F: "HoqLife", 339, 5, Uint;
+    IB_PORT_OPER_VLS_F: "OperVLs", 344, 4, OperationalVls;
     IB_PORT_PART_EN_INB_F: "PartEnforceInb", 348, 1, Uint;
     IB_PORT_PART_EN_OUTB_F: "PartEnforceOutb", 349, 1, Uint;
     IB_PORT_FILTER_RAW_INB_F: "FilterRawInb", 350, 1, Uint;
     IB_PORT_FILTER_RAW_OUTB_F: "FilterRawOutb", 351, 1, Uint;
-    IB_PORT_MKEY_VIOL_F: "MkeyViolations", 352, 16, Uint => m_key_violations, set_m_key_violations: u16;
-    IB_PORT_PKEY_VIOL_F: "PkeyViolations", 368, 16, Uint => p_key_violations, set_p_key_violations: u16;
-    IB_PORT_QKEY_VIOL_F: "QkeyViolations", 384, 16, Uint => q_key_violations, set_q_key_violations: u16;
-    IB_PORT_GUID_CAP_F: "GuidCap", 400, 8, Uint => guid_cap: u8;
+    IB_PORT_MKEY_VIOL_F: "MkeyViolations", 352, 16, Uint;
+    IB_PORT_PKEY_VIOL_F: "PkeyViolations", 368, 16, Uint;
+    IB_PORT_QKEY_VIOL_F: "QkeyViolations", 384, 16, Uint;
+    IB_PORT_GUID_CAP_F: "GuidCap", 400, 8, Uint;
     IB_PORT_CLIENT_REREG_F: "ClientReregister", 408, 1, Uint;
     IB_PORT_MCAST_PKEY_SUPR_ENAB_F: "McastPkeyTrapSuppressionEnabled", 409, 2, Uint;
-    IB_PORT_SUBN_TIMEOUT_F: "SubnetTimeout", 411, 5, Uint => subnet_timeout, set_subnet_timeout: u8;
-    IB_PORT_RESP_TIME_VAL_F: "RespTimeVal", 419, 5, Uint => response_time: u8;
+    IB_PORT_SUBN_TIMEOUT_F: "SubnetTimeout", 411, 5, Uint;
+    IB_PORT_RESP_TIME_VAL_F: "RespTimeVal", 419, 5, Uint;
     IB_PORT_LOCAL_PHYS_ERR_F: "LocalPhysErr", 424, 4, Uint;
     IB_PORT_OVERRUN_ERR_F: "OverrunErr", 428, 4, Uint;
     IB_PORT_MAX_CREDIT_HINT_F: "MaxCreditHint", 432, 16, Uint;
-    IB_PORT_LINK_ROUND_TRIP_F: "RoundTrip", 456, 24, Uint => link_round_trip_latency: u32;
+    IB_PORT_LINK_ROUND_TRIP_F: "RoundTrip", 456, 24, Uint;
     IB_PORT_LAST_F;
 }
 NodeInfo {
-    IB_NODE_BASE_VERS_F | IB_NODE_FIRST_F: "BaseVers", 0, 8, Uint => base_version: u8;
-    IB_NODE_CLASS_VERS_F: "ClassVers", 8, 8, Uint => class_version: u8;
-    IB_NODE_TYPE_F: "NodeType", 16, 8, NodeType => node_type: NodeType;
-    IB_NODE_NPORTS_F: "NumPorts", 24, 8, Uint => port_count: u8;
-    IB_NODE_SYSTEM_GUID_F: "SystemGuid", 32, 64, Hex => system_guid: Guid;
-    IB_NODE_GUID_F: "Guid", 96, 64, Hex => guid: Guid;
-    IB_NODE_PORT_GUID_F: "PortGuid", 160, 64, Hex => port_guid: Guid;
-    IB_NODE_PARTITION_CAP_F: "PartCap", 224, 16, Uint => partition_cap: u16;
-    IB_NODE_DEVID_F: "DevId", 240, 16, Hex => device_id: u16;
-    IB_NODE_REVISION_F: "Revision", 256, 32, Hex => revision: u32;
-    IB_NODE_LOCAL_PORT_F: "LocalPort", 288, 8, Uint => local_port: u8;
-    IB_NODE_VENDORID_F: "VendorId", 296, 24, Hex => vendor_id: u32;
+    IB_NODE_BASE_VERS_F | IB_NODE_FIRST_F: "BaseVers", 0, 8, Uint;
+    IB_NODE_CLASS_VERS_F: "ClassVers", 8, 8, Uint;
+    IB_NODE_TYPE_F: "NodeType", 16, 8, NodeType;
+    IB_NODE_NPORTS_F: "NumPorts", 24, 8, Uint;
+    IB_NODE_SYSTEM_GUID_F: "SystemGuid", 32, 64, Hex;
+    IB_NODE_GUID_F: "Guid", 96, 64, Hex;
+    IB_NODE_PORT_GUID_F: "PortGuid", 160, 64, Hex;
+    IB_NODE_PARTITION_CAP_F: "PartCap", 224, 16, Uint;
+    IB_NODE_DEVID_F: "DevId", 240, 16, Hex;
+    IB_NODE_REVISION_F: "Revision", 256, 32, Hex;
+    IB_NODE_LOCAL_PORT_F: "LocalPort", 288, 8, Uint;
+    IB_NODE_VENDORID_F: "VendorId", 296, 24, Hex;
     IB_NODE_LAST_F;
 }
 SwitchInfo {
-    IB_SW_LINEAR_FDB_CAP_F | IB_SW_FIRST_F: "LinearFdbCap", 0, 16, Uint => linear_fdb_cap: u16;
-    IB_SW_RANDOM_FDB_CAP_F: "RandomFdbCap", 16, 16, Uint => random_fdb_cap: u16;
-    IB_SW_MCAST_FDB_CAP_F: "McastFdbCap", 32, 16, Uint => multicast_fdb_cap: u16;
-    IB_SW_LINEAR_FDB_TOP_F: "LinearFdbTop", 48, 16, Uint => linear_fdb_top, set_linear_fdb_top: u16;
-    IB_SW_DEF_PORT_F: "DefPort", 64, 8, Uint => default_port, set_default_port: u8;
+    IB_SW_LINEAR_FDB_CAP_F | IB_SW_FIRST_F: "LinearFdbCap", 0, 16, Uint;
+    IB_SW_RANDOM_FDB_CAP_F: "RandomFdbCap", 16, 16, Uint;
+    IB_SW_MCAST_FDB_CAP_F: "McastFdbCap", 32, 16, Uint;
+    IB_SW_LINEAR_FDB_TOP_F: "LinearFdbTop", 48, 16, Uint;
+    IB_SW_DEF_PORT_F: "DefPort", 64, 8, Uint;
     IB_SW_DEF_MCAST_PRIM_F: "DefMcastPrimPort", 72, 8, Uint;
     IB_SW_DEF_MCAST_NOT_PRIM_F: "DefMcastNotPrimPort", 80, 8, Uint;
-    IB_SW_LIFE_TIME_F: "LifeTime", 88, 5, Uint => life_time, set_life_time: u8;
-    IB_SW_STATE_CHANGE_F: "StateChange", 93, 1, Uint => port_state_change, set_port_state_change: bool;
+    IB_SW_LIFE_TIME_F: "LifeTime", 88, 5, Uint;
+    IB_SW_STATE_CHANGE_F: "StateChange", 93, 1, Uint;
     IB_SW_OPT_SLTOVL_MAPPING_F: "OptSLtoVLMapping", 94, 2, Uint;
-    IB_SW_LIDS_PER_PORT_F: "LidsPerPort", 96, 16, Uint => lids_per_port: u16;
-    IB_SW_PARTITION_ENFORCE_CAP_F: "PartEnforceCap", 112, 16, Uint => partition_enforcement_cap: u16;
+    IB_SW_LIDS_PER_PORT_F: "LidsPerPort", 96, 16, Uint;
+    IB_SW_PARTITION_ENFORCE_CAP_F: "PartEnforceCap", 112, 16, Uint;
     IB_SW_PARTITION_ENF_INB_F: "InboundPartEnf", 128, 1, Uint;
     IB_SW_PARTITION_ENF_OUTB_F: "OutboundPartEnf", 129, 1, Uint;
     IB_SW_FILTER_RAW_INB_F: "FilterRawInbound", 130, 1, Uint;
     IB_SW_FILTER_RAW_OUTB_F: "FilterRawOutbound", 131, 1, Uint;
-    IB_SW_ENHANCED_PORT0_F: "EnhancedPort0", 132, 1, Uint => enhanced_port0: bool;
-    IB_SW_MCAST_FDB_TOP_F: "MulticastFDBTop", 144, 16, Hex => multicast_fdb_top, set_multicast_fdb_top: u16;
+    IB_SW_ENHANCED_PORT0_F: "EnhancedPort0", 132, 1, Uint;
+    IB_SW_MCAST_FDB_TOP_F: "MulticastFDBTop", 144, 16, Hex;
     IB_SW_LAST_F;
 }
 LinearForwardingTable {
@@ -158,26 +156,26 @@ Notice {
     IB_NOTICE_DATA_144_CAPMASK_F: "NoticeDataTrap144CapMask", 128, 32, Uint;
 }
 PortCounters {
-    IB_PC_PORT_SELECT_F | IB_PC_FIRST_F: "PortSelect", 8, 8, Uint => port_select: u8;
-    IB_PC_COUNTER_SELECT_F: "CounterSelect", 16, 16, Hex => counter_select, set_counter_select: u16;
-    IB_PC_ERR_SYM_F: "SymbolErrorCounter", 32, 16, Uint => symbol_errors: u16;
-    IB_PC_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 48, 8, Uint => link_recoveries: u8;
-    IB_PC_LINK_DOWNED_F: "LinkDownedCounter", 56, 8, Uint => link_downed: u8;
-    IB_PC_ERR_RCV_F: "PortRcvErrors", 64, 16, Uint => rcv_errors: u16;
-    IB_PC_ERR_PHYSRCV_F: "PortRcvRemotePhysicalErrors", 80, 16, Uint => rcv_remote_physical_errors: u16;
-    IB_PC_ERR_SWITCH_REL_F: "PortRcvSwitchRelayErrors", 96, 16, Uint => rcv_switch_relay_errors: u16;
-    IB_PC_XMT_DISCARDS_F: "PortXmitDiscards", 112, 16, Uint => xmit_discards: u16;
-    IB_PC_ERR_XMTCONSTR_F: "PortXmitConstraintErrors", 128, 8, Uint => xmit_constraint_errors: u8;
-    IB_PC_ERR_RCVCONSTR_F: "PortRcvConstraintErrors", 136, 8, Uint => rcv_constraint_errors: u8;
-    IB_PC_COUNTER_SELECT2_F: "CounterSelect2", 144, 8, Hex => counter_select2, set_counter_select2: u8;
-    IB_PC_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 152, 4, Uint => link_integrity_errors: u8;
-    IB_PC_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 156, 4, Uint => buffer_overruns: u8;
-    IB_PC_VL15_DROPPED_F: "VL15Dropped", 176, 16, Uint => vl15_dropped: u16;
-    IB_PC_XMT_BYTES_F: "PortXmitData", 192, 32, Uint => xmit_data: u32;
-    IB_PC_RCV_BYTES_F: "PortRcvData", 224, 32, Uint => rcv_data: u32;
-    IB_PC_XMT_PKTS_F: "PortXmitPkts", 256, 32, Uint => xmit_packets: u32;
-    IB_PC_RCV_PKTS_F: "PortRcvPkts", 288, 32, Uint => rcv_packets: u32;
-    IB_PC_XMT_WAIT_F: "PortXmitWait", 320, 32, Uint => xmit_wait_ticks: u32;
+    IB_PC_PORT_SELECT_F | IB_PC_FIRST_F: "PortSelect", 8, 8, Uint;
+    IB_PC_COUNTER_SELECT_F: "CounterSelect", 16, 16, Hex;
+    IB_PC_ERR_SYM_F: "SymbolErrorCounter", 32, 16, Uint;
+    IB_PC_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 48, 8, Uint;
+    IB_PC_LINK_DOWNED_F: "LinkDownedCounter", 56, 8, Uint;
+    IB_PC_ERR_RCV_F: "PortRcvErrors", 64, 16, Uint;
+    IB_PC_ERR_PHYSRCV_F: "PortRcvRemotePhysicalErrors", 80, 16, Uint;
+    IB_PC_ERR_SWITCH_REL_F: "PortRcvSwitchRelayErrors", 96, 16, Uint;
+    IB_PC_XMT_DISCARDS_F: "PortXmitDiscards", 112, 16, Uint;
+    IB_PC_ERR_XMTCONSTR_F: "PortXmitConstraintErrors", 128, 8, Uint;
+    IB_PC_ERR_RCVCONSTR_F: "PortRcvConstraintErrors", 136, 8, Uint;
+    IB_PC_COUNTER_SELECT2_F: "CounterSelect2", 144, 8, Hex;
+    IB_PC_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 152, 4, Uint;
+    IB_PC_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 156, 4, Uint;
+    IB_PC_VL15_DROPPED_F: "VL15Dropped", 176, 16, Uint;
+    IB_PC_XMT_BYTES_F: "PortXmitData", 192, 32, Uint;
+    IB_PC_RCV_BYTES_F: "PortRcvData", 224, 32, Uint;
+    IB_PC_XMT_PKTS_F: "PortXmitPkts", 256, 32, Uint;
+    IB_PC_RCV_PKTS_F: "PortRcvPkts", 288, 32, Uint;
+    IB_PC_XMT_WAIT_F: "PortXmitWait", 320, 32, Uint;
     IB_PC_LAST_F;
 }
 SMInfo {
@@ -206,12 +204,12 @@ MultiPathRecord {
     IB_SA_MP_GID0_F: "MultiPathGid", 192, 128, Array;
 }
 PathRecord {
-    IB_SA_PR_DGID_F: "PathRecDGid", 64, 128, Array => destination_gid, set_destination_gid: Gid;
-    IB_SA_PR_SGID_F: "PathRecSGid", 192, 128, Array => source_gid, set_source_gid: Gid;
-    IB_SA_PR_DLID_F: "PathRecDLid", 320, 16, Uint => destination_lid, set_destination_lid: u16;
-    IB_SA_PR_SLID_F: "PathRecSLid", 336, 16, Uint => source_lid, set_source_lid: u16;
-    IB_SA_PR_NPATH_F: "PathRecNumPath", 393, 7, Uint => path_count, set_path_count: u8;
-    IB_SA_PR_SL_F: "PathRecSL", 428, 4, Uint => sl, set_sl: u8;
+    IB_SA_PR_DGID_F: "PathRecDGid", 64, 128, Array;
+    IB_SA_PR_SGID_F: "PathRecSGid", 192, 128, Array;
+    IB_SA_PR_DLID_F: "PathRecDLid", 320, 16, Uint;
+    IB_SA_PR_SLID_F: "PathRecSLid", 336, 16, Uint;
+    IB_SA_PR_NPATH_F: "PathRecNumPath", 393, 7, Uint;
+    IB_SA_PR_SL_F: "PathRecSL", 428, 4, Uint;
 }
 MCMemberRecord {
     IB_SA_MCM_MGID_F: "McastMemMGid", 0, 128, Array;
@@ -253,35 +251,35 @@ MAD {
     IB_VEND2_DATA_F: "Vendor2Data", 320, 1728, Array;
 }
 PortCountersExtended {
-    IB_PC_EXT_PORT_SELECT_F | IB_PC_EXT_FIRST_F: "PortSelect", 8, 8, Uint => port_select: u8;
-    IB_PC_EXT_COUNTER_SELECT_F: "CounterSelect", 16, 16, Hex => counter_select, set_counter_select: u16;
-    IB_PC_EXT_XMT_BYTES_F: "PortXmitData", 64, 64, Uint => xmit_data: u64;
-    IB_PC_EXT_RCV_BYTES_F: "PortRcvData", 128, 64, Uint => rcv_data: u64;
-    IB_PC_EXT_XMT_PKTS_F: "PortXmitPkts", 192, 64, Uint => xmit_packets: u64;
-    IB_PC_EXT_RCV_PKTS_F: "PortRcvPkts", 256, 64, Uint => rcv_packets: u64;
-    IB_PC_EXT_XMT_UPKTS_F: "PortUnicastXmitPkts", 320, 64, Uint => unicast_xmit_packets: u64;
-    IB_PC_EXT_RCV_UPKTS_F: "PortUnicastRcvPkts", 384, 64, Uint => unicast_rcv_packets: u64;
-    IB_PC_EXT_XMT_MPKTS_F: "PortMulticastXmitPkts", 448, 64, Uint => multicast_xmit_packets: u64;
-    IB_PC_EXT_RCV_MPKTS_F: "PortMulticastRcvPkts", 512, 64, Uint => multicast_rcv_packets: u64;
+    IB_PC_EXT_PORT_SELECT_F | IB_PC_EXT_FIRST_F: "PortSelect", 8, 8, Uint;
+    IB_PC_EXT_COUNTER_SELECT_F: "CounterSelect", 16, 16, Hex;
+    IB_PC_EXT_XMT_BYTES_F: "PortXmitData", 64, 64, Uint;
+    IB_PC_EXT_RCV_BYTES_F: "PortRcvData", 128, 64, Uint;
+    IB_PC_EXT_XMT_PKTS_F: "PortXmitPkts", 192, 64, Uint;
+    IB_PC_EXT_RCV_PKTS_F: "PortRcvPkts", 256, 64, Uint;
+    IB_PC_EXT_XMT_UPKTS_F: "PortUnicastXmitPkts", 320, 64, Uint;
+    IB_PC_EXT_RCV_UPKTS_F: "PortUnicastRcvPkts", 384, 64, Uint;
+    IB_PC_EXT_XMT_MPKTS_F: "PortMulticastXmitPkts", 448, 64, Uint;
+    IB_PC_EXT_RCV_MPKTS_F: "PortMulticastRcvPkts", 512, 64, Uint;
     IB_PC_EXT_LAST_F;
 }
 GUIDInfo {
     IB_GUID_GUID0_F: "GUID0", 0, 64, Hex;
 }
 ClassPortInfo {
-    IB_CPI_BASEVER_F: "BaseVersion", 0, 8, Uint => base_version: u8;
-    IB_CPI_CLASSVER_F: "ClassVersion", 8, 8, Uint => class_version: u8;
-    IB_CPI_CAPMASK_F: "CapabilityMask", 16, 16, Hex => capability_mask: u16;
-    IB_CPI_CAPMASK2_F: "CapabilityMask2", 32, 27, Hex => capability_mask2: u32;
-    IB_CPI_RESP_TIME_VALUE_F: "RespTimeVal", 59, 5, Uint => response_time: u8;
-    IB_CPI_REDIRECT_GID_F: "RedirectGID", 64, 128, Array => redirect_gid: Gid;
+    IB_CPI_BASEVER_F: "BaseVersion", 0, 8, Uint;
+    IB_CPI_CLASSVER_F: "ClassVersion", 8, 8, Uint;
+    IB_CPI_CAPMASK_F: "CapabilityMask", 16, 16, Hex;
+    IB_CPI_CAPMASK2_F: "CapabilityMask2", 32, 27, Hex;
+    IB_CPI_RESP_TIME_VALUE_F: "RespTimeVal", 59, 5, Uint;
+    IB_CPI_REDIRECT_GID_F: "RedirectGID", 64, 128, Array;
     IB_CPI_REDIRECT_TC_F: "RedirectTC", 192, 8, Hex;
-    IB_CPI_REDIRECT_SL_F: "RedirectSL", 200, 4, Uint => redirect_sl: u8;
+    IB_CPI_REDIRECT_SL_F: "RedirectSL", 200, 4, Uint;
     IB_CPI_REDIRECT_FL_F: "RedirectFL", 204, 20, Hex;
-    IB_CPI_REDIRECT_LID_F: "RedirectLID", 224, 16, Uint => redirect_lid: u16;
-    IB_CPI_REDIRECT_PKEY_F: "RedirectPKey", 240, 16, Hex => redirect_p_key: u16;
-    IB_CPI_REDIRECT_QP_F: "RedirectQP", 264, 24, Hex => redirect_qp: u32;
-    IB_CPI_REDIRECT_QKEY_F: "RedirectQKey", 288, 32, Hex => redirect_q_key: u32;
+    IB_CPI_REDIRECT_LID_F: "RedirectLID", 224, 16, Uint;
+    IB_CPI_REDIRECT_PKEY_F: "RedirectPKey", 240, 16, Hex;
+    IB_CPI_REDIRECT_QP_F: "RedirectQP", 264, 24, Hex;
+    IB_CPI_REDIRECT_QKEY_F: "RedirectQKey", 288, 32, Hex;
     IB_CPI_TRAP_GID_F: "TrapGID", 320, 128, Array;
     IB_CPI_TRAP_TC_F: "TrapTC", 448, 8, Hex;
     IB_CPI_TRAP_SL_F: "TrapSL", 456, 4, Uint;
@@ -331,19 +329,19 @@ PortRcvDataSL {
     IB_PC_RCV_DATA_SL_LAST_F;
 }
 PortXmitDiscardDetails {
-    IB_PC_XMT_INACT_DISC_F: "PortInactiveDiscards", 32, 16, Uint => inactive_discards: u16;
-    IB_PC_XMT_NEIGH_MTU_DISC_F: "PortNeighborMTUDiscards", 48, 16, Uint => neighbor_mtu_discards: u16;
-    IB_PC_XMT_SW_LIFE_DISC_F: "PortSwLifetimeLimitDiscards", 64, 16, Uint => switch_lifetime_discards: u16;
-    IB_PC_XMT_SW_HOL_DISC_F: "PortSwHOQLifetimeLimitDiscards", 80, 16, Uint => head_of_queue_discards: u16;
+    IB_PC_XMT_INACT_DISC_F: "PortInactiveDiscards", 32, 16, Uint;
+    IB_PC_XMT_NEIGH_MTU_DISC_F: "PortNeighborMTUDiscards", 48, 16, Uint;
+    IB_PC_XMT_SW_LIFE_DISC_F: "PortSwLifetimeLimitDiscards", 64, 16, Uint;
+    IB_PC_XMT_SW_HOL_DISC_F: "PortSwHOQLifetimeLimitDiscards", 80, 16, Uint;
     IB_PC_XMT_DISC_LAST_F;
 }
 PortRcvErrorDetails {
-    IB_PC_RCV_LOCAL_PHY_ERR_F: "PortLocalPhysicalErrors", 32, 16, Uint => local_physical_errors: u16;
-    IB_PC_RCV_MALFORMED_PKT_ERR_F: "PortMalformedPktErrors", 48, 16, Uint => malformed_packet_errors: u16;
-    IB_PC_RCV_BUF_OVR_ERR_F: "PortBufferOverrunErrors", 64, 16, Uint => buffer_overrun_errors: u16;
-    IB_PC_RCV_DLID_MAP_ERR_F: "PortDLIDMappingErrors", 80, 16, Uint => dlid_mapping_errors: u16;
-    IB_PC_RCV_VL_MAP_ERR_F: "PortVLMappingErrors", 96, 16, Uint => vl_mapping_errors: u16;
-    IB_PC_RCV_LOOPING_ERR_F: "PortLoopingErrors", 112, 16, Uint => looping_errors: u16;
+    IB_PC_RCV_LOCAL_PHY_ERR_F: "PortLocalPhysicalErrors", 32, 16, Uint;
+    IB_PC_RCV_MALFORMED_PKT_ERR_F: "PortMalformedPktErrors", 48, 16, Uint;
+    IB_PC_RCV_BUF_OVR_ERR_F: "PortBufferOverrunErrors", 64, 16, Uint;
+    IB_PC_RCV_DLID_MAP_ERR_F: "PortDLIDMappingErrors", 80, 16, Uint;
+    IB_PC_RCV_VL_MAP_ERR_F: "PortVLMappingErrors", 96, 16, Uint;
+    IB_PC_RCV_LOOPING_ERR_F: "PortLoopingErrors", 112, 16, Uint;
     IB_PC_RCV_ERR_LAST_F;
 }
 PortSamplesControl {
@@ -402,10 +400,10 @@ GUIDInfoRecord {
     IB_SA_GIR_GUID7_F: "Guid7", 512, 64, Hex;
 }
 PortInfo {
-    IB_PORT_CAPMASK2_F: "CapabilityMask2", 480, 16, Capabilities2 => capability_mask2: u16;
-    IB_PORT_LINK_SPEED_EXT_ACTIVE_F: "LinkSpeedExtActive", 496, 4, ExtendedSpeed => link_speed_ext_active: u8;
-    IB_PORT_LINK_SPEED_EXT_SUPPORTED_F: "LinkSpeedExtSupported", 500, 4, ExtendedSpeedsSupported => link_speed_ext_supported: u8;
-    IB_PORT_LINK_SPEED_EXT_ENABLED_F: "LinkSpeedExtEnabled", 507, 5, ExtendedSpeedsEnabled => link_speed_ext_enabled, set_link_speed_ext_enabled: u8;
+    IB_PORT_CAPMASK2_F: "CapabilityMask2", 480, 16, Capabilities2;
+    IB_PORT_LINK_SPEED_EXT_ACTIVE_F: "LinkSpeedExtActive", 496, 4, ExtendedSpeed;
+    IB_PORT_LINK_SPEED_EXT_SUPPORTED_F: "LinkSpeedExtSupported", 500, 4, ExtendedSpeedsSupported;
+    IB_PORT_LINK_SPEED_EXT_ENABLED_F: "LinkSpeedExtEnabled", 507, 5, ExtendedSpeedsEnabled;
     IB_PORT_LINK_SPEED_EXT_LAST_F;
 }
 PortExtendedSpeedsCounters {
@@ -722,20 +720,20 @@ Timestamp {
     IB_CC_TIMESTAMP_LAST_F;
 }
 NodeRecord {
-    IB_SA_NR_LID_F | IB_SA_NR_FIRST_F: "Lid", 0, 16, Uint => lid, set_lid: u16;
+    IB_SA_NR_LID_F | IB_SA_NR_FIRST_F: "Lid", 0, 16, Uint;
     IB_SA_NR_BASEVER_F: "BaseVers", 32, 8, Uint;
     IB_SA_NR_CLASSVER_F: "ClassVers", 40, 8, Uint;
-    IB_SA_NR_TYPE_F: "NodeType", 48, 8, NodeType => node_type, set_node_type: NodeType;
-    IB_SA_NR_NPORTS_F: "NumPorts", 56, 8, Uint => port_count: u8;
-    IB_SA_NR_SYSTEM_GUID_F: "SystemGuid", 64, 64, Hex => system_guid, set_system_guid: Guid;
-    IB_SA_NR_GUID_F: "Guid", 128, 64, Hex => guid, set_guid: Guid;
-    IB_SA_NR_PORT_GUID_F: "PortGuid", 192, 64, Hex => port_guid, set_port_guid: Guid;
-    IB_SA_NR_PARTITION_CAP_F: "PartCap", 256, 16, Uint => partition_cap: u16;
-    IB_SA_NR_DEVID_F: "DevId", 272, 16, Hex => device_id: u16;
-    IB_SA_NR_REVISION_F: "Revision", 288, 32, Hex => revision: u32;
-    IB_SA_NR_LOCAL_PORT_F: "LocalPort", 320, 8, Uint => local_port: u8;
-    IB_SA_NR_VENDORID_F: "VendorId", 328, 24, Hex => vendor_id: u32;
-    IB_SA_NR_NODEDESC_F: "NodeDesc", 352, 512, String => description: NodeDescription;
+    IB_SA_NR_TYPE_F: "NodeType", 48, 8, NodeType;
+    IB_SA_NR_NPORTS_F: "NumPorts", 56, 8, Uint;
+    IB_SA_NR_SYSTEM_GUID_F: "SystemGuid", 64, 64, Hex;
+    IB_SA_NR_GUID_F: "Guid", 128, 64, Hex;
+    IB_SA_NR_PORT_GUID_F: "PortGuid", 192, 64, Hex;
+    IB_SA_NR_PARTITION_CAP_F: "PartCap", 256, 16, Uint;
+    IB_SA_NR_DEVID_F: "DevId", 272, 16, Hex;
+    IB_SA_NR_REVISION_F: "Revision", 288, 32, Hex;
+    IB_SA_NR_LOCAL_PORT_F: "LocalPort", 320, 8, Uint;
+    IB_SA_NR_VENDORID_F: "VendorId", 328, 24, Hex;
+    IB_SA_NR_NODEDESC_F: "NodeDesc", 352, 512, String;
     IB_SA_NR_LAST_F;
 }
 PortSamplesResult {
@@ -794,25 +792,25 @@ PortExtendedSpeedsCountersRSFEC {
     IB_PESC_RSFEC_LAST_F;
 }
 PortCountersExtended {
-    IB_PC_EXT_COUNTER_SELECT2_F: "CounterSelect2", 32, 32, Hex => counter_select2, set_counter_select2: u32;
-    IB_PC_EXT_ERR_SYM_F: "SymbolErrorCounter", 576, 64, Uint => symbol_errors: u64;
-    IB_PC_EXT_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 640, 64, Uint => link_recoveries: u64;
-    IB_PC_EXT_LINK_DOWNED_F: "LinkDownedCounter", 704, 64, Uint => link_downed: u64;
-    IB_PC_EXT_ERR_RCV_F: "PortRcvErrors", 768, 64, Uint => rcv_errors: u64;
-    IB_PC_EXT_ERR_PHYSRCV_F: "PortRcvRemotePhysicalErrors", 832, 64, Uint => rcv_remote_physical_errors: u64;
-    IB_PC_EXT_ERR_SWITCH_REL_F: "PortRcvSwitchRelayErrors", 896, 64, Uint => rcv_switch_relay_errors: u64;
-    IB_PC_EXT_XMT_DISCARDS_F: "PortXmitDiscards", 960, 64, Uint => xmit_discards: u64;
-    IB_PC_EXT_ERR_XMTCONSTR_F: "PortXmitConstraintErrors", 1024, 64, Uint => xmit_constraint_errors: u64;
-    IB_PC_EXT_ERR_RCVCONSTR_F: "PortRcvConstraintErrors", 1088, 64, Uint => rcv_constraint_errors: u64;
-    IB_PC_EXT_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 1152, 64, Uint => link_integrity_errors: u64;
-    IB_PC_EXT_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 1216, 64, Uint => buffer_overruns: u64;
-    IB_PC_EXT_VL15_DROPPED_F: "VL15Dropped", 1280, 64, Uint => vl15_dropped: u64;
-    IB_PC_EXT_XMT_WAIT_F: "PortXmitWait", 1344, 64, Uint => xmit_wait_ticks: u64;
-    IB_PC_EXT_QP1_DROP_F: "QP1Dropped", 1408, 64, Uint => qp1_dropped: u64;
+    IB_PC_EXT_COUNTER_SELECT2_F: "CounterSelect2", 32, 32, Hex;
+    IB_PC_EXT_ERR_SYM_F: "SymbolErrorCounter", 576, 64, Uint;
+    IB_PC_EXT_LINK_RECOVERS_F: "LinkErrorRecoveryCounter", 640, 64, Uint;
+    IB_PC_EXT_LINK_DOWNED_F: "LinkDownedCounter", 704, 64, Uint;
+    IB_PC_EXT_ERR_RCV_F: "PortRcvErrors", 768, 64, Uint;
+    IB_PC_EXT_ERR_PHYSRCV_F: "PortRcvRemotePhysicalErrors", 832, 64, Uint;
+    IB_PC_EXT_ERR_SWITCH_REL_F: "PortRcvSwitchRelayErrors", 896, 64, Uint;
+    IB_PC_EXT_XMT_DISCARDS_F: "PortXmitDiscards", 960, 64, Uint;
+    IB_PC_EXT_ERR_XMTCONSTR_F: "PortXmitConstraintErrors", 1024, 64, Uint;
+    IB_PC_EXT_ERR_RCVCONSTR_F: "PortRcvConstraintErrors", 1088, 64, Uint;
+    IB_PC_EXT_ERR_LOCALINTEG_F: "LocalLinkIntegrityErrors", 1152, 64, Uint;
+    IB_PC_EXT_ERR_EXCESS_OVR_F: "ExcessiveBufferOverrunErrors", 1216, 64, Uint;
+    IB_PC_EXT_VL15_DROPPED_F: "VL15Dropped", 1280, 64, Uint;
+    IB_PC_EXT_XMT_WAIT_F: "PortXmitWait", 1344, 64, Uint;
+    IB_PC_EXT_QP1_DROP_F: "QP1Dropped", 1408, 64, Uint;
     IB_PC_EXT_ERR_LAST_F;
 }
 PortCounters {
-    IB_PC_QP1_DROP_F: "QP1Dropped", 160, 16, Uint => qp1_dropped: u16;
+    IB_PC_QP1_DROP_F: "QP1Dropped", 160, 16, Uint;
 }
 PortInfoExtended {
     IB_PORT_EXT_HDR_FEC_MODE_SUPPORTED_F: "HDRFECModeSupported", 112, 16, Hex;
@@ -823,34 +821,13 @@ PortInfoExtended {
     IB_PORT_EXT_NDR_FEC_MODE_LAST_F;
 }
 PortInfo {
-    IB_PORT_LINK_SPEED_EXT_ACTIVE_2_F: "LinkSpeedExtActive2", 449, 2, ExtendedSpeed2 => link_speed_ext2_active: u8;
-    IB_PORT_LINK_SPEED_EXT_SUPPORTED_2_F: "LinkSpeedExtSupported2", 451, 2, ExtendedSpeeds2 => link_speed_ext2_supported: u8;
-    IB_PORT_LINK_SPEED_EXT_ENABLED_2_F: "LinkSpeedExtEnabled2", 453, 3, ExtendedSpeeds2 => link_speed_ext2_enabled, set_link_speed_ext2_enabled: u8;
+    IB_PORT_LINK_SPEED_EXT_ACTIVE_2_F: "LinkSpeedExtActive2", 449, 2, ExtendedSpeed2;
+    IB_PORT_LINK_SPEED_EXT_SUPPORTED_2_F: "LinkSpeedExtSupported2", 451, 2, ExtendedSpeeds2;
+    IB_PORT_LINK_SPEED_EXT_ENABLED_2_F: "LinkSpeedExtEnabled2", 453, 3, ExtendedSpeeds2;
     IB_PORT_LINK_SPEED_EXT_2_LAST_F;
 }
 Markers {
     IB_FIELD_LAST_;
-}
-
-// Fields that rdma-core does not name.
-LinkRecord {
-    IB_SA_LR_FROM_LID_F: "FromLID", 0, 16, Uint => from_lid, set_from_lid: u16;
-    IB_SA_LR_FROM_PORT_F: "FromPort", 16, 8, Uint => from_port, set_from_port: u8;
-    IB_SA_LR_TO_PORT_F: "ToPort", 24, 8, Uint => to_port, set_to_port: u8;
-    IB_SA_LR_TO_LID_F: "ToLID", 32, 16, Uint => to_lid, set_to_lid: u16;
-}
-PathRecord {
-    IB_SA_PR_REVERSIBLE_F: "Reversible", 392, 1, Uint => reversible, set_reversible: bool;
-    IB_SA_PR_PKEY_F: "P_Key", 400, 16, Hex => p_key, set_p_key: u16;
-    IB_SA_PR_MTU_F: "MTU", 434, 6, Uint => mtu: u8;
-    IB_SA_PR_RATE_F: "Rate", 442, 6, Uint => rate: u8;
-    IB_SA_PR_LIFE_TIME_F: "PacketLifeTime", 450, 6, Uint => packet_life_time: u8;
-}
-PortXmitDiscardDetails {
-    IB_PC_XMT_DISC_COUNTER_SELECT_F: "CounterSelect", 16, 16, Hex => counter_select, set_counter_select: u16;
-}
-PortRcvErrorDetails {
-    IB_PC_RCV_ERR_COUNTER_SELECT_F: "CounterSelect", 16, 16, Hex => counter_select, set_counter_select: u16;
 }
 
 }}}

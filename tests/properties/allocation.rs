@@ -6,10 +6,10 @@ use std::convert::Infallible;
 
 use ibmad::capi::abi::{LOCAL_PORT, PortId, RmppHeader, Rpc};
 use ibmad::capi::mad::{addresses, dump, dumpers, fields, packets};
+use ibmad::capi::row::Row;
 use ibmad::internal::client::{Connection, Job, Queue, SingleCall};
 use ibmad::internal::engine::{Request, Window};
 use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
-use ibmad::internal::wire::field::Field;
 
 use crate::discard_warnings;
 use crate::loopback::{Loopback, request};
@@ -59,7 +59,7 @@ fn fields_and_their_text() {
     let (mad, value, text) = (mad.as_mut_ptr(), value.as_mut_ptr().cast(), text.as_mut_ptr());
     // SAFETY: every buffer is large enough for any field.
     let count = allocations_in(|| unsafe {
-        for id in Field::range(0, usize::MAX).map(|field| field as u32) {
+        for id in Row::range(0, usize::MAX).map(|field| field as u32) {
             fields::mad_decode_field(mad, id, value);
             fields::mad_encode_field(mad, id, value);
             assert!(!dump::mad_dump_field(id, text, 4096, value).is_null());

@@ -2,7 +2,7 @@
 
 use ibmad::capi::mad::dumpers::DUMPERS;
 use ibmad::capi::mad::field_table::enumerators;
-use ibmad::internal::wire::field::Field;
+use ibmad::capi::row::Row;
 
 use crate::Result;
 use crate::prototype::Prototype;
@@ -16,7 +16,7 @@ pub(crate) fn fields() -> String {
         let is_last_name = enumerators.peek().is_none_or(|next| next.1 != id);
         let gap = if name.ends_with("_FIRST_F") { "\n" } else { "" };
         let enumerator = format!("{name} = {id},");
-        code += &match Field::from_id(id).filter(|field| is_last_name && field.place().bits() > 0) {
+        code += &match Row::from_id(id).filter(|field| is_last_name && field.place().bits() > 0) {
             Some(field) => format!(
                 "{gap}    {enumerator:<47} /* {}: {} at {} */\n",
                 field.label().to_string_lossy(),

@@ -12,9 +12,9 @@ use super::label::HEADING_SIZE;
 use super::report::local;
 use crate::capi::abi::{FieldId, IB_MAD_SIZE};
 use crate::capi::pointers;
+use crate::capi::row::Row;
 use crate::capi::stdio::Stream;
 use crate::capi::text::Text;
-use crate::wire::field::Field;
 use crate::wire::place::copy_prefix;
 
 /// Holds the longest value, a capability mask with every bit set.
@@ -93,7 +93,7 @@ pub(super) unsafe fn write_value(
 /// `buf` is NULL or has room for `bufsz` bytes, and `val` is NULL or holds all of `fields`.
 #[inline]
 pub(super) unsafe fn write_fields(
-    fields: impl Iterator<Item = Field> + Clone,
+    fields: impl Iterator<Item = Row> + Clone,
     buf: *mut c_char,
     bufsz: c_int,
     val: *const c_void,
@@ -115,8 +115,8 @@ pub(super) unsafe fn write_fields(
     unsafe { fill(buf, bufsz, required(pointers::bytes(val, extent), "val")?, write) }.map(drop)
 }
 
-fn printable(id: FieldId) -> Result<(Field, Format), Mistake> {
-    let field = Field::from_id(id).and_then(|field| Some((field, field.format()?)));
+fn printable(id: FieldId) -> Result<(Row, Format), Mistake> {
+    let field = Row::from_id(id).and_then(|field| Some((field, field.format()?)));
     field.ok_or(Mistake::UnknownField(id))
 }
 
@@ -212,7 +212,7 @@ pub unsafe extern "C" fn mad_dump_fields(
     start: c_int,
     end: c_int,
 ) {
-    let fields = Field::range(start as usize, pointers::size(end));
+    let fields = Row::range(start as usize, pointers::size(end));
     // SAFETY: `buf` is NULL or has `bufsz` bytes, and `val` is NULL or holds these fields.
     local((), || unsafe { write_fields(fields, buf, bufsz, val) });
 }

@@ -12,7 +12,7 @@ use crate::capi::pointers::Buffer;
 use crate::client::timing::Timing;
 use crate::engine::{OWN_TID_BIT, Request};
 use crate::wire::class;
-use crate::wire::field::Field::*;
+use crate::wire::field::*;
 use crate::wire::packet::{Header, MAD_SIZE, Mad};
 
 /// A transaction id that is neither 0 nor one that an engine would choose.
@@ -141,7 +141,7 @@ pub fn write_header(
     };
     header.write(mad);
     if class == class::SA {
-        IB_SA_COMPMASK_F.set64(mad, rpc.mask);
+        IB_SA_COMPMASK_F.write(mad, rpc.mask);
     }
     if let Some(path) = path {
         path.write(mad);
@@ -152,18 +152,18 @@ pub fn write_header(
 /// Writes what overlays the payload.
 #[inline]
 pub fn write_class_header(mad: &mut [u8; MAD_SIZE], rpc: &Rpc, rmpp: Option<RmppHeader>) {
-    const NO_RESPONSE_TIME: u32 = 0x1f;
+    const NO_RESPONSE_TIME: u64 = 0x1f;
     if class::is_vendor_range2(rpc.class()) {
-        IB_VEND2_OUI_F.set(mad, rpc.oui);
+        IB_VEND2_OUI_F.write(mad, rpc.oui.into());
     }
     if let Some(rmpp) = rmpp.filter(|_| !class::is_smp(rpc.class())) {
-        IB_SA_RMPP_VERS_F.set(mad, 1);
-        IB_SA_RMPP_TYPE_F.set(mad, rmpp.r#type as u32);
-        IB_SA_RMPP_RESP_F.set(mad, NO_RESPONSE_TIME);
-        IB_SA_RMPP_FLAGS_F.set(mad, rmpp.flags as u32);
-        IB_SA_RMPP_STATUS_F.set(mad, rmpp.status as u32);
-        IB_SA_RMPP_D1_F.set(mad, rmpp.d1);
-        IB_SA_RMPP_D2_F.set(mad, rmpp.d2);
+        IB_SA_RMPP_VERS_F.write(mad, 1);
+        IB_SA_RMPP_TYPE_F.write(mad, rmpp.r#type as u64);
+        IB_SA_RMPP_RESP_F.write(mad, NO_RESPONSE_TIME);
+        IB_SA_RMPP_FLAGS_F.write(mad, rmpp.flags as u64);
+        IB_SA_RMPP_STATUS_F.write(mad, rmpp.status as u64);
+        IB_SA_RMPP_D1_F.write(mad, rmpp.d1.into());
+        IB_SA_RMPP_D2_F.write(mad, rmpp.d2.into());
     }
 }
 

@@ -20,7 +20,7 @@ use crate::client::timing::Timing;
 use crate::client::{Job, Progress};
 use crate::engine::{Completion, Request};
 use crate::wire::class::{self, DATA_OFFSET};
-use crate::wire::field::Field::IB_PC_PORT_SELECT_F;
+use crate::wire::field::IB_PC_PORT_SELECT_F;
 use crate::wire::method;
 use crate::wire::packet::{Header, MAD_SIZE, Mad};
 
@@ -138,7 +138,7 @@ impl Job for Entry {
                 u8::try_from(number).map_err(|_| Mistake::PortNumber(number))?;
                 let (class, method) = (class::PERFORMANCE, method::GET);
                 let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
-                IB_PC_PORT_SELECT_F.set(mad.data_mut(), number);
+                IB_PC_PORT_SELECT_F.write(mad.data_mut(), number.into());
                 Ok(self.timing.request(mad, dest.pma_address()?))
             }
             Kind::Call(call) => {

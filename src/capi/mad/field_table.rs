@@ -4,29 +4,29 @@ use std::ffi::{CStr, c_uint};
 
 use super::label::{self, Label};
 use crate::capi::mad::format::Format;
-use crate::wire::field::{FIELDS, Field, PLACES};
-use crate::wire::place::Place;
+use crate::capi::place::Place;
+use crate::capi::row::{FIELDS, PLACES, Row};
 use crate::wire::table::with_field_table;
 
 /// How many values `enum MAD_FIELDS` has.
-const COUNT: usize = Field::IB_FIELD_LAST_ as usize + 1;
+const COUNT: usize = Row::IB_FIELD_LAST_ as usize + 1;
 
 macro_rules! define_texts {
     ($($attribute:ident { $(
         $name:ident $(| $alias:ident)?
-        $(: $label:literal, $first:literal, $bits:literal, $format:ident $(=> $($method:ident),+: $type:ty)?)?;
+        $(: $label:literal, $first:literal, $bits:literal, $format:ident)?;
     )* })*) => {
-        const NAMES: &[(&str, Field)] = &[$($(
-            $((stringify!($alias), Field::$name),)?
-            (stringify!($name), Field::$name),
+        const NAMES: &[(&str, Row)] = &[$($(
+            $((stringify!($alias), Row::$name),)?
+            (stringify!($name), Row::$name),
         )*)*];
 
         /// Each block's attribute, terminated, and its first field.
-        static BLOCKS: &[(&str, Field)] =
-            &[$((concat!(stringify!($attribute), "\0"), [$(Field::$name),*][0]),)*];
+        static BLOCKS: &[(&str, Row)] =
+            &[$((concat!(stringify!($attribute), "\0"), [$(Row::$name),*][0]),)*];
 
         // It holds no pointer, so the loader has nothing to relocate.
-        static TEXTS: [(Label, Option<Format>); [$($(Field::$name,)*)*].len()] =
+        static TEXTS: [(Label, Option<Format>); [$($(Row::$name,)*)*].len()] =
             [$($([$((Label::new($label), Some(Format::$format)),)? (Label::NONE, None)][0],)*)*];
     };
 }
@@ -43,7 +43,7 @@ pub fn place_of(id: c_uint) -> Option<&'static Place> {
     PLACES[..COUNT].get(id as usize)
 }
 
-impl Field {
+impl Row {
     pub fn from_id(id: c_uint) -> Option<Self> {
         FIELDS[..COUNT].get(id as usize).copied()
     }

@@ -11,8 +11,8 @@ use super::error::Mistake;
 use super::field_table::place_of;
 use super::report::{local, refuse};
 use crate::capi::abi::FieldId;
-use crate::wire::field::Field;
-use crate::wire::place::Place;
+use crate::capi::place::Place;
+use crate::capi::row::Row;
 
 /// The place of a field and its first byte, if nothing is wrong with the arguments.
 #[inline(always)]
@@ -183,7 +183,7 @@ pub unsafe extern "C" fn mad_encode_field(buf: *mut u8, field: FieldId, val: *mu
 #[unsafe(no_mangle)]
 pub extern "C" fn mad_field_name(field: FieldId) -> *const c_char {
     local(c"".as_ptr(), || {
-        let known = Field::from_id(field).ok_or(Mistake::UnknownField(field))?;
+        let known = Row::from_id(field).ok_or(Mistake::UnknownField(field))?;
         Ok(known.shown_label().as_c_str().as_ptr())
     })
 }

@@ -15,7 +15,7 @@ use super::warnings::{debug, warning};
 use crate::capi::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
 use crate::capi::abi::{Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, Port, PortId, Rpc};
 use crate::capi::pointers::Buffer;
-use crate::wire::field::Field::*;
+use crate::wire::field::*;
 use crate::wire::{class, method};
 
 /// Sends the `IB_PC_DATA_SZ` bytes of `buffer`, after `prepare` has had them, and replaces them.
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn pma_query_via(
         let dest = required(unsafe { dest.as_mut() }, "dest")?;
         let buffer = required(NonNull::new(rcvbuf), "rcvbuf")?;
         debug!(NAME, "lid {} port {port}", dest.lid as u32);
-        let offset = IB_PC_PORT_SELECT_F.place().offset();
+        let offset = IB_PC_PORT_SELECT_F.range().start;
         // SAFETY: `srcport` is NULL or open, and the buffer has `IB_PC_DATA_SZ` bytes, of which
         // PortSelect is one.
         unsafe {
@@ -115,9 +115,9 @@ pub unsafe extern "C" fn performance_reset_via(
         let is_extended = id == IB_GSI_PORT_COUNTERS_EXT as c_uint;
         let second =
             if is_extended { IB_PC_EXT_COUNTER_SELECT2_F } else { IB_PC_COUNTER_SELECT2_F };
-        IB_PC_PORT_SELECT_F.set(&mut data, port as u32);
-        IB_PC_COUNTER_SELECT_F.set(&mut data, mask);
-        second.set(&mut data, mask >> 16);
+        IB_PC_PORT_SELECT_F.write(&mut data, port as u64);
+        IB_PC_COUNTER_SELECT_F.write(&mut data, mask.into());
+        second.write(&mut data, (mask >> 16).into());
         // SAFETY: `srcport` is NULL or open, and the buffer has `IB_MAD_SIZE` bytes.
         unsafe {
             let fill = || buffer.cast::<[u8; IB_MAD_SIZE]>().write(data);

@@ -21,7 +21,7 @@ use crate::capi::abi::{
 };
 use crate::capi::pointers::{self, Buffer};
 use crate::client::fault::Cause;
-use crate::wire::attribute::sealed::Layout;
+use crate::wire::attribute::Layout;
 use crate::wire::attribute::{NodeInfo, PathRecord, PortInfo};
 use crate::wire::id::is_unicast;
 use crate::wire::{Gid, Guid, address_text, method};

@@ -14,7 +14,7 @@ use crate::capi::abi::{
     Attribute, IB_MAD_SIZE, IB_SA_DATA_OFFS, IB_SA_DATA_SIZE, Port, PortId, Rpc, SaCall,
 };
 use crate::capi::pointers::{self, Buffer};
-use crate::wire::attribute::sealed::Layout;
+use crate::wire::attribute::Layout;
 use crate::wire::attribute::{NodeRecord, PathRecord};
 use crate::wire::{Gid, Guid, class, method};
 

@@ -24,7 +24,7 @@ use crate::client::Server;
 use crate::client::fault::{Cause, Fault};
 use crate::client::timing::Timing;
 use crate::engine::{Failure, Request, Transmit};
-use crate::wire::field::Field::{IB_CC_CCKEY_F, IB_VEND2_OUI_F};
+use crate::wire::field::{IB_CC_CCKEY_F, IB_VEND2_OUI_F};
 use crate::wire::packet::Mad;
 use crate::wire::umad::{FULL_SIZE, Header};
 use crate::wire::{class, method};
@@ -161,7 +161,7 @@ fn response_to(request: &Mad, status: u32) -> Rpc {
     let method = method::response_to(request.method() & !method::RESPONSE);
     Rpc {
         trid: request.tid(),
-        oui: IB_VEND2_OUI_F.get(&request.0),
+        oui: IB_VEND2_OUI_F.read(&request.0) as u32,
         rstatus: status,
         ..Rpc::new(request.class(), method.into(), attr, 0..0, 0)
     }
@@ -190,7 +190,7 @@ fn respond(
     trace_response(dest, &rpc);
 
     rpc.fill_tid();
-    let cc_key = IB_CC_CCKEY_F.get64(mad);
+    let cc_key = IB_CC_CCKEY_F.read(mad);
     encode::write_header(mad, &rpc, Some(&dest.drpath), cc_key).map_err(warn_of_bad_route)?;
     encode::write_class_header(mad, &rpc, None);
     let response = *mad;

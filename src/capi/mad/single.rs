@@ -17,7 +17,7 @@ use crate::client::SingleCall;
 use crate::client::fault::{Cause, Fault};
 use crate::engine::{Completion, Event, Failure, Received, Request, Tid};
 use crate::wire::Status;
-use crate::wire::field::Field::*;
+use crate::wire::field::*;
 use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::place::copy_prefix;
 use crate::wire::umad::{Address, FULL_SIZE};
@@ -68,11 +68,11 @@ impl<'a> Call<'a> {
         let header = rmpp.as_deref().map_or(Pointer::NULL, |header| Pointer::of(header));
         debug!(RMPP, "rmpp {header} data {}", Pointer::of_buffer(self.reply));
         self.exchange(RMPP, false, |call, reply| {
-            check_status(RMPP, (IB_MAD_STATUS_F.get(&reply.0) as u16).into(), call.dest)?;
+            check_status(RMPP, (IB_MAD_STATUS_F.read(&reply.0) as u16).into(), call.dest)?;
             if let Some(rmpp) = rmpp.as_deref_mut() {
                 read_rmpp_header(&reply.0, rmpp)?;
             }
-            call.rpc.recsz = IB_SA_ATTROFFS_F.get(&reply.0);
+            call.rpc.recsz = IB_SA_ATTROFFS_F.read(&reply.0) as u32;
             Ok(())
         })
     }
@@ -126,15 +126,15 @@ fn check_status(function: &str, status: Status, dest: &PortId) -> Result<(), Cau
 
 fn read_rmpp_header(mad: &[u8], rmpp: &mut RmppHeader) -> Result<(), Cause> {
     const ACTIVE_OR_FIRST: c_int = 3;
-    rmpp.flags = IB_SA_RMPP_FLAGS_F.get(mad) as c_int;
-    if rmpp.flags & ACTIVE_OR_FIRST != 0 && IB_SA_RMPP_VERS_F.get(mad) != 1 {
+    rmpp.flags = IB_SA_RMPP_FLAGS_F.read(mad) as c_int;
+    if rmpp.flags & ACTIVE_OR_FIRST != 0 && IB_SA_RMPP_VERS_F.read(mad) != 1 {
         warning!(RMPP, "bad rmpp version");
         return Err(Cause::RmppVersion);
     }
-    rmpp.r#type = IB_SA_RMPP_TYPE_F.get(mad) as c_int;
-    rmpp.status = IB_SA_RMPP_STATUS_F.get(mad) as c_int;
-    rmpp.d1 = IB_SA_RMPP_D1_F.get(mad);
-    rmpp.d2 = IB_SA_RMPP_D2_F.get(mad);
+    rmpp.r#type = IB_SA_RMPP_TYPE_F.read(mad) as c_int;
+    rmpp.status = IB_SA_RMPP_STATUS_F.read(mad) as c_int;
+    rmpp.d1 = IB_SA_RMPP_D1_F.read(mad) as u32;
+    rmpp.d2 = IB_SA_RMPP_D2_F.read(mad) as u32;
     debug!(RMPP, "rmpp type {} status {}", rmpp.r#type, rmpp.status);
     Ok(())
 }

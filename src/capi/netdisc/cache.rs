@@ -20,8 +20,8 @@ use crate::discovery::cache::record::{NodeRecord, PortKey, PortRecord, Records};
 use crate::discovery::cache::{self, file};
 use crate::discovery::graph::{NodeFacts, PortFacts};
 use crate::sys::Errno;
+use crate::wire::attribute::Layout;
 use crate::wire::attribute::NodeDescription;
-use crate::wire::attribute::sealed::Layout;
 
 /// Reads a cache file. `flags` is not used. A file that can be opened but not loaded gets a line
 /// on stderr that names the cause.

@@ -15,9 +15,9 @@ use std::ffi::{c_char, c_int, c_void};
 use super::{libibmad, report};
 use crate::capi::abi::FieldId;
 use crate::capi::pointers;
+use crate::capi::row::Row::*;
 use crate::capi::text::Text;
 use crate::discovery::speed::Speeds;
-use crate::wire::field::Field::*;
 
 /// The bit of each speed, and its rate for one lane.
 const RATES: [(c_int, &str); 5] = [

@@ -22,9 +22,9 @@ use crate::engine::{Completion, Request, Window};
 use crate::host::entry::PortEntry;
 use crate::host::{self, Adapter, PortAttributes};
 use crate::sys::wake::in_whole_ms;
-use crate::wire::Destination;
 use crate::wire::attribute::{Attribute, Record};
 use crate::wire::id::is_unicast;
+use crate::wire::{Destination, Mad, class};
 
 /// Lists the host's adapters by name, with their ports. It needs no privilege.
 ///
@@ -276,18 +276,10 @@ impl Port {
         let Settings { timing, m_key, .. } = self.settings();
         let starts_elsewhere = destination.lid().is_some() && destination.route().is_some();
         let local_lid = if starts_elsewhere { self.attributes()?.lid() } else { 0 };
-        let (class, attribute, value) = (A::CLASS, A::ID, value.map(|value| value.bytes().into()));
-        Ok(Query {
-            destination,
-            class,
-            attribute,
-            modifier,
-            value,
-            m_key,
-            local_lid,
-            timing,
-            token,
-        })
+        let key = if class::is_smp(A::CLASS) { m_key } else { 0 };
+        let mut mad = Mad::query(modifier, value, key)?;
+        let address = destination.aim(&mut mad, local_lid).ok_or(Error::new(Cause::NeedsLid))?;
+        Ok(Query { mad, address, timing, token })
     }
 
     fn call<A: Attribute>(&self, query: Query<()>) -> Result<A> {
@@ -300,7 +292,7 @@ impl Port {
 
     fn read<A: Attribute>(&self, completion: &Completion) -> Result<A> {
         let reply = good_reply(completion).map_err(|fault| self.error(fault))?;
-        Ok(A::read(reply.mad.data()))
+        Ok(reply.mad.read())
     }
 
     pub(crate) fn error(&self, fault: Fault) -> Error {

@@ -14,9 +14,9 @@ use crate::client::event_queue::EventQueue;
 use crate::client::fault::{Cause, good_reply};
 use crate::client::queue::Progress;
 use crate::engine::{Id, Window};
+use crate::wire::Destination;
 use crate::wire::attribute::Attribute;
 use crate::wire::packet::Mad;
-use crate::wire::{Destination, class};
 
 /// Requests that run while the program does other things. Each carries a token of type `T`.
 ///
@@ -58,8 +58,7 @@ pub struct Reply(Box<Mad>);
 impl Reply {
     /// The attribute, or `None` if the reply holds another.
     pub fn attribute<A: Attribute>(&self) -> Option<A> {
-        let class = if class::is_smp(self.0.class()) { class::SMP } else { self.0.class() };
-        ((class, self.0.attribute()) == (A::CLASS, A::ID)).then(|| A::read(self.0.data()))
+        self.0.decode()
     }
 }
 

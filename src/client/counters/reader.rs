@@ -13,8 +13,8 @@ use crate::client::queue::{Job, Progress, Queue};
 use crate::client::timing::Timing;
 use crate::engine::{Completion, Failure, Request, Window};
 use crate::wire::attribute::ClassPortInfo;
-use crate::wire::attribute::sealed::Layout;
-use crate::wire::field::Field::IB_PC_PORT_SELECT_F;
+use crate::wire::attribute::Layout;
+use crate::wire::field::IB_PC_PORT_SELECT_F;
 use crate::wire::packet::{Header, Mad};
 use crate::wire::umad::Address;
 use crate::wire::{Gid, class, method};
@@ -98,7 +98,7 @@ impl Job for Query {
         };
         let class = class::PERFORMANCE;
         let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
-        IB_PC_PORT_SELECT_F.set(mad.data_mut(), self.port_number.into());
+        IB_PC_PORT_SELECT_F.write(mad.data_mut(), self.port_number.into());
         if let Step::Reset { source, selection, .. } = self.step {
             source.select(mad.data_mut(), selection);
         }

@@ -2,11 +2,11 @@
 
 use super::counter::Counter::{self, *};
 use super::counter::CounterValues;
-use crate::wire::attribute::sealed::Layout;
+use crate::wire::attribute::Layout;
 use crate::wire::attribute::{
     ClassPortInfo, PortCounters, PortCountersExtended, PortRcvErrorDetails, PortXmitDiscardDetails,
 };
-use crate::wire::field::Field::{self, *};
+use crate::wire::field::*;
 
 // Bits of ClassPortInfo's CapabilityMask.
 const EXTENDED_WIDTH: u16 = 1 << 9;
@@ -116,10 +116,11 @@ impl Source {
 
     /// Writes CounterSelect and CounterSelect2 into the data of a Set.
     pub(super) fn select(self, data: &mut [u8], selection: u32) {
-        IB_PC_COUNTER_SELECT_F.set(data, selection);
+        let selection = u64::from(selection);
+        IB_PC_COUNTER_SELECT_F.write(data, selection);
         match self {
-            Self::Extended => IB_PC_EXT_COUNTER_SELECT2_F.set(data, selection >> 16),
-            Self::Basic => IB_PC_COUNTER_SELECT2_F.set(data, selection >> 16),
+            Self::Extended => IB_PC_EXT_COUNTER_SELECT2_F.write(data, selection >> 16),
+            Self::Basic => IB_PC_COUNTER_SELECT2_F.write(data, selection >> 16),
             Self::DiscardDetails | Self::ErrorDetails => {}
         }
     }
@@ -177,7 +178,7 @@ impl Capabilities {
     /// Takes the counters from a reply's data, and returns the bits that select them for a reset.
     pub(super) fn read(self, source: Source, data: &[u8], values: &mut CounterValues) -> u32 {
         self.rows(source).fold(0, |selection, (counter, field, bit)| {
-            let (count, highest) = (field.get64(data), u64::MAX >> (64 - field.place().bits()));
+            let (count, highest) = (field.read(data), u64::MAX >> (64 - field.bits()));
             let unit = if matches!(counter, XmitBytes | RcvBytes) { OCTETS_IN_A_UNIT } else { 1 };
             let value = count.saturating_mul(unit);
             values.set(counter, value, count == highest || value == u64::MAX);

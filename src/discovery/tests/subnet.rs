@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::discovery::crawl::{Crawl, Get};
 use crate::discovery::graph::Block;
 use crate::discovery::{Fabric, Failure, Options};
-use crate::wire::field::Field::*;
+use crate::wire::field::*;
 use crate::wire::{NodeType, Status};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -159,19 +159,19 @@ impl Subnet {
             (0x11, fault) => {
                 let named = if let Some(Fault::NamesPort(port)) = fault { port } else { entrance };
                 let offset = if device.node_type == NodeType::Switch { 0 } else { entrance };
-                IB_NODE_TYPE_F.set(&mut data, u8::from(device.node_type).into());
-                IB_NODE_NPORTS_F.set(&mut data, 16);
-                IB_NODE_SYSTEM_GUID_F.set64(&mut data, device.system_guid);
-                IB_NODE_GUID_F.set64(&mut data, device.guid);
-                IB_NODE_PORT_GUID_F.set64(&mut data, device.port_guid + u64::from(offset));
-                IB_NODE_LOCAL_PORT_F.set(&mut data, named.into());
+                IB_NODE_TYPE_F.write(&mut data, u8::from(device.node_type).into());
+                IB_NODE_NPORTS_F.write(&mut data, 16);
+                IB_NODE_SYSTEM_GUID_F.write(&mut data, device.system_guid);
+                IB_NODE_GUID_F.write(&mut data, device.guid);
+                IB_NODE_PORT_GUID_F.write(&mut data, device.port_guid + u64::from(offset));
+                IB_NODE_LOCAL_PORT_F.write(&mut data, named.into());
             }
-            (0x12, _) => IB_SW_ENHANCED_PORT0_F.set(&mut data, 1),
+            (0x12, _) => IB_SW_ENHANCED_PORT0_F.write(&mut data, 1),
             (0x15, _) => {
                 let is_up = device.cables.contains_key(&(mad.modifier() as u8));
-                IB_PORT_LID_F.set(&mut data, index as u32 + 1);
-                IB_PORT_LOCAL_PORT_F.set(&mut data, entrance.into());
-                IB_PORT_PHYS_STATE_F.set(&mut data, if is_up { 5 } else { 2 });
+                IB_PORT_LID_F.write(&mut data, index as u64 + 1);
+                IB_PORT_LOCAL_PORT_F.write(&mut data, entrance.into());
+                IB_PORT_PHYS_STATE_F.write(&mut data, if is_up { 5 } else { 2 });
             }
             (other, _) => panic!("attribute {other:#x} was asked for"),
         }

@@ -3,7 +3,7 @@
 use crate::engine::{Failure, Received, Request, Tid, Window};
 use crate::sys::Errno;
 use crate::wire::class::SA;
-use crate::wire::field::Field::{IB_SA_RMPP_FLAGS_F, IB_SA_RMPP_VERS_F};
+use crate::wire::field::{IB_SA_RMPP_FLAGS_F, IB_SA_RMPP_VERS_F};
 use crate::wire::packet::Mad;
 
 use super::scene::{Scene, notice_of, reply_to, request};
@@ -23,8 +23,8 @@ fn reply(request: &Mad) -> Option<Received> {
 
 fn rmpp_reply(request: &Mad) -> Option<Received> {
     let mut reply = reply_to(request);
-    IB_SA_RMPP_VERS_F.set(&mut reply.mad.0, 1);
-    IB_SA_RMPP_FLAGS_F.set(&mut reply.mad.0, 7);
+    IB_SA_RMPP_VERS_F.write(&mut reply.mad.0, 1);
+    IB_SA_RMPP_FLAGS_F.write(&mut reply.mad.0, 7);
     Some(reply)
 }
 

@@ -7,7 +7,7 @@ use ibmad::capi::mad::addresses::drpath2str;
 use ibmad::capi::mad::dump::{mad_dump_field, mad_dump_fields, mad_dump_val};
 use ibmad::capi::mad::dumpers::DumpFunction;
 use ibmad::capi::mad::label::HEADING_SIZE;
-use ibmad::internal::wire::field::Field;
+use ibmad::capi::row::Row;
 
 use super::Source;
 
@@ -90,8 +90,8 @@ pub fn check_export(
     let mut write = |buf, size| unsafe { function(buf, size, input.as_mut_ptr().cast(), valsz) };
     let whole = text_in(AMPLE, &mut write).unwrap();
     // An attribute starts with a label, but a node may describe itself with one too.
-    let starts_with = |field: Field| whole.starts_with(&field.shown_label().heading());
-    let is_attribute = name != "mad_dump_nodedesc" && Field::range(0, usize::MAX).any(starts_with);
+    let starts_with = |field: Row| whole.starts_with(&field.shown_label().heading());
+    let is_attribute = name != "mad_dump_nodedesc" && Row::range(0, usize::MAX).any(starts_with);
     check_cuts(name, sizes, if is_attribute { Cut::Lines } else { Cut::Bytes }, write);
 
     let mut shared = input.clone();
@@ -102,7 +102,7 @@ pub fn check_export(
     assert_eq!(shared[..=whole.len()], [&whole[..], &[0]].concat(), "{name} in place");
 }
 
-pub fn check_field(source: &mut Source<'_>, field: Field, sizes: Sizes) {
+pub fn check_field(source: &mut Source<'_>, field: Row, sizes: Sizes) {
     let (name, id, mut input) = (format!("{field:?}"), field as u32, input(source));
     let val = input.as_mut_ptr().cast();
     let end = id as c_int + source.within(1..=3) as c_int;

@@ -1,7 +1,7 @@
 //! The page that lists the fields by attribute, from the crate's table.
 
 use ibmad::capi::mad::field_table::enumerators;
-use ibmad::internal::wire::field::Field;
+use ibmad::capi::row::Row;
 
 use super::{Page, include, paragraphs, start, subheading};
 use crate::roff::{self, escape};
@@ -22,11 +22,11 @@ const DESCRIPTION: [&str; 3] = [
 ];
 
 /// In the order in which the attributes first appear, and each one's fields by position.
-fn by_attribute() -> Vec<(String, Vec<Field>)> {
+fn by_attribute() -> Vec<(String, Vec<Row>)> {
     let mut ids: Vec<_> = enumerators().map(|(_, id)| id).collect();
     ids.dedup();
-    let mut attributes: Vec<(String, Vec<Field>)> = Vec::new();
-    for field in ids.into_iter().filter_map(Field::from_id) {
+    let mut attributes: Vec<(String, Vec<Row>)> = Vec::new();
+    for field in ids.into_iter().filter_map(Row::from_id) {
         let Some(name) = field.attribute().map(|name| name.to_string_lossy()) else { continue };
         match attributes.iter_mut().find(|(known, _)| *known == name) {
             Some((_, fields)) => fields.push(field),
@@ -40,7 +40,7 @@ fn by_attribute() -> Vec<(String, Vec<Field>)> {
 }
 
 /// The label takes a line of its own where the name leaves no room for it.
-fn row(field: &Field) -> String {
+fn row(field: &Row) -> String {
     const NAME_WIDTH: usize = 34;
     let (place, label) = (field.place(), field.label().to_string_lossy());
     let name = format!("{field:?}");
@@ -76,6 +76,6 @@ mod tests {
             attributes.iter().filter(|(name, _)| name == "PortCounters").collect();
         let [(_, fields)] = counters[..] else { panic!("PortCounters is not listed once") };
         let position = |field| fields.iter().position(|&it| it == field).unwrap();
-        assert!(position(Field::IB_PC_QP1_DROP_F) < position(Field::IB_PC_VL15_DROPPED_F));
+        assert!(position(Row::IB_PC_QP1_DROP_F) < position(Row::IB_PC_VL15_DROPPED_F));
     }
 }

@@ -12,8 +12,8 @@ pub use kind::Format;
 pub use tables::xdump;
 
 use crate::capi::mad::label::HEADING_SIZE;
+use crate::capi::row::Row;
 use crate::capi::text::Text;
-use crate::wire::field::Field;
 use crate::wire::text::until_nul;
 
 /// How much of the program's memory a format reads.
@@ -98,7 +98,7 @@ impl Format {
 
 /// The size that a field's format is told.
 #[inline]
-pub fn wire_size(field: Field) -> c_int {
+pub fn wire_size(field: Row) -> c_int {
     field.place().bits().div_ceil(8) as c_int
 }
 

@@ -3,7 +3,7 @@
 #![no_main]
 
 use ibmad::capi::mad::dumpers::FUNCTIONS;
-use ibmad::internal::wire::field::Field;
+use ibmad::capi::row::Row;
 use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
 
@@ -17,8 +17,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             check_export(source, export, valsz, sizes);
         }
         1 => {
-            let id = source.within(0..=Field::IB_FIELD_LAST_ as usize);
-            Field::range(id, id + 1).for_each(|field| check_field(source, field, sizes));
+            let id = source.within(0..=Row::IB_FIELD_LAST_ as usize);
+            Row::range(id, id + 1).for_each(|field| check_field(source, field, sizes));
         }
         _ => check_route(source, sizes),
     }

@@ -1,7 +1,7 @@
 //! The rate of a link.
 
-use super::attribute::PortInfo;
-use super::states::PortState;
+use super::PortInfo;
+use crate::wire::PortState;
 
 const HAS_EXTENDED_SPEEDS: u32 = 1 << 14;
 const MEGABIT: u64 = 1_000_000;

@@ -1,23 +1,23 @@
-//! The fields of MADs and attributes, and where each lies.
+//! The rows of the table as C numbers them, markers included, and where each lies.
 
 use super::place::Place;
-use super::table::with_field_table;
+use crate::wire::table::with_field_table;
 
 macro_rules! define_fields {
     ($($attribute:ident { $(
         $name:ident $(| $alias:ident)?
-        $(: $label:literal, $first:literal, $bits:literal, $format:ident $(=> $($method:ident),+: $type:ty)?)?;
+        $(: $label:literal, $first:literal, $bits:literal, $format:ident)?;
     )* })*) => {
         /// A row of the table, under the name that every InfiniBand program knows it by.
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u16)]
-        pub enum Field { $($($name,)*)* }
+        pub enum Row { $($($name,)*)* }
 
-        const COUNT: usize = [$($(Field::$name,)*)*].len();
+        const COUNT: usize = [$($(Row::$name,)*)*].len();
 
         /// Every field, by number.
-        pub static FIELDS: [Field; COUNT] = [$($(Field::$name,)*)*];
+        pub static FIELDS: [Row; COUNT] = [$($(Row::$name,)*)*];
         /// Every field's place, by number.
         pub static PLACES: [Place; COUNT] =
             [$($([$(Place::new($first, $bits),)? Place::MARKER][0],)*)*];
@@ -26,7 +26,7 @@ macro_rules! define_fields {
 
 with_field_table!(define_fields);
 
-impl Field {
+impl Row {
     #[inline(always)]
     #[allow(clippy::indexing_slicing)] // The table gives each field a place.
     pub fn place(self) -> &'static Place {
@@ -65,35 +65,15 @@ impl Field {
     pub fn set64(self, buffer: &mut [u8], value: u64) {
         self.place().set64(self.bytes_mut(buffer), value);
     }
-
-    #[inline(always)]
-    pub fn set_array(self, buffer: &mut [u8], value: &[u8]) {
-        super::place::copy_prefix(self.bytes_mut(buffer), value);
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Field::*;
+    use super::Row::*;
 
     /// Each byte holds its own offset, so a value shows where it was read.
     fn numbered_bytes() -> [u8; 256] {
         std::array::from_fn(|offset| offset as u8)
-    }
-
-    #[test]
-    fn the_fields_that_rdma_core_misplaces_read_their_own_bytes() {
-        let golden = [
-            (IB_PC_QP1_DROP_F, 0x1415),
-            (IB_PC_VL15_DROPPED_F, 0x1617),
-            (IB_PORT_EXT_HDR_FEC_MODE_SUPPORTED_F, 0x0e0f),
-            (IB_PORT_EXT_HDR_FEC_MODE_ENABLED_F, 0x1011),
-            (IB_PORT_EXT_NDR_FEC_MODE_SUPPORTED_F, 0x1213),
-            (IB_PORT_EXT_NDR_FEC_MODE_ENABLED_F, 0x1415),
-        ];
-        for (field, value) in golden {
-            assert_eq!(field.get(&numbered_bytes()), value, "{field:?}");
-        }
     }
 
     #[test]

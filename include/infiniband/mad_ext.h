@@ -340,11 +340,15 @@ int mad_queue_timeout(const struct mad_queue *queue);
  * Reads what has arrived, sends what is due, and takes one finished entry out of the queue. The
  * entry's `error` and `status` hold its outcome, and `mad_last_error` explains a failed one.
  *
- * Returns the pointer that was submitted, or NULL if no entry has finished.
+ * After about a millisecond of calls in a row, it returns NULL so that the rest of the loop gets a
+ * turn. The descriptor is then readable anew, and the timeout 0.
+ *
+ * Returns the pointer that was submitted, or NULL if there is no entry to return now.
  *
  * ERRORS
  *
- * - EAGAIN: no entry has finished, so the loop may wait.
+ * - EAGAIN: the loop may wait.
+ * - EIO: the device is gone, and every entry has been returned. The descriptor stays quiet.
  * - EINVAL: `queue` is NULL.
  */
 void *mad_queue_next(struct mad_queue *queue);

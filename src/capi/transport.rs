@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::cancel::without_cancellation;
 use super::libibumad::{self, Agent, Refusal};
-use crate::client::Device;
+use crate::client::Transport;
 use crate::sys::Errno;
 use crate::sys::wake::in_whole_ms;
 use crate::wire::class;
@@ -54,7 +54,7 @@ impl Libibumad {
     }
 }
 
-impl Device for Libibumad {
+impl Transport for Libibumad {
     fn descriptor(&self) -> RawFd {
         self.fd.load(Relaxed)
     }

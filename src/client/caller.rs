@@ -1,29 +1,33 @@
 //! One caller's use of a connection: sending, reading for everyone, or sleeping.
 
 use std::cell::{Cell, OnceCell};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::connection::{Connection, Locked, Sleeper, Wait, Waker};
-use super::device::{self, Device};
+use super::connection::{CatchUp, Connection, Locked, Sleeper, Wait, Waker};
+use super::listen::Interest;
+use super::transport::{self, Transport};
 use crate::engine::{Failure, GroupId, Id, Key, Received, Request, Window};
 use crate::sys::Errno;
-use crate::sys::wake::Semaphore;
+use crate::sys::wake::{EventFd, Semaphore};
 use crate::wire::packet::MAD_SIZE;
 
 /// Before timers run, the device is read until it is empty. In a flood it never is, so this many
 /// messages are read beyond one for each request in flight.
 const FLOOD_LIMIT: usize = 2048;
+/// How many messages are read in one go, since an event loop may be waiting.
+pub(super) const READ_SLICE: usize = 128;
 /// How often a reader looks up if no descriptor is left with which to interrupt it.
 const UNINTERRUPTED_WAIT: Duration = Duration::from_millis(20);
 
 /// A group in the connection's engine. Dropping it undoes all that the caller holds, at whichever
 /// system call its thread was cancelled.
-pub(super) struct Caller<D: Device> {
+pub(super) struct Caller<D: Transport> {
     pub(super) connection: Arc<Connection<D>>,
     pub(super) group: GroupId,
-    /// Whether it wants the messages that no request awaits.
-    is_listener: bool,
+    /// Which of the messages that no request awaits it is waiting for.
+    pub(super) interests: BTreeSet<Interest>,
     is_inside: Cell<bool>,
     semaphore: OnceCell<Arc<Semaphore>>,
 }
@@ -37,11 +41,11 @@ pub(super) enum Reading {
     Partial,
 }
 
-impl<D: Device> Caller<D> {
-    pub(super) fn new(connection: Arc<Connection<D>>, window: Window, is_listener: bool) -> Self {
+impl<D: Transport> Caller<D> {
+    pub(super) fn new(connection: Arc<Connection<D>>, window: Window) -> Self {
         let group = connection.lock().engine.open(window);
-        let (is_inside, semaphore) = Default::default();
-        Self { connection, group, is_listener, is_inside, semaphore }
+        let (interests, is_inside, semaphore) = Default::default();
+        Self { connection, group, interests, is_inside, semaphore }
     }
 
     /// Runs `work`, which may use the devices and become the reader. Neither outlasts it, so a
@@ -127,26 +131,31 @@ impl<D: Device> Caller<D> {
         mut state: Locked<'a>,
         now: Instant,
     ) -> (Locked<'a>, Result<Reading, Errno>) {
-        let mut reading = Reading::Partial;
-        for _ in 0..state.engine.in_flight() + FLOOD_LIMIT {
+        let reads_left = state.engine.in_flight() + FLOOD_LIMIT;
+        let mut plan = state.catch_up.take().unwrap_or(CatchUp { start: now, reads_left });
+        for _ in 0..READ_SLICE {
             // A listener leaves further requests in the kernel, which has more room than we do.
-            if state.is_closed || (self.is_listener && state.engine.has_unsolicited()) {
-                return (state, Ok(Reading::Partial));
+            if state.is_closed || state.has_message(&self.interests) {
+                break;
             }
             drop(state);
             let outcome;
             (state, outcome) = self.deliver(self.connection.devices().try_receive());
             match outcome {
-                Ok(true) => {}
+                Ok(true) if plan.reads_left > 0 => plan.reads_left -= 1,
+                Ok(true) => {
+                    state.engine.handle_timeout(plan.start);
+                    return (state, Ok(Reading::Partial));
+                }
                 Ok(false) => {
-                    reading = Reading::Drained;
-                    break;
+                    state.engine.handle_timeout(now);
+                    return (state, Ok(Reading::Drained));
                 }
                 Err(errno) => return (state, Err(errno)),
             }
         }
-        state.engine.handle_timeout(now);
-        (state, Ok(reading))
+        state.catch_up = Some(plan);
+        (state, Ok(Reading::Partial))
     }
 
     /// Gives the engine the outcome of a read, and tells whether that was a message.
@@ -161,7 +170,7 @@ impl<D: Device> Caller<D> {
                 return (state, Err(Errno::ENOSPC));
             }
             Ok(Some((device, first))) if first.length() > MAD_SIZE => {
-                device::receive_whole(device, &first)
+                transport::receive_whole(device, &first)
             }
             first => first.map(|first| first.map(|(_, message)| message)),
         };
@@ -186,7 +195,7 @@ impl<D: Device> Caller<D> {
     #[cold]
     fn leaves_queued(&self, first: &Received) -> bool {
         let (mut state, key) = (self.connection.lock(), Key::of(&first.mad));
-        self.is_listener
+        self.interests.contains(&Interest::Everything)
             && state.engine.is_unsolicited(first)
             && state.left_queued.replace(key) != Some(key)
     }
@@ -197,20 +206,29 @@ impl<D: Device> Caller<D> {
         timeout: Option<Duration>,
     ) -> (Locked<'a>, Result<(), Errno>) {
         let semaphore = self.semaphore.get_or_init(Arc::default);
-        let waker = Waker::Thread(Arc::clone(semaphore));
-        state.sleepers.insert(self.group, Sleeper { waker, wants_to_read: true });
-        if self.is_listener {
-            state.listeners.push(self.group);
-        }
+        self.join_sleepers(&mut state, Waker::Thread(Arc::clone(semaphore)), true);
         drop(state);
         let outcome = semaphore.wait(timeout);
         let mut state = self.connection.lock();
         state.stop_sleeping(self.group);
         (state, outcome)
     }
+
+    /// An event loop's sleep: `event` is clear until the caller can go on.
+    pub(super) fn rest(&self, state: &mut Locked<'_>, event: &Arc<EventFd>, missed_a_read: bool) {
+        // What the engine has said so far has been acted on.
+        state.collect_due();
+        event.clear();
+        self.join_sleepers(state, Waker::Descriptor(Arc::clone(event)), missed_a_read);
+    }
+
+    fn join_sleepers(&self, state: &mut Locked<'_>, waker: Waker, wants_to_read: bool) {
+        let interests = self.interests.clone();
+        state.sleepers.insert(self.group, Sleeper { waker, wants_to_read, interests });
+    }
 }
 
-impl<D: Device> Drop for Caller<D> {
+impl<D: Transport> Drop for Caller<D> {
     fn drop(&mut self) {
         let mut state = self.connection.lock();
         state.engine.close(self.group);

@@ -4,13 +4,14 @@
 //! to the engine and runs the timers, while the others sleep until the engine has something for
 //! them. The lock is never held where a thread can block or be cancelled.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::device::{Device, Devices};
-use crate::engine::{Engine, Failure, GroupId, Key};
+use super::listen::Interest;
+use super::transport::{Devices, Transport};
+use crate::engine::{Engine, Failure, GroupId, Key, Received};
 use crate::sys::wake::{self, EventFd, Semaphore};
 use crate::wire::packet::Mad;
 
@@ -38,6 +39,14 @@ pub(super) struct Sleeper {
     pub(super) waker: Waker,
     /// Whether it would read, if nobody else did.
     pub(super) wants_to_read: bool,
+    pub(super) interests: BTreeSet<Interest>,
+}
+
+/// Reading what had come by `start`, so that the timers can run up to then.
+#[derive(Clone, Copy)]
+pub(super) struct CatchUp {
+    pub(super) start: Instant,
+    pub(super) reads_left: usize,
 }
 
 /// The reader's wait in the kernel.
@@ -51,8 +60,7 @@ pub(super) struct State {
     pub(super) reader_wait: Option<Wait>,
     interrupt: Option<Arc<EventFd>>,
     pub(super) sleepers: BTreeMap<GroupId, Sleeper>,
-    /// The sleepers that wait for unsolicited messages.
-    pub(super) listeners: Vec<GroupId>,
+    pub(super) catch_up: Option<CatchUp>,
     /// A long message that a listener has left in the kernel for the program to fetch.
     pub(super) left_queued: Option<Key>,
     pub(super) is_closed: bool,
@@ -71,10 +79,6 @@ impl State {
 
     /// Finds everyone who can go on.
     pub(super) fn collect_due(&mut self) {
-        if self.sleepers.is_empty() && self.reader_wait.is_none() {
-            while self.engine.poll_woken().is_some() {}
-            return;
-        }
         while let Some(group) = self.engine.poll_woken() {
             // The reader must not sleep through a place that another caller has freed.
             if self.reader == Some(group) {
@@ -82,10 +86,9 @@ impl State {
             }
             self.wake(group);
         }
-        if self.engine.has_unsolicited() {
-            if let Some(listener) = self.listeners.pop() {
-                self.wake(listener);
-            }
+        let listeners = self.sleepers.iter().filter(|(_, one)| self.has_message(&one.interests));
+        for listener in Vec::from_iter(listeners.map(|(&group, _)| group)) {
+            self.wake(listener);
         }
         let is_sooner = |wait: &Wait| match (self.engine.poll_timeout(), wait.until) {
             (Some(timer), Some(until)) => timer < until,
@@ -104,7 +107,16 @@ impl State {
 
     pub(super) fn stop_sleeping(&mut self, group: GroupId) {
         self.sleepers.remove(&group);
-        self.listeners.retain(|&listener| listener != group);
+    }
+
+    pub(super) fn has_message(&self, interests: &BTreeSet<Interest>) -> bool {
+        interests.iter().any(|interest| self.engine.inbox.has(|message| interest.covers(message)))
+    }
+
+    /// The oldest message of this kind that no request awaited.
+    pub(super) fn take(&mut self, interest: Interest) -> Option<Received> {
+        self.engine.inbox.keeps_answers |= interest == Interest::Everything;
+        self.engine.inbox.take_first(|message| interest.covers(message))
     }
 
     /// Makes the oldest sleeping thread the reader, since its reply is likely to come first. An
@@ -158,7 +170,7 @@ pub struct Connection<D> {
     interrupt: OnceLock<Arc<EventFd>>,
 }
 
-impl<D: Device> Connection<D> {
+impl<D: Transport> Connection<D> {
     pub fn new(devices: impl Into<Devices<D>>) -> Arc<Self> {
         Self::sharing(Arc::new(devices.into()))
     }
@@ -171,7 +183,7 @@ impl<D: Device> Connection<D> {
             reader_wait: None,
             interrupt: None,
             sleepers: BTreeMap::new(),
-            listeners: Vec::new(),
+            catch_up: None,
             left_queued: None,
             is_closed: false,
             users: 0,
@@ -217,7 +229,7 @@ impl<D: Device> Connection<D> {
         let closer = if state.users == 0 { state.closer.take() } else { None };
         drop(state);
         if let Some(closer) = closer {
-            self.devices.iter().for_each(Device::close);
+            self.devices.iter().for_each(Transport::close);
             closer.post();
         }
     }

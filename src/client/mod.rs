@@ -1,26 +1,33 @@
-//! A port that drives the engine: calls, batches, event loops, counters and SA tables.
+//! A port that drives the engine, and the jobs that run on it.
 //!
-//! All but `api` works on any [`Device`], so that both faces run the same code.
+//! All but `api` works on any [`Transport`], so that Rust and C programs run the same code.
 
 pub mod api;
-mod by_serial;
 mod caller;
 mod connection;
 pub mod counters;
-mod device;
+mod driver;
 pub mod error;
-mod event_queue;
+mod event_driver;
+mod exchange;
 pub mod explain;
 pub mod fault;
-mod queue;
+mod job;
+mod listen;
+mod roster;
 pub mod sa;
-mod server;
-mod single;
+mod sender;
+#[cfg(test)]
+mod tests;
 pub mod timing;
+mod transport;
 
 pub use connection::Connection;
-pub use device::{Device, Devices};
-pub use event_queue::EventQueue;
-pub use queue::{Job, Progress, Queue};
-pub use server::Server;
-pub use single::SingleCall;
+pub(crate) use driver::Driver;
+pub(crate) use event_driver::EventDriver;
+pub(crate) use exchange::{Exchange, Question};
+pub(crate) use job::{Job, Step, Tag};
+pub(crate) use listen::{Interest, Receive};
+pub(crate) use roster::{JobId, Progress};
+pub(crate) use sender::Sender;
+pub use transport::{Devices, Transport};

@@ -1,19 +1,17 @@
-//! Runs a crawl on a port.
+//! A crawl as a job on a port.
 
-use std::collections::HashMap;
-use std::convert::Infallible;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::time::Instant;
 
 use super::crawl::{Crawl, Get};
 use super::graph::{Block, Graph};
 use super::options::Options;
 use super::problem::{Failure, Problem};
-use super::survey::QuestionId;
 use super::walk::Event;
 use crate::client::fault::{Cause, Fault};
 use crate::client::timing::Timing;
-use crate::client::{Connection, Device, Job, Progress, Queue};
-use crate::engine::{self, Completion, Id, Request, Target, Window};
+use crate::client::{Job, Step, Tag};
+use crate::engine::{self, Completion, Request, Target, Window};
 use crate::sys::wake::in_whole_ms;
 use crate::wire::{Status, class};
 
@@ -38,81 +36,66 @@ impl Plan {
         timing.tries = options.tries.map_or(timing.tries, u32::from);
         Self { m_key: options.m_key.unwrap_or(m_key), options, timing, local_lid }
     }
+
+    /// The window of a discovery that runs by itself.
+    pub(crate) fn window(&self) -> Window {
+        let given = self.options.window.map(|window| Window::Given(window.get()));
+        given.unwrap_or(Window::Default(DEFAULT_WINDOW))
+    }
 }
 
-struct Smp {
-    get: Get,
-    plan: Arc<Plan>,
+/// A discovery that is under way. It owns all its memory, so dropping it at any point leaks none.
+pub(crate) struct Discovery<O> {
+    /// Until the end.
+    crawl: Option<Crawl>,
+    gets: BTreeMap<Tag, Get>,
+    plan: Plan,
+    observer: O,
+    /// Only the local port can make a discovery fail.
+    fault: Option<Fault>,
 }
 
-impl Job for Smp {
-    type Error = Infallible;
+impl<O: FnMut(Event<'_>)> Discovery<O> {
+    pub(crate) fn new(plan: Plan, observer: O) -> Self {
+        let crawl = Some(Crawl::new(&plan.options));
+        Self { crawl, gets: BTreeMap::new(), plan, observer, fault: None }
+    }
+}
 
-    fn request(&self) -> Result<Request, Infallible> {
-        let Plan { options, timing, m_key, local_lid } = &*self.plan;
-        let (mad, address) = self.get.packet(options, *m_key, *local_lid);
-        Ok(Request {
-            target: self.get.node.map_or(Target::Unknown, |guid| Target::Node(guid.0)),
+impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
+    type Output = Result<(Graph, Vec<Problem>), Fault>;
+
+    fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
+        if let Some(fault) = self.fault.take() {
+            return Step::Done(Err(fault));
+        }
+        if let Some(crawl) = self.crawl.take_if(|crawl| crawl.is_done()) {
+            return Step::Done(Ok(crawl.finish()));
+        }
+        let Some(get) = self.crawl.as_mut().and_then(Crawl::poll_get) else { return Step::Wait };
+        let tag = get.id().0.into();
+        self.gets.insert(tag, get);
+        Step::Ask(tag)
+    }
+
+    fn request(&mut self, tag: Tag) -> Option<Request> {
+        let (get, Plan { options, timing, m_key, local_lid }) = (self.gets.get(&tag)?, &self.plan);
+        let (mad, address) = get.packet(options, *m_key, *local_lid);
+        Some(Request {
+            target: get.node.map_or(Target::Unknown, |guid| Target::Node(guid.0)),
             follows_redirects: false,
             reply_size: class::DATA_OFFSET + size_of::<Block>(),
             ..timing.request(mad, address)
         })
     }
-}
 
-/// A discovery that is under way. It owns all its memory, so dropping it at any point leaks none.
-pub(crate) struct Discovery<D: Device> {
-    crawl: Crawl,
-    queue: Queue<D, Smp>,
-    /// The jobs that a Get may still replace.
-    probes: HashMap<QuestionId, Id>,
-    plan: Arc<Plan>,
-}
-
-impl<D: Device> Discovery<D> {
-    pub(crate) fn new(connection: Arc<Connection<D>>, plan: Plan) -> Self {
-        let given = plan.options.window.map(|window| Window::Given(window.get()));
-        let queue = Queue::new(connection, given.unwrap_or(Window::Default(DEFAULT_WINDOW)));
-        Self {
-            crawl: Crawl::new(&plan.options),
-            queue,
-            probes: HashMap::new(),
-            plan: Arc::new(plan),
+    fn handle(&mut self, tag: Tag, event: engine::Event) {
+        let engine::Event::Done(completion) = event else { return };
+        let (Some(get), Some(crawl)) = (self.gets.remove(&tag), &mut self.crawl) else { return };
+        match outcome(&completion) {
+            Ok(outcome) => crawl.handle(&get, outcome, &mut self.observer),
+            Err(fault) => self.fault = Some(fault),
         }
-    }
-
-    /// Blocks until the fabric is known. Only the local port can make it fail.
-    pub(crate) fn run(&mut self, mut observer: impl FnMut(Event<'_>)) -> Result<(), Fault> {
-        while !self.crawl.is_done() {
-            while let Some(get) = self.crawl.poll_get() {
-                self.submit(get);
-            }
-            let (get, outcome) = match self.queue.wait() {
-                Some(Progress::Done { job, completion }) => (job.get, outcome(&completion)?),
-                Some(Progress::Step(_)) => continue,
-                Some(Progress::Refused { error, .. }) => match error {},
-                None => break,
-            };
-            self.probes.remove(&get.id());
-            self.crawl.handle(&get, outcome, &mut observer);
-        }
-        Ok(())
-    }
-
-    fn submit(&mut self, get: Get) {
-        if let Some(replaced) = self.probes.remove(&get.id()) {
-            self.queue.cancel(replaced);
-        }
-        let smp = Smp { get, plan: Arc::clone(&self.plan) };
-        let Ok(job) = self.queue.submit(smp).map_err(|(_, never)| never);
-        if get.node.is_none() {
-            self.probes.insert(get.id(), job);
-        }
-    }
-
-    /// The result of a [`run`](Self::run) that has succeeded.
-    pub(crate) fn finish(self) -> (Graph, Vec<Problem>) {
-        self.crawl.finish()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Discovery in the Rust API.
 
 use std::io;
-use std::sync::Arc;
 
 use super::driver::{Discovery, Plan};
 use super::fabric::Fabric;
@@ -34,9 +33,8 @@ impl Port {
         let settings = self.settings();
         let local_lid = if options.start.lid().is_some() { self.attributes()?.lid() } else { 0 };
         let plan = Plan::new(options.clone(), settings.timing, settings.m_key, local_lid);
-        let mut discovery = Discovery::new(Arc::clone(&self.connection), plan);
-        discovery.run(|_| {}).map_err(|fault| self.error(fault))?;
-        let (graph, problems) = discovery.finish();
+        let found = self.run(plan.window(), Discovery::new(plan, |_| {}));
+        let (graph, problems) = found.map_err(|fault| self.error(fault))?;
         Fabric::new(graph, problems).map_err(|problems| without_start(problems).into())
     }
 }

@@ -20,7 +20,7 @@ pub(super) type Outcome = Result<Block, Failure>;
 
 /// A question that has been asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct QuestionId(u32);
+pub(super) struct QuestionId(pub(super) u32);
 
 impl QuestionId {
     /// The probe of the start, which is asked first.

@@ -25,10 +25,10 @@ fn worth(message: &Received) -> Worth {
 }
 
 #[derive(Default)]
-pub(super) struct Inbox {
+pub(crate) struct Inbox {
     messages: VecDeque<(Worth, Received)>,
     /// Whether the program sends or receives by itself, and so may want answers as well.
-    pub(super) keeps_answers: bool,
+    pub(crate) keeps_answers: bool,
 }
 
 impl Inbox {
@@ -49,6 +49,15 @@ impl Inbox {
 
     pub(super) fn take(&mut self) -> Option<Received> {
         self.messages.pop_front().map(|(_, message)| message)
+    }
+
+    pub(crate) fn take_first(&mut self, is_wanted: impl Fn(&Received) -> bool) -> Option<Received> {
+        let position = self.messages.iter().position(|(_, message)| is_wanted(message))?;
+        self.messages.remove(position).map(|(_, message)| message)
+    }
+
+    pub(crate) fn has(&self, is_wanted: impl Fn(&Received) -> bool) -> bool {
+        self.messages.iter().any(|(_, message)| is_wanted(message))
     }
 
     pub(super) fn is_empty(&self) -> bool {

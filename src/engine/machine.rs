@@ -61,7 +61,8 @@ pub struct Engine {
     timers: BTreeSet<(Instant, Id)>,
     tids: Tids,
     silent: SilentAgents,
-    inbox: Inbox,
+    /// The messages that no request awaited.
+    pub(crate) inbox: Inbox,
 }
 
 impl Engine {

@@ -20,7 +20,7 @@ mod scheduler;
 mod silent;
 mod table;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tids;
 mod transaction;
 

@@ -143,9 +143,9 @@ impl Epoll {
         self.control(libc::EPOLL_CTL_ADD, fd, libc::EPOLLIN)
     }
 
-    /// Sets whether input on a descriptor that has been added counts.
-    pub fn watch(&self, fd: RawFd, is_watched: bool) -> Result<(), Errno> {
-        self.control(libc::EPOLL_CTL_MOD, fd, if is_watched { libc::EPOLLIN } else { 0 })
+    /// A descriptor's errors count for as long as it is in the set, whatever events are asked for.
+    pub fn remove(&self, fd: RawFd) -> Result<(), Errno> {
+        self.control(libc::EPOLL_CTL_DEL, fd, 0)
     }
 
     fn control(&self, operation: c_int, fd: RawFd, events: c_int) -> Result<(), Errno> {

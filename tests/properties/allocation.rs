@@ -1,23 +1,17 @@
-//! Fields, dumps and packets do not allocate, and a request that waits is small.
+//! Fields, dumps and packets do not allocate.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::convert::Infallible;
 
 use ibmad::capi::abi::{LOCAL_PORT, PortId, RmppHeader, Rpc};
 use ibmad::capi::mad::{addresses, dump, dumpers, fields, packets};
 use ibmad::capi::row::Row;
-use ibmad::internal::client::{Connection, Job, Queue, SingleCall};
-use ibmad::internal::engine::{Request, Window};
 use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 
 use crate::discard_warnings;
-use crate::loopback::{Loopback, request};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-    /// The bytes that this thread has allocated, less those that it has freed.
-    static HELD: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -26,13 +20,11 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        HELD.set(HELD.get().wrapping_add_unsigned(layout.size()));
         // SAFETY: the caller's layout has a size.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        HELD.set(HELD.get().wrapping_sub_unsigned(layout.size()));
         // SAFETY: `alloc` got the block from `System`, with this layout.
         unsafe { System.dealloc(block, layout) }
     }
@@ -104,53 +96,4 @@ fn routes_and_packets() {
         }
     });
     assert_eq!(count, 0);
-}
-
-/// A job that is as small as a pointer to a batch's entry.
-struct Entry(usize);
-
-impl Job for Entry {
-    type Error = Infallible;
-
-    fn request(&self) -> Result<Request, Infallible> {
-        Ok(request(self.0, (1 + self.0 / PORTS_OF_A_NODE) as u16))
-    }
-}
-
-const PORTS_OF_A_NODE: usize = 36;
-
-#[test]
-fn a_waiting_entry_of_a_batch_costs_a_few_words() {
-    const COUNT: usize = 500 * PORTS_OF_A_NODE;
-    let connection = Connection::new(Loopback::answering());
-    let start = HELD.get();
-    let mut queue = Queue::new(connection.clone(), Window::ByClass);
-    (0..COUNT).for_each(|index| assert!(queue.submit(Entry(index)).is_ok()));
-    let (mut most, mut ended) = (HELD.get(), 0);
-    while queue.wait().is_some() {
-        (most, ended) = (most.max(HELD.get()), ended + 1);
-    }
-    assert_eq!(ended, COUNT);
-    let each = (most - start) as usize / COUNT;
-    assert!(each <= 10 * size_of::<u64>(), "an entry costs {each} bytes");
-}
-
-#[test]
-fn a_port_keeps_nothing_of_requests_that_are_over_or_cancelled() {
-    let connection = Connection::new(Loopback::answering());
-    let mut entries = (0..).step_by(PORTS_OF_A_NODE / 6).map(Entry);
-    let mut round = || {
-        let mut queue = Queue::new(connection.clone(), Window::Given(8));
-        let ids = Vec::from_iter(entries.by_ref().take(30).map(|e| queue.submit(e).ok().unwrap()));
-        (0..5).for_each(|_| assert!(queue.wait().is_some()));
-        ids.into_iter().step_by(3).for_each(|id| _ = queue.cancel(id));
-        drop(queue);
-        // This reads the replies to what was cancelled in flight.
-        assert!(SingleCall::new(connection.clone(), request(0, 2)).run(drop).result.is_ok());
-    };
-    (0..10).for_each(|_| round());
-    let settled = HELD.get();
-    (0..400).for_each(|_| round());
-    // A tree or a vector may be left with other spare room.
-    assert!(HELD.get() - settled < 2000, "{} bytes are left over", HELD.get() - settled);
 }

@@ -2,12 +2,9 @@
 
 mod allocation;
 mod checks;
-mod counters;
 mod fields;
 mod formatters;
-mod loopback;
 mod parsers;
-mod threads;
 
 use checks::{Source, discard_warnings};
 

@@ -21,7 +21,7 @@ use super::handle;
 use super::report::call;
 use crate::capi::abi::{MadCall, MadQuery, Port};
 use crate::capi::cancel;
-use crate::client::{Progress, Queue};
+use crate::client::Driver;
 use crate::engine::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Window};
 use crate::wire::class;
 
@@ -54,19 +54,13 @@ unsafe fn run(
 ) -> c_int {
     let work = |port: &handle::OpenPort| {
         let (entries, timing) = (entries?, port.timing(timeout_ms as c_int)?);
-        cancel::owning(Queue::new(port.connection(), window), |queue| {
-            let mut failed = 0;
-            let mut conclude = |progress| {
-                failed += c_int::from(matches!(Entry::conclude(progress, port), Some((_, true))));
-            };
+        cancel::owning(Driver::new(port.connection(), window), |driver| {
             for kind in entries {
-                // SAFETY: the entries are valid until the batch returns, which drops the queue.
-                if let Err((job, error)) = queue.submit(unsafe { Entry::new(kind, port, timing) }) {
-                    conclude(Progress::Refused { job, error });
-                }
+                // SAFETY: the entries are valid until the batch returns, which drops the driver.
+                driver.submit(unsafe { Entry::new(kind, port, timing) }.job());
             }
-            std::iter::from_fn(|| queue.wait()).for_each(conclude);
-            Ok(failed)
+            let ended = std::iter::from_fn(|| driver.wait());
+            Ok(ended.map(|progress| c_int::from(progress.output.conclude(port))).sum())
         })
     };
     // SAFETY: `port` is NULL or open.

@@ -4,6 +4,7 @@
 //! that: each counter has a number in `enum mad_counter`, a name, and a 64-bit value.
 
 use std::ffi::{c_char, c_int, c_uint};
+use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
 use super::batch::{entries, window_or};
@@ -12,8 +13,9 @@ use super::handle::{self, OpenPort};
 use super::report::{call, record};
 use crate::capi::abi::MadCountersOption::*;
 use crate::capi::abi::{MAD_COUNTERS_MAX, MadCounter, MadPortCounters, Port};
-use crate::capi::cancel;
-use crate::client::counters::{Counter, CounterOptions, CounterReader, CounterValues};
+use crate::client::counters::{
+    Counter, CounterOptions, CounterReader, CounterValues, Outcome, Readout,
+};
 use crate::engine::Window;
 use crate::wire::umad::Address;
 
@@ -70,6 +72,64 @@ unsafe fn conclude(
     failure.is_some()
 }
 
+/// A program's array of ports.
+pub(super) struct Entries<P> {
+    port: P,
+    start: NonNull<MadPortCounters>,
+    count: usize,
+    failed: c_int,
+}
+
+impl<P> Entries<P> {
+    fn entry(&self, index: usize) -> NonNull<MadPortCounters> {
+        // SAFETY: `reader` was promised `count` entries, and the index is below that.
+        unsafe { self.start.add(index.min(self.count.saturating_sub(1))) }
+    }
+}
+
+impl<P: Deref<Target = OpenPort>> Readout for Entries<P> {
+    /// How many ports have an error.
+    type Output = c_int;
+
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn target(&mut self, index: usize) -> Option<(Address, u8)> {
+        let entry = self.entry(index);
+        // SAFETY: `reader` was promised that the entry's inputs are set.
+        unsafe {
+            let refuse = |mistake: Mistake| conclude(entry, Err(mistake.into()), None);
+            target(entry).map_err(|mistake| self.failed += c_int::from(refuse(mistake))).ok()
+        }
+    }
+
+    fn conclude(&mut self, index: usize, outcome: Outcome) {
+        let read = outcome.fault.map_or(Ok(outcome.values), |fault| Err(self.port.error(*fault)));
+        let reset = outcome.reset_fault.map(|fault| self.port.error(*fault));
+        // SAFETY: `reader` was promised that the entry's inputs are set.
+        self.failed += c_int::from(unsafe { conclude(self.entry(index), read, reset) });
+    }
+
+    fn finish(&mut self) -> c_int {
+        self.failed
+    }
+}
+
+/// # Safety
+/// While the job lives, `ports` is NULL or has `count` entries whose inputs are set.
+pub(super) unsafe fn reader<P: Deref<Target = OpenPort>>(
+    port: P,
+    (ports, count): (*mut MadPortCounters, usize),
+    options: c_uint,
+    timeout_ms: c_uint,
+) -> Result<CounterReader<Entries<P>>, Error> {
+    // SAFETY: `ports` is NULL or has `count` entries.
+    let start = unsafe { entries(ports, count, "ports") }?.next().unwrap_or(NonNull::dangling());
+    let (timing, options) = (port.timing(timeout_ms as c_int)?, options_of(options)?);
+    Ok(CounterReader::new(Entries { port, start, count, failed: 0 }, timing, options))
+}
+
 /// Reads the counters of `count` ports, which may be in any order. The port needs
 /// `IB_PERFORMANCE_CLASS`. `options` is 0 or a sum of `enum mad_counters_option`. `window` and
 /// `timeout_ms` are as for `pma_query_batch`.
@@ -96,35 +156,9 @@ pub unsafe extern "C" fn mad_read_counters(
     timeout_ms: c_uint,
 ) -> c_int {
     let work = |port: &OpenPort| {
-        // SAFETY: `ports` is NULL or has `count` entries.
-        let entries = unsafe { entries(ports, count, "ports") }?;
-        let (window, timing) =
-            (window_or(window, || Window::ByClass), port.timing(timeout_ms as c_int)?);
-        let reader = CounterReader::new(port.connection(), window, timing, options_of(options)?);
-        cancel::owning((reader, Vec::new()), |(reader, added)| {
-            let mut failed = 0;
-            for entry in entries {
-                // SAFETY: the program has set the entry's inputs.
-                match unsafe { target(entry) } {
-                    Ok((address, number)) => {
-                        reader.add(address, number);
-                        added.push(entry);
-                    }
-                    Err(mistake) => {
-                        // SAFETY: the program has set the entry's inputs.
-                        failed += c_int::from(unsafe { conclude(entry, Err(mistake.into()), None) })
-                    }
-                }
-            }
-            for (outcome, &entry) in reader.run().zip(&*added) {
-                let read =
-                    outcome.fault.map_or(Ok(outcome.values), |fault| Err(port.error(*fault)));
-                let reset = outcome.reset_fault.map(|fault| port.error(*fault));
-                // SAFETY: the program has set the entry's inputs.
-                failed += c_int::from(unsafe { conclude(entry, read, reset) });
-            }
-            Ok(failed)
-        })
+        // SAFETY: the array is NULL or valid until this call returns, which drops the job.
+        let reader = unsafe { reader(port, (ports, count), options, timeout_ms) }?;
+        Ok(port.run(window_or(window, || Window::ByClass), reader))
     };
     // SAFETY: `port` is NULL or open.
     call(-1, || unsafe { handle::using(port, "port", work) })

@@ -17,7 +17,7 @@ use crate::capi::abi::{
 use crate::capi::pointers::Buffer;
 use crate::client::fault::good_reply;
 use crate::client::timing::Timing;
-use crate::client::{Job, Progress};
+use crate::client::{Exchange, Job, Question};
 use crate::engine::{Completion, Request};
 use crate::wire::class::{self, DATA_OFFSET};
 use crate::wire::field::IB_PC_PORT_SELECT_F;
@@ -31,21 +31,28 @@ pub enum Kind {
     Call(NonNull<MadCall>),
 }
 
-impl Kind {
-    pub fn address(self) -> NonNull<()> {
-        match self {
-            Self::Smp(query) | Self::Pma(query) => query.cast(),
-            Self::Call(call) => call.cast(),
-        }
-    }
-}
-
 /// An entry, and the port's settings when it was submitted.
 #[derive(Clone, Copy)]
 pub struct Entry {
     kind: Kind,
     timing: Timing,
     m_key: u64,
+}
+
+/// An entry that has its outcome, which has not been written to it yet.
+pub(super) struct Ended {
+    entry: Entry,
+    outcome: Result<Box<Completion>, Mistake>,
+}
+
+impl Ended {
+    /// Writes the outcome to the entry, and tells whether it has failed.
+    pub(super) fn conclude(self, port: &OpenPort) -> bool {
+        let Self { entry, outcome } = self;
+        let outcome = outcome.map_err(Error::from).and_then(|done| entry.store(&done, port));
+        entry.report(outcome.as_ref().err());
+        outcome.is_err()
+    }
 }
 
 impl Entry {
@@ -56,15 +63,8 @@ impl Entry {
         Self { kind, timing, m_key: port.m_key.load(Relaxed) }
     }
 
-    /// Reports how a job ended, and returns its entry and whether it failed. `None` for a step.
-    pub fn conclude(progress: Progress<Self>, port: &OpenPort) -> Option<(Kind, bool)> {
-        let (entry, outcome) = match progress {
-            Progress::Step(_) => return None,
-            Progress::Done { job, completion } => (job, job.store(&completion, port)),
-            Progress::Refused { job, error } => (job, Err(error.into())),
-        };
-        entry.report(outcome.as_ref().err());
-        Some((entry.kind, outcome.is_err()))
+    pub(super) fn job(self) -> impl Job<Output = Ended> {
+        Exchange::new(self).map(move |outcome| Ended { entry: self, outcome })
     }
 
     fn report(&self, error: Option<&Error>) {
@@ -121,7 +121,7 @@ impl Entry {
     }
 }
 
-impl Job for Entry {
+impl Question for Entry {
     type Error = Mistake;
 
     /// A TID in the program's `rpc` is not used: the engine gives every request a fresh one.

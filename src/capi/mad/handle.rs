@@ -15,8 +15,8 @@ use crate::capi::fork::PerProcess;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::timing::Timing;
-use crate::client::{Connection, Device, Devices};
-use crate::engine::Failure;
+use crate::client::{Connection, Devices, Driver, Job, Transport};
+use crate::engine::{Failure, Window};
 use crate::host::nodes;
 use crate::sys::Errno;
 
@@ -56,6 +56,11 @@ impl OpenPort {
             }
             connection
         }))
+    }
+
+    /// Runs a job to its end. The thread may be cancelled meanwhile.
+    pub(super) fn run<J: Job>(&self, window: Window, job: J) -> J::Output {
+        cancel::owning(Driver::new(self.connection(), window), |driver| driver.run(job))
     }
 
     pub fn check_open(&self) -> Result<(), Error> {

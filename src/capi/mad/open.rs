@@ -12,7 +12,7 @@ use crate::capi::stdio::Strerror;
 use crate::capi::text::Shown;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::{Cause, Fault, PortName};
-use crate::client::{Device, Devices};
+use crate::client::{Devices, Transport};
 use crate::host::{self, nodes};
 use crate::sys::Errno;
 use crate::sys::ioctl::MethodMask;

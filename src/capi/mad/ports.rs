@@ -16,7 +16,7 @@ use super::warnings::warning;
 use crate::capi::abi::{MAD_DEF_RETRIES, Port, PortsItem, PortsPair};
 use crate::capi::cancel::without_cancellation;
 use crate::capi::{libibumad, pointers};
-use crate::client::Device;
+use crate::client::Transport;
 use crate::client::fault::PortName;
 use crate::sys::ioctl::MethodMask;
 

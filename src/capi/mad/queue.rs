@@ -25,49 +25,81 @@ use std::sync::Arc;
 
 use super::batch::window_or;
 use super::entry::{Entry, Kind};
-use super::error::{Error, Mistake, required};
+use super::error::{Error, Mistake, Parameter, required};
 use super::handle::{self, OpenPort};
-use super::report::{call, call_for_code, local};
+use super::report::{call, call_for_code, local, record};
 use crate::capi::abi::{MadCall, MadQuery, MadQueue, Port};
 use crate::capi::cancel::without_cancellation;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::Cause;
-use crate::client::{EventQueue, Job};
-use crate::engine::{Id, Window};
+use crate::client::{EventDriver, Job, JobId, Progress, Question};
+use crate::engine::{Failure, Window};
 use crate::sys::Errno;
 use crate::sys::wake::in_whole_ms;
 
+/// Writes what a job has come to into its entry. That waits until the entry is returned, so that a
+/// cancelled one is given nothing that the program would have to free.
+pub(super) type Conclusion = Box<dyn FnOnce(&OpenPort)>;
+
+/// An entry's address, by which the program knows its job.
+type Key = NonNull<()>;
+
 /// What a `struct mad_queue *` points to. None of its calls is a cancellation point, since the queue
 /// outlives the thread.
-struct Queue {
-    events: EventQueue<Libibumad, Entry>,
+pub(super) struct EntryQueue {
+    driver: EventDriver<Libibumad, Box<dyn Job<Output = (Key, Conclusion)>>>,
     port: Arc<OpenPort>,
-    by_address: BTreeMap<NonNull<()>, Id>,
+    jobs: BTreeMap<Key, JobId>,
 }
 
 /// # Safety
 /// `queue` is NULL or came from `mad_queue_new`, and no other thread is using it.
-unsafe fn borrow<'a>(queue: *const MadQueue) -> Result<&'a mut Queue, Mistake> {
+unsafe fn borrow<'a>(queue: *const MadQueue) -> Result<&'a mut EntryQueue, Mistake> {
     // SAFETY: `mad_queue_new` made it from a box, and this thread alone has it.
-    required(unsafe { queue.cast::<Queue>().cast_mut().as_mut() }, "queue")
+    required(unsafe { queue.cast::<EntryQueue>().cast_mut().as_mut() }, "queue")
+}
+
+/// Queues the job that `start` makes of an entry, and gives the export's result.
+///
+/// # Safety
+/// As for [`borrow`].
+pub(super) unsafe fn submit<E, J: Job<Output = Conclusion> + 'static>(
+    queue: *mut MadQueue,
+    (entry, name): (*mut E, Parameter),
+    start: impl FnOnce(NonNull<E>, &Arc<OpenPort>) -> Result<J, Error>,
+) -> c_int {
+    call_for_code(|| {
+        // SAFETY: `queue` is NULL or this thread's.
+        let EntryQueue { driver, port, jobs } = unsafe { borrow(queue) }?;
+        let entry = required(NonNull::new(entry), name)?;
+        let key = entry.cast();
+        if jobs.contains_key(&key) {
+            return Err(Mistake::AlreadyQueued.into());
+        }
+        without_cancellation(|| {
+            let job = start(entry, port)?.map(move |conclusion| (key, conclusion));
+            jobs.insert(key, driver.submit(Box::new(job)));
+            Ok(())
+        })
+    })
 }
 
 /// # Safety
 /// As for [`borrow`], and the entry stays valid until it is returned or cancelled.
-unsafe fn submit(queue: *mut MadQueue, kind: Result<Kind, Mistake>, timeout_ms: c_uint) -> c_int {
-    call_for_code(|| {
-        // SAFETY: `queue` is NULL or this thread's.
-        let (Queue { events, port, by_address }, kind) = (unsafe { borrow(queue) }?, kind?);
-        if by_address.contains_key(&kind.address()) {
-            return Err(Mistake::AlreadyQueued.into());
-        }
+unsafe fn submit_request<E>(
+    queue: *mut MadQueue,
+    entry: (*mut E, Parameter),
+    kind: fn(NonNull<E>) -> Kind,
+    timeout_ms: c_uint,
+) -> c_int {
+    let start = |entry, port: &Arc<OpenPort>| {
         // SAFETY: the entry stays valid until it is returned or cancelled.
-        let entry = unsafe { Entry::new(kind, port, port.timing(timeout_ms as c_int)?) };
+        let entry = unsafe { Entry::new(kind(entry), port, port.timing(timeout_ms as c_int)?) };
         port.agent(entry.request()?.mad.class())?;
-        let id = without_cancellation(|| events.submit(entry)).map_err(|(_, mistake)| mistake)?;
-        by_address.insert(kind.address(), id);
-        Ok(())
-    })
+        Ok(entry.job().map(|ended| Box::new(|port: &OpenPort| _ = ended.conclude(port)) as _))
+    };
+    // SAFETY: `queue` is NULL or this thread's.
+    unsafe { submit(queue, entry, start) }
 }
 
 /// Makes a queue on `port`, which never has more than `window` requests under way. With a `window`
@@ -87,9 +119,9 @@ pub unsafe extern "C" fn mad_queue_new(port: *const Port, window: c_uint) -> *mu
         let port = Arc::clone(unsafe { handle::borrow(port, "port") }?);
         port.check_open()?;
         let window = window_or(window, || Window::ByClass);
-        let events = without_cancellation(|| EventQueue::new(port.connection(), window));
-        let events = events.map_err(|errno| Error::from(Cause::System(errno)))?;
-        Ok(Box::into_raw(Box::new(Queue { events, port, by_address: BTreeMap::new() })).cast())
+        let driver = without_cancellation(|| EventDriver::new(port.connection(), window));
+        let driver = driver.map_err(|errno| Error::from(Cause::System(errno)))?;
+        Ok(Box::into_raw(Box::new(EntryQueue { driver, port, jobs: BTreeMap::new() })).cast())
     })
 }
 
@@ -109,7 +141,7 @@ pub unsafe extern "C" fn mad_queue_smp(
     timeout_ms: c_uint,
 ) -> c_int {
     // SAFETY: `queue` is NULL or this thread's, and `query` stays valid while it is queued.
-    unsafe { submit(queue, required(NonNull::new(query), "query").map(Kind::Smp), timeout_ms) }
+    unsafe { submit_request(queue, (query, "query"), Kind::Smp, timeout_ms) }
 }
 
 /// Does the same as `mad_queue_smp`, for a query as `pma_query_batch` takes it.
@@ -125,7 +157,7 @@ pub unsafe extern "C" fn mad_queue_pma(
     timeout_ms: c_uint,
 ) -> c_int {
     // SAFETY: `queue` is NULL or this thread's, and `query` stays valid while it is queued.
-    unsafe { submit(queue, required(NonNull::new(query), "query").map(Kind::Pma), timeout_ms) }
+    unsafe { submit_request(queue, (query, "query"), Kind::Pma, timeout_ms) }
 }
 
 /// Does the same as `mad_queue_smp`, for a call as `mad_rpc_batch` takes it.
@@ -141,7 +173,7 @@ pub unsafe extern "C" fn mad_queue_rpc(
     timeout_ms: c_uint,
 ) -> c_int {
     // SAFETY: `queue` is NULL or this thread's, and `call` stays valid while it is queued.
-    unsafe { submit(queue, required(NonNull::new(call), "call").map(Kind::Call), timeout_ms) }
+    unsafe { submit_request(queue, (call, "call"), Kind::Call, timeout_ms) }
 }
 
 /// Gives the descriptor that the loop watches for input. It stays the same for the queue's life, and
@@ -154,7 +186,7 @@ pub unsafe extern "C" fn mad_queue_rpc(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_queue_fd(queue: *const MadQueue) -> c_int {
     // SAFETY: `queue` is NULL or this thread's.
-    local(-1, || Ok(unsafe { borrow(queue) }?.events.descriptor()))
+    local(-1, || Ok(unsafe { borrow(queue) }?.driver.descriptor()))
 }
 
 /// Tells how long the loop may wait for the descriptor before it calls `mad_queue_next`. Any other
@@ -168,32 +200,40 @@ pub unsafe extern "C" fn mad_queue_fd(queue: *const MadQueue) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_queue_timeout(queue: *const MadQueue) -> c_int {
     // SAFETY: `queue` is NULL or this thread's.
-    local(-1, || Ok(in_whole_ms(unsafe { borrow(queue) }?.events.timeout())))
+    local(-1, || Ok(in_whole_ms(unsafe { borrow(queue) }?.driver.timeout())))
 }
 
 /// Reads what has arrived, sends what is due, and takes one finished entry out of the queue. The
 /// entry's `error` and `status` hold its outcome, and `mad_last_error` explains a failed one.
 ///
-/// Returns the pointer that was submitted, or NULL if no entry has finished.
+/// After about a millisecond of calls in a row, it returns NULL so that the rest of the loop gets a
+/// turn. The descriptor is then readable anew, and the timeout 0.
+///
+/// Returns the pointer that was submitted, or NULL if there is no entry to return now.
 ///
 /// # Errors
-/// - EAGAIN: no entry has finished, so the loop may wait.
+/// - EAGAIN: the loop may wait.
+/// - EIO: the device is gone, and every entry has been returned. The descriptor stays quiet.
 /// - EINVAL: `queue` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_queue_next(queue: *mut MadQueue) -> *mut c_void {
     local(ptr::null_mut(), || {
         // SAFETY: `queue` is NULL or this thread's.
-        let Queue { events, port, by_address } = unsafe { borrow(queue) }?;
-        let ended = without_cancellation(|| {
-            std::iter::from_fn(|| events.poll())
-                .find_map(|progress| Entry::conclude(progress, port))
-        });
-        let Some((kind, _)) = ended else {
-            Errno::EAGAIN.set();
-            return Ok(ptr::null_mut());
-        };
-        by_address.remove(&kind.address());
-        Ok(kind.address().as_ptr().cast())
+        let EntryQueue { driver, port, jobs } = unsafe { borrow(queue) }?;
+        Ok(without_cancellation(|| {
+            let Some(Progress { output: (key, conclude), is_last, .. }) = driver.poll() else {
+                match driver.read_error().filter(|_| jobs.is_empty()) {
+                    Some(errno) => record(&port.error(Cause::Request(Failure::Receive(errno)))),
+                    None => Errno::EAGAIN.set(),
+                }
+                return ptr::null_mut();
+            };
+            if is_last {
+                jobs.remove(&key);
+            }
+            conclude(port);
+            key.as_ptr().cast()
+        }))
     })
 }
 
@@ -210,10 +250,11 @@ pub unsafe extern "C" fn mad_queue_next(queue: *mut MadQueue) -> *mut c_void {
 pub unsafe extern "C" fn mad_queue_cancel(queue: *mut MadQueue, entry: *mut c_void) -> c_int {
     local(-1, || {
         // SAFETY: `queue` is NULL or this thread's.
-        let Queue { events, by_address, .. } = unsafe { borrow(queue) }?;
-        let id = NonNull::new(entry.cast()).and_then(|address| by_address.remove(&address));
-        let cancelled = id.and_then(|id| without_cancellation(|| events.cancel(id)));
-        cancelled.map(|_| 0).ok_or(Mistake::NotQueued)
+        let EntryQueue { driver, jobs, .. } = unsafe { borrow(queue) }?;
+        let job = NonNull::new(entry.cast()).and_then(|key| jobs.remove(&key));
+        let job = job.ok_or(Mistake::NotQueued)?;
+        without_cancellation(|| driver.cancel(job));
+        Ok(0)
     })
 }
 
@@ -222,6 +263,6 @@ pub unsafe extern "C" fn mad_queue_cancel(queue: *mut MadQueue, entry: *mut c_vo
 pub unsafe extern "C" fn mad_queue_free(queue: *mut MadQueue) {
     if !queue.is_null() {
         // SAFETY: `mad_queue_new` made it from a box, and the program does not use it again.
-        without_cancellation(|| drop(unsafe { Box::from_raw(queue.cast::<Queue>()) }));
+        without_cancellation(|| drop(unsafe { Box::from_raw(queue.cast::<EntryQueue>()) }));
     }
 }

@@ -10,11 +10,12 @@ use std::ptr;
 use super::error::{Error, Mistake, required};
 use super::handle::{self, OpenPort};
 use super::report::call_for_code;
-use super::single::exchange;
 use crate::capi::abi::{IB_SA_DATA_SIZE, MAD_SA_TABLE_MAX, Port, PortId, SaTable};
 use crate::capi::{memory, pointers};
+use crate::client::Exchange;
 use crate::client::fault::Cause;
 use crate::client::sa::{TABLE_LIMIT, Table, TableQuery};
+use crate::engine::Window;
 use crate::wire::class;
 
 const _: () = assert!(MAD_SA_TABLE_MAX == TABLE_LIMIT);
@@ -32,7 +33,7 @@ fn fetch(
     }
     sm.aim_at_gsi();
     let request = query.request(sm.checked_address(class::SA)?, port.timing(timeout_ms as c_int)?);
-    let completion = exchange(port, request, drop);
+    let Ok(completion) = port.run(Window::Single, Exchange::new(request));
     let table = Table::new(&completion).map_err(|fault| port.error(fault))?;
     let (record_size, count, bytes) = (table.record_size(), table.records().len(), table.bytes());
     let mut records = ptr::null_mut();

@@ -20,20 +20,20 @@ use crate::capi::pointers::{self, Buffer};
 use crate::capi::stdio::{Stream, Strerror};
 use crate::capi::transport::Libibumad;
 use crate::capi::{cancel, libibumad, memory};
-use crate::client::Server;
 use crate::client::fault::{Cause, Fault};
 use crate::client::timing::Timing;
-use crate::engine::{Failure, Request, Transmit};
+use crate::client::{Interest, Receive, Sender};
+use crate::engine::{Failure, Request, Transmit, Window};
 use crate::wire::field::{IB_CC_CCKEY_F, IB_VEND2_OUI_F};
 use crate::wire::packet::Mad;
 use crate::wire::umad::{FULL_SIZE, Header};
 use crate::wire::{class, method};
 
-fn serving<T>(
+fn sending(
     port: &OpenPort,
-    work: impl FnOnce(&Server<Libibumad>) -> Result<T, Failure>,
-) -> Result<T, Failure> {
-    cancel::owning(Server::new(port.connection()), |server| work(server))
+    send: impl FnOnce(&Sender<Libibumad>) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    cancel::owning(Sender::new(port.connection()), |sender| send(sender))
 }
 
 fn new_buffer() -> Result<*mut c_void, Error> {
@@ -79,7 +79,7 @@ pub(super) fn send(
         ibwarn!(NAME, "data offs {} sz {}", rpc.dataoffs, rpc.datasz);
         xdump(Stream::stderr(), b"mad send data\n", rpc.data(&mad));
     }
-    serving(port, |server| server.send(&Transmit { mad: *mad, address, timeout_ms })).map_err(
+    sending(port, |sender| sender.send(&Transmit { mad: *mad, address, timeout_ms })).map_err(
         |failure| {
             warning!(NAME, "send failed; {}", Strerror(failure.errno()));
             port.error(Fault::of_request(Cause::Request(failure), &request))
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn mad_receive_via(
 ) -> *mut c_void {
     let receive = |port: &OpenPort| {
         let timeout = port.timeout_ms(timeout).try_into().ok().map(Duration::from_millis);
-        serving(port, |server| server.receive(timeout)).map_err(|failure| {
+        port.run(Window::Single, Receive::new(Interest::Everything, timeout)).map_err(|failure| {
             debug!("mad_receive_via", "recv failed: {}", Strerror(failure.errno()));
             port.error(Cause::Request(failure))
         })
@@ -200,7 +200,7 @@ fn respond(
         xdump(Stream::stderr(), b"mad respond pkt\n", &response);
     }
     let timeout_ms = port.timeout_ms(0) as u32;
-    serving(port, |server| server.send_buffer(class, buffer, timeout_ms)).map_err(|failure| {
+    sending(port, |sender| sender.send_buffer(class, buffer, timeout_ms)).map_err(|failure| {
         debug!(NAME, "send failed; {}", Strerror(failure.errno()));
         port.error(Cause::Request(failure))
     })

@@ -1,5 +1,6 @@
 //! Single calls, with the warnings and traces that they have always printed.
 
+use std::convert::Infallible;
 use std::ffi::c_int;
 
 use super::encode::{self, Parts, warn_of_bad_route};
@@ -13,9 +14,9 @@ use crate::capi::log::{Pointer, ibwarn};
 use crate::capi::pointers::Buffer;
 use crate::capi::stdio::{Stream, Strerror};
 use crate::capi::{cancel, libibumad};
-use crate::client::SingleCall;
 use crate::client::fault::{Cause, Fault};
-use crate::engine::{Completion, Event, Failure, Received, Request, Tid};
+use crate::client::{Exchange, Question};
+use crate::engine::{Event, Failure, Received, Request, Tid, Window};
 use crate::wire::Status;
 use crate::wire::field::*;
 use crate::wire::packet::{MAD_SIZE, Mad};
@@ -25,9 +26,19 @@ use crate::wire::umad::{Address, FULL_SIZE};
 const EXCHANGE: &str = "_do_madrpc";
 const RMPP: &str = "mad_rpc_rmpp";
 
-/// Makes one blocking call, during which the thread may be cancelled.
-pub fn exchange(port: &OpenPort, request: Request, observe: impl FnMut(Event)) -> Box<Completion> {
-    cancel::owning(SingleCall::new(port.connection(), request), |call| call.run(observe))
+/// A request whose retries and redirects are traced.
+struct Traced<'a>(&'a Request);
+
+impl Question for Traced<'_> {
+    type Error = Infallible;
+
+    fn request(&self) -> Result<Request, Infallible> {
+        self.0.request()
+    }
+
+    fn observe(&mut self, step: Event) {
+        trace_step(step, &self.0.mad, self.0.timeout_ms as c_int);
+    }
 }
 
 /// One call of `mad_rpc` or `mad_rpc_rmpp`.
@@ -85,9 +96,11 @@ impl<'a> Call<'a> {
         mut check: impl FnMut(&mut Self, &Mad) -> Result<(), Cause>,
     ) -> Result<(), Error> {
         let request = Request { follows_redirects, ..self.request(function)? };
-        let (mad, timeout_ms) = (Mad::clone(&request.mad), request.timeout_ms as c_int);
-        trace_send(&mad, &request.address);
-        let completion = exchange(self.port, request, |step| trace_step(step, &mad, timeout_ms));
+        let timeout_ms = request.timeout_ms as c_int;
+        let Ok(completion) = cancel::owning(request, |request| {
+            trace_send(&request.mad, &request.address);
+            self.port.run(Window::Single, Exchange::new(Traced(request)))
+        });
         if completion.was_redirected {
             self.dest.redirect(&completion.request.address);
         }

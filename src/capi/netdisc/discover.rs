@@ -12,9 +12,9 @@ use crate::capi::abi::{LOCAL_PORT, PortId};
 use crate::capi::cancel::{self, without_cancellation};
 use crate::capi::text::{Shown, shown};
 use crate::capi::transport::Libibumad;
-use crate::client::Connection;
 use crate::client::fault::{Cause, Fault};
 use crate::client::timing::Timing;
+use crate::client::{Connection, Driver};
 use crate::discovery::Options;
 use crate::discovery::driver::{Discovery, Plan};
 use crate::discovery::walk::Event;
@@ -93,21 +93,21 @@ fn discover(
     let (name, local_lid) = resolve_self(adapter, port, config)?;
     origin.local_lid = local_lid;
     let plan = Plan::new(options(origin.start, config), timing(config), config.mkey, local_lid);
+    let window = plan.window();
+    let observer = |event: Event<'_>| report::event(&origin, config.show_progress != 0, event);
     // Even a new hash table can be a cancellation point, since it reads random bytes.
-    let discovery = without_cancellation(|| {
-        open(until_nul(&name), port).map(|device| Discovery::new(Connection::new(device), plan))
+    let (driver, discovery) = without_cancellation(|| {
+        let driver = Driver::new(Connection::new(open(until_nul(&name), port)?), window);
+        Ok::<_, Errno>((driver, Discovery::new(plan, observer)))
     })?;
-    cancel::owning(Some(discovery), |state| {
-        let observer = |event: Event<'_>| report::event(&origin, config.show_progress != 0, event);
-        state.iter_mut().try_for_each(|discovery| discovery.run(observer)).map_err(port_failed)?;
-        // From here on, a cancellation would leak the graph.
-        without_cancellation(|| match state.take().map(Discovery::finish) {
-            // Tools take it for granted that a fabric has the node that they run on.
-            Some((graph, _)) if graph.start.is_some() || origin.start != Destination::LOCAL => {
-                Ok(Mirror::publish(graph, &origin))
-            }
-            _ => Err(fail(Errno::EIO, format_args!("Failed to resolve self"))),
-        })
+    let found = cancel::owning(driver, |driver| driver.run(discovery));
+    // From here on, a cancellation would leak the graph.
+    without_cancellation(|| match found.map_err(port_failed)? {
+        // Tools take it for granted that a fabric has the node that they run on.
+        (graph, _) if graph.start.is_some() || origin.start != Destination::LOCAL => {
+            Ok(Mirror::publish(graph, &origin))
+        }
+        _ => Err(fail(Errno::EIO, format_args!("Failed to resolve self"))),
     })
 }
 

@@ -3,8 +3,8 @@
 use std::os::fd::RawFd;
 use std::time::Duration;
 
-use crate::client::device::{Device, Devices};
 use crate::client::fault::{Cause, Fault, PortName};
+use crate::client::transport::{Devices, Transport};
 use crate::host::{self, Agent, Selector};
 use crate::sys::{Errno, wake};
 use crate::wire::class::{self, DIRECTED_SMP, PERFORMANCE, SA, SMP};
@@ -54,7 +54,7 @@ impl HostDevice {
     }
 }
 
-impl Device for HostDevice {
+impl Transport for HostDevice {
     fn descriptor(&self) -> RawFd {
         self.device.descriptor()
     }

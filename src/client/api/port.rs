@@ -9,15 +9,14 @@ use parking_lot::Mutex;
 
 use super::device::HostDevice;
 use super::query::{Query, error_on};
-use super::readings::Counters;
+use super::readings::{Counters, Readings};
 use crate::client::connection::Connection;
-use crate::client::counters::{CounterOptions, CounterReader, Outcome};
+use crate::client::counters::{CounterOptions, CounterReader};
 use crate::client::error::{Error, Result};
 use crate::client::fault::{Cause, Fault, PortName, good_reply};
-use crate::client::queue::{Job, Progress, Queue};
 use crate::client::sa::{Table, TableQuery};
-use crate::client::single::SingleCall;
 use crate::client::timing::Timing;
+use crate::client::{Driver, Exchange, Job, Progress, Question};
 use crate::engine::{Completion, Request, Window};
 use crate::host::entry::PortEntry;
 use crate::host::{self, Adapter, PortAttributes};
@@ -166,22 +165,16 @@ impl Port {
         &self,
         queries: impl IntoIterator<Item = (Destination, u32)>,
     ) -> Vec<Result<A>> {
-        let mut queue = Queue::new(Arc::clone(&self.connection), Window::ByClass);
+        let mut driver = Driver::new(Arc::clone(&self.connection), Window::ByClass);
         let mut results = Vec::new();
         for (index, (destination, modifier)) in queries.into_iter().enumerate() {
-            let query = self.query::<A, _>(destination, modifier, None, index);
-            if let Err(error) = query.and_then(|query| queue.submit(query).map_err(|(_, e)| e)) {
-                results.push((index, Err(error)));
+            match self.query::<A, _>(destination, modifier, None, ()) {
+                Ok(query) => _ = driver.submit(Exchange::new(query).map(move |done| (index, done))),
+                Err(error) => results.push((index, Err(error))),
             }
         }
-        while let Some(progress) = queue.wait() {
-            match progress {
-                Progress::Done { job, completion } => {
-                    results.push((job.token, self.read(&completion)))
-                }
-                Progress::Refused { job, error } => results.push((job.token, Err(error))),
-                Progress::Step(_) => {}
-            }
+        while let Some(Progress { output: (index, done), .. }) = driver.wait() {
+            results.push((index, done.and_then(|completion| self.read(&completion))));
         }
         results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
@@ -207,21 +200,8 @@ impl Port {
         ports: impl IntoIterator<Item = (Destination, u8)>,
         options: CounterOptions,
     ) -> Vec<Result<Counters>> {
-        let (connection, timing) = (Arc::clone(&self.connection), self.settings().timing);
-        let mut reader = CounterReader::new(connection, Window::ByClass, timing, options);
-        let add = |(destination, number): (Destination, u8)| {
-            destination.general_services().map(|address| reader.add(address, number))
-        };
-        let added: Vec<_> = ports.into_iter().map(add).collect();
-        let mut outcomes = reader.run();
-        let result = |outcome: Option<Outcome>| match outcome {
-            None => Err(Error::new(Cause::NeedsLid)),
-            Some(Outcome { fault: Some(fault), .. }) => Err(self.error(*fault)),
-            Some(Outcome { values, reset_fault, .. }) => {
-                Ok(Counters { values, reset_error: reset_fault.map(|fault| self.error(*fault)) })
-            }
-        };
-        added.into_iter().map(|added| result(added.and_then(|()| outcomes.next()))).collect()
+        let readings = Readings::new(self.clone(), ports.into_iter().collect());
+        self.run(Window::ByClass, CounterReader::new(readings, self.settings().timing, options))
     }
 
     /// Fetches a whole table from the subnet administrator.
@@ -279,7 +259,7 @@ impl Port {
         let key = if class::is_smp(A::CLASS) { m_key } else { 0 };
         let mut mad = Mad::query(modifier, value, key)?;
         let address = destination.aim(&mut mad, local_lid).ok_or(Error::new(Cause::NeedsLid))?;
-        Ok(Query { mad, address, timing, token })
+        Ok(Query { mad, address, timing, _token: token })
     }
 
     fn call<A: Attribute>(&self, query: Query<()>) -> Result<A> {
@@ -287,7 +267,12 @@ impl Port {
     }
 
     fn exchange(&self, request: Request) -> Box<Completion> {
-        SingleCall::new(Arc::clone(&self.connection), request).run(drop)
+        let Ok(completion) = self.run(Window::Single, Exchange::new(request));
+        completion
+    }
+
+    pub(crate) fn run<J: Job>(&self, window: Window, job: J) -> J::Output {
+        Driver::new(Arc::clone(&self.connection), window).run(job)
     }
 
     fn read<A: Attribute>(&self, completion: &Completion) -> Result<A> {

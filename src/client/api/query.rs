@@ -1,8 +1,8 @@
 //! A typed Get or Set, in the form in which it waits for its turn.
 
+use crate::client::Question;
 use crate::client::error::Error;
 use crate::client::fault::{Cause, Fault, PortName};
-use crate::client::queue::Job;
 use crate::client::timing::Timing;
 use crate::engine::{Failure, Request};
 use crate::sys::Errno;
@@ -13,10 +13,10 @@ pub(super) struct Query<T> {
     pub(super) mad: Mad,
     pub(super) address: Address,
     pub(super) timing: Timing,
-    pub(super) token: T,
+    pub(super) _token: T,
 }
 
-impl<T> Job for Query<T> {
+impl<T> Question for Query<T> {
     type Error = Error;
 
     fn request(&self) -> Result<Request, Error> {

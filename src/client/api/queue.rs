@@ -1,5 +1,6 @@
 //! Requests for an event loop.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
@@ -10,10 +11,9 @@ use super::device::HostDevice;
 use super::port::Port;
 use super::query::Query;
 use crate::client::error::{Error, Result};
-use crate::client::event_queue::EventQueue;
 use crate::client::fault::{Cause, good_reply};
-use crate::client::queue::Progress;
-use crate::engine::{Id, Window};
+use crate::client::{EventDriver, Exchange, JobId, Progress, Question};
+use crate::engine::{Completion, Window};
 use crate::wire::Destination;
 use crate::wire::attribute::Attribute;
 use crate::wire::packet::Mad;
@@ -43,13 +43,14 @@ use crate::wire::packet::Mad;
 /// # Ok::<(), ibmad::Error>(())
 /// ```
 pub struct Queue<T> {
-    queue: EventQueue<HostDevice, Query<T>>,
+    queue: EventDriver<HostDevice, Exchange<Query<()>>>,
+    tokens: BTreeMap<JobId, T>,
     port: Port,
 }
 
 /// Names a request in a [`Queue`], so that it can be cancelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RequestId(Id);
+pub struct RequestId(JobId);
 
 /// A node's reply to a request of a [`Queue`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,8 +84,12 @@ impl<T> Queue<T> {
     }
 
     fn open(port: &Port, window: Window) -> Result<Self> {
-        let queue = EventQueue::new(Arc::clone(&port.connection), window);
-        Ok(Self { queue: queue.map_err(|e| Error::new(Cause::System(e)))?, port: port.clone() })
+        let queue = EventDriver::new(Arc::clone(&port.connection), window);
+        Ok(Self {
+            queue: queue.map_err(|e| Error::new(Cause::System(e)))?,
+            port: port.clone(),
+            tokens: BTreeMap::new(),
+        })
     }
 
     /// Starts what [`Port::get`] does. The request is sent at once if there is room.
@@ -98,7 +103,7 @@ impl<T> Queue<T> {
         modifier: u32,
         token: T,
     ) -> Result<RequestId> {
-        self.submit(self.port.query::<A, T>(destination, modifier, None, token)?)
+        self.submit(self.port.query::<A, _>(destination, modifier, None, ())?, token)
     }
 
     /// Starts what [`Port::set`] does. Requests to one node are first sent in the order of their
@@ -114,27 +119,31 @@ impl<T> Queue<T> {
         value: &A,
         token: T,
     ) -> Result<RequestId> {
-        self.submit(self.port.query(destination, modifier, Some(value), token)?)
+        self.submit(self.port.query(destination, modifier, Some(value), ())?, token)
     }
 
-    fn submit(&mut self, query: Query<T>) -> Result<RequestId> {
-        self.queue.submit(query).map(RequestId).map_err(|(_, error)| error)
+    fn submit(&mut self, query: Query<()>, token: T) -> Result<RequestId> {
+        query.request()?;
+        let job = self.queue.submit(Exchange::new(query));
+        self.tokens.insert(job, token);
+        Ok(RequestId(job))
     }
 
     /// Forgets a request of this queue and returns its token, or `None` if it has been returned
     /// already. A Set that was sent may still take effect.
     pub fn cancel(&mut self, request: RequestId) -> Option<T> {
-        self.queue.cancel(request.0).map(|query| query.token)
+        self.queue.cancel(request.0);
+        self.tokens.remove(&request.0)
     }
 
     /// Returns a request that has ended, or `None` if no more can be done without waiting.
     pub fn poll(&mut self) -> Option<(T, Result<Reply>)> {
-        std::iter::from_fn(|| self.queue.poll()).find_map(|progress| outcome(&self.port, progress))
+        self.queue.poll().and_then(|progress| self.outcome(progress))
     }
 
     /// Blocks until a request ends, and returns it. It gives `None` if the queue is empty.
     pub fn wait(&mut self) -> Option<(T, Result<Reply>)> {
-        std::iter::from_fn(|| self.queue.wait()).find_map(|progress| outcome(&self.port, progress))
+        self.queue.wait().and_then(|progress| self.outcome(progress))
     }
 
     /// How long the loop may wait before it calls [`poll`](Self::poll), or `None` if the queue is
@@ -145,23 +154,20 @@ impl<T> Queue<T> {
 
     /// How many requests have not been returned.
     pub fn len(&self) -> usize {
-        self.queue.len()
+        self.tokens.len()
     }
 
     /// Whether every request has been returned.
     pub fn is_empty(&self) -> bool {
-        self.queue.is_empty()
+        self.tokens.is_empty()
     }
-}
 
-fn outcome<T>(port: &Port, progress: Progress<Query<T>>) -> Option<(T, Result<Reply>)> {
-    match progress {
-        Progress::Done { job, completion } => {
-            let reply = good_reply(&completion).map(|reply| Reply(reply.mad.clone()));
-            Some((job.token, reply.map_err(|fault| port.error(fault))))
-        }
-        Progress::Refused { job, error } => Some((job.token, Err(error))),
-        Progress::Step(_) => None,
+    fn outcome(&mut self, ended: Progress<Result<Box<Completion>>>) -> Option<(T, Result<Reply>)> {
+        let reply = ended.output.and_then(|completion| {
+            let reply = good_reply(&completion).map_err(|fault| self.port.error(fault))?;
+            Ok(Reply(reply.mad.clone()))
+        });
+        Some((self.tokens.remove(&ended.job)?, reply))
     }
 }
 

@@ -2,8 +2,12 @@
 
 use std::fmt;
 
-use crate::client::counters::{Counter, CounterValues};
-use crate::client::error::Error;
+use super::port::Port;
+use crate::client::counters::{Counter, CounterValues, Outcome, Readout};
+use crate::client::error::{Error, Result};
+use crate::client::fault::Cause;
+use crate::wire::Destination;
+use crate::wire::umad::Address;
 
 /// One port's counters, as [`Port::counters`](crate::Port::counters) read them.
 pub struct Counters {
@@ -36,5 +40,50 @@ impl Counters {
 impl fmt::Debug for Counters {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_map().entries(self.iter()).finish()
+    }
+}
+
+/// The ports that a program has named, and the results for the first of them.
+pub(super) struct Readings {
+    port: Port,
+    targets: Vec<(Destination, u8)>,
+    results: Vec<Result<Counters>>,
+}
+
+impl Readings {
+    pub(super) fn new(port: Port, targets: Vec<(Destination, u8)>) -> Self {
+        Self { port, results: Vec::with_capacity(targets.len()), targets }
+    }
+
+    /// The reader passes over the ports that have no target.
+    fn skip_to(&mut self, index: usize) {
+        self.results.resize_with(index, || Err(Error::new(Cause::NeedsLid)));
+    }
+}
+
+impl Readout for Readings {
+    type Output = Vec<Result<Counters>>;
+
+    fn count(&self) -> usize {
+        self.targets.len()
+    }
+
+    fn target(&mut self, index: usize) -> Option<(Address, u8)> {
+        let &(destination, number) = self.targets.get(index)?;
+        Some((destination.general_services()?, number))
+    }
+
+    fn conclude(&mut self, index: usize, Outcome { values, fault, reset_fault }: Outcome) {
+        self.skip_to(index);
+        let reset_error = reset_fault.map(|fault| self.port.error(*fault));
+        self.results.push(match fault {
+            Some(fault) => Err(self.port.error(*fault)),
+            None => Ok(Counters { values, reset_error }),
+        });
+    }
+
+    fn finish(&mut self) -> Self::Output {
+        self.skip_to(self.targets.len());
+        std::mem::take(&mut self.results)
     }
 }

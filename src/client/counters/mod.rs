@@ -5,4 +5,5 @@ mod reader;
 mod sources;
 
 pub use counter::{Counter, CounterValues};
-pub use reader::{CounterOptions, CounterReader, Outcome};
+pub use reader::{CounterOptions, Outcome};
+pub(crate) use reader::{CounterReader, Readout};

@@ -1,17 +1,15 @@
 //! Reading the counters of many ports at once.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::convert::Infallible;
-use std::sync::Arc;
+use std::ops::Range;
+use std::time::Instant;
 
 use super::counter::CounterValues;
 use super::sources::{Capabilities, Source};
-use crate::client::connection::Connection;
-use crate::client::device::Device;
 use crate::client::fault::{Cause, Fault, good_reply};
-use crate::client::queue::{Job, Progress, Queue};
+use crate::client::job::{Job, Step, Tag};
 use crate::client::timing::Timing;
-use crate::engine::{Completion, Failure, Request, Window};
+use crate::engine::{Completion, Event, Failure, Request};
 use crate::wire::attribute::ClassPortInfo;
 use crate::wire::attribute::Layout;
 use crate::wire::field::IB_PC_PORT_SELECT_F;
@@ -73,36 +71,47 @@ pub struct Outcome {
     pub reset_fault: Option<Box<Fault>>,
 }
 
+/// The ports to read, and the place for what comes of them.
+pub(crate) trait Readout {
+    type Output;
+
+    fn count(&self) -> usize;
+
+    /// A port's node and number. `None` if they are wrong, which is then its outcome.
+    fn target(&mut self, index: usize) -> Option<(Address, u8)>;
+
+    fn conclude(&mut self, index: usize, outcome: Outcome);
+
+    fn finish(&mut self) -> Self::Output;
+}
+
 #[derive(Clone, Copy)]
-enum Step {
+enum Purpose {
     Capabilities { node: usize },
     Read { port: usize, source: Source },
     Reset { port: usize, source: Source, selection: u32 },
 }
 
 struct Query {
-    step: Step,
+    purpose: Purpose,
     address: Address,
     port_number: u8,
-    timing: Timing,
 }
 
-impl Job for Query {
-    type Error = Infallible;
-
-    fn request(&self) -> Result<Request, Infallible> {
-        let (method, attribute) = match self.step {
-            Step::Capabilities { .. } => (method::GET, ClassPortInfo::ID),
-            Step::Read { source, .. } => (method::GET, source.attribute()),
-            Step::Reset { source, .. } => (method::SET, source.attribute()),
+impl Query {
+    fn request(&self, timing: Timing) -> Request {
+        let (method, attribute) = match self.purpose {
+            Purpose::Capabilities { .. } => (method::GET, ClassPortInfo::ID),
+            Purpose::Read { source, .. } => (method::GET, source.attribute()),
+            Purpose::Reset { source, .. } => (method::SET, source.attribute()),
         };
         let class = class::PERFORMANCE;
         let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
         IB_PC_PORT_SELECT_F.write(mad.data_mut(), self.port_number.into());
-        if let Step::Reset { source, selection, .. } = self.step {
+        if let Purpose::Reset { source, selection, .. } = self.purpose {
             source.select(mad.data_mut(), selection);
         }
-        Ok(self.timing.request(mad, self.address))
+        timing.request(mad, self.address)
     }
 }
 
@@ -113,7 +122,9 @@ struct Node {
     unstarted: VecDeque<usize>,
 }
 
-struct Port {
+struct NodePort {
+    /// Its place in the readout.
+    index: usize,
     node: usize,
     number: u8,
     capabilities: Capabilities,
@@ -124,78 +135,107 @@ struct Port {
     outcome: Outcome,
 }
 
-pub struct CounterReader<D: Device> {
-    queue: Queue<D, Query>,
+pub(crate) struct CounterReader<R> {
+    readout: R,
     options: CounterOptions,
     timing: Timing,
     nodes: Vec<Node>,
     nodes_by_address: BTreeMap<(u16, Option<Gid>), usize>,
-    ports: Vec<Port>,
+    ports: Vec<NodePort>,
+    /// The places in the readout that have not been added, and the ports that it has not been given.
+    unadded: Range<usize>,
+    concluded: usize,
+    queries: BTreeMap<Tag, Query>,
+    unasked: Range<Tag>,
 }
 
-// Every index in a `Step`, a `Node` or a `Port` is that of an entry that `add` has pushed.
+impl<R: Readout> Job for CounterReader<R> {
+    type Output = R::Output;
+
+    fn poll(&mut self, _now: Instant) -> Step<R::Output> {
+        if let Some(tag) = self.unasked.next() {
+            return Step::Ask(tag);
+        }
+        if let Some(index) = self.unadded.next() {
+            if let Some((address, number)) = self.readout.target(index) {
+                self.add(index, address, number);
+            }
+            return Step::Continue;
+        }
+        if !self.queries.is_empty() {
+            return Step::Wait;
+        }
+        let Some(port) = self.ports.get_mut(self.concluded) else {
+            return Step::Done(self.readout.finish());
+        };
+        self.readout.conclude(port.index, std::mem::take(&mut port.outcome));
+        self.concluded += 1;
+        Step::Continue
+    }
+
+    fn request(&mut self, tag: Tag) -> Option<Request> {
+        self.queries.get(&tag).map(|query| query.request(self.timing))
+    }
+
+    fn handle(&mut self, tag: Tag, event: Event) {
+        let Event::Done(completion) = event else { return };
+        if let Some(query) = self.queries.remove(&tag) {
+            self.take(query.purpose, &completion);
+        }
+    }
+}
+
+// Every index in a `Purpose`, a `Node` or a `NodePort` is that of an entry that `add` has pushed.
 #[allow(clippy::indexing_slicing)]
-impl<D: Device> CounterReader<D> {
-    pub fn new(
-        connection: Arc<Connection<D>>,
-        window: Window,
-        timing: Timing,
-        options: CounterOptions,
-    ) -> Self {
-        let (nodes, nodes_by_address, ports) = Default::default();
+impl<R: Readout> CounterReader<R> {
+    pub(crate) fn new(readout: R, timing: Timing, options: CounterOptions) -> Self {
         Self {
-            queue: Queue::new(connection, window),
             options,
             timing,
-            nodes,
-            nodes_by_address,
-            ports,
+            nodes: Vec::new(),
+            nodes_by_address: BTreeMap::new(),
+            ports: Vec::with_capacity(readout.count()),
+            unadded: 0..readout.count(),
+            concluded: 0,
+            queries: BTreeMap::new(),
+            unasked: 0..0,
+            readout,
         }
     }
 
-    pub fn add(&mut self, address: Address, number: u8) {
+    fn add(&mut self, index: usize, address: Address, number: u8) {
         let key = (address.lid, address.global_route.map(|route| route.gid));
         let node = *self.nodes_by_address.entry(key).or_insert(self.nodes.len());
         if node == self.nodes.len() {
             let (capabilities, unstarted) = Default::default();
             self.nodes.push(Node { address, capabilities, unstarted });
-            self.submit(Step::Capabilities { node }, node, number);
+            self.submit(Purpose::Capabilities { node }, node, number);
         }
         self.nodes[node].unstarted.push_back(self.ports.len());
         let (capabilities, read, outcome) = Default::default();
-        self.ports.push(Port { node, number, capabilities, pending: 0, read, outcome });
+        self.ports.push(NodePort { index, node, number, capabilities, pending: 0, read, outcome });
     }
 
-    /// Blocks until every port has its outcome, and gives those in the order of `add`.
-    pub fn run(&mut self) -> impl Iterator<Item = Outcome> {
-        while let Some(progress) = self.queue.wait() {
-            if let Progress::Done { job, completion } = progress {
-                self.take(job.step, &completion);
-            }
-        }
-        self.ports.drain(..).map(|port| port.outcome)
+    fn submit(&mut self, purpose: Purpose, node: usize, port_number: u8) {
+        let query = Query { purpose, address: self.nodes[node].address, port_number };
+        self.queries.insert(self.unasked.end, query);
+        self.unasked.end += 1;
     }
 
-    fn submit(&mut self, step: Step, node: usize, port_number: u8) {
-        let query =
-            Query { step, address: self.nodes[node].address, port_number, timing: self.timing };
-        let Ok(_) = self.queue.submit(query).map_err(|(_, never)| never);
-    }
-
-    fn ask(&mut self, port: usize, step: Step) {
+    fn ask(&mut self, port: usize, purpose: Purpose) {
         self.ports[port].pending += 1;
-        self.submit(step, self.ports[port].node, self.ports[port].number);
+        self.submit(purpose, self.ports[port].node, self.ports[port].number);
     }
 
-    fn take(&mut self, step: Step, completion: &Completion) {
+    fn take(&mut self, purpose: Purpose, completion: &Completion) {
         let data = good_reply(completion).map(|reply| reply.mad.data());
-        let index = match step {
-            Step::Capabilities { node } => return self.take_capabilities(node, completion),
-            Step::Read { port, source } => {
+        let index = match purpose {
+            Purpose::Capabilities { node } => return self.take_capabilities(node, completion),
+            Purpose::Read { port, source } => {
                 self.take_counters(port, source, data);
                 port
             }
-            Step::Reset { port, .. } => {
+            Purpose::Reset { port, .. } => {
                 let outcome = &mut self.ports[port].outcome;
                 outcome.reset_fault = outcome.reset_fault.take().or(data.err().map(Box::new));
                 port
@@ -205,10 +245,10 @@ impl<D: Device> CounterReader<D> {
         port.pending -= 1;
         if port.pending == 0 && self.options.reset && port.outcome.fault.is_none() {
             for (source, selection) in std::mem::take(&mut port.read) {
-                self.ask(index, Step::Reset { port: index, source, selection });
+                self.ask(index, Purpose::Reset { port: index, source, selection });
             }
         }
-        let Port { node, pending, .. } = self.ports[index];
+        let NodePort { node, pending, .. } = self.ports[index];
         // The ports of a node that has gone silent fail together.
         if matches!(completion.result, Err(Failure::Timeout { .. })) {
             self.start_ports(node, usize::MAX);
@@ -243,7 +283,7 @@ impl<D: Device> CounterReader<D> {
             self.ports[port].capabilities = capabilities;
             for source in Source::ALL {
                 if self.options.wants(source) && capabilities.needs(source) {
-                    self.ask(port, Step::Read { port, source });
+                    self.ask(port, Purpose::Read { port, source });
                 }
             }
         }
@@ -258,7 +298,7 @@ impl<D: Device> CounterReader<D> {
             }
             (Err(fault), Source::Extended) if is_unsupported(&fault) => {
                 port.capabilities = port.capabilities.without_extended();
-                self.ask(index, Step::Read { port: index, source: Source::Basic });
+                self.ask(index, Purpose::Read { port: index, source: Source::Basic });
             }
             (Err(fault), Source::DiscardDetails | Source::ErrorDetails)
                 if is_unsupported(&fault) => {}

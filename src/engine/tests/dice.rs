@@ -5,39 +5,39 @@ use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-pub(super) struct Dice(DefaultHasher);
+pub(crate) struct Dice(DefaultHasher);
 
 impl Dice {
-    pub(super) fn new(seed: u64) -> Self {
+    pub(crate) fn new(seed: u64) -> Self {
         let mut hasher = DefaultHasher::new();
         hasher.write_u64(seed);
         Self(hasher)
     }
 
-    pub(super) fn number(&mut self) -> u64 {
+    pub(crate) fn number(&mut self) -> u64 {
         self.0.write_u8(0);
         self.0.finish()
     }
 
-    pub(super) fn within(&mut self, range: RangeInclusive<usize>) -> usize {
+    pub(crate) fn within(&mut self, range: RangeInclusive<usize>) -> usize {
         range.start() + (self.number() % (range.end() - range.start() + 1) as u64) as usize
     }
 
-    pub(super) fn chance(&mut self, percent: u8) -> bool {
+    pub(crate) fn chance(&mut self, percent: u8) -> bool {
         percent > 0 && self.within(1..=100) <= percent.into()
     }
 
-    pub(super) fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+    pub(crate) fn pick<T: Copy>(&mut self, items: &[T]) -> T {
         items[self.within(0..=items.len() - 1)]
     }
 
-    pub(super) fn up_to(&mut self, limit: Duration) -> Duration {
+    pub(crate) fn up_to(&mut self, limit: Duration) -> Duration {
         limit * self.within(0..=255) as u32 / 255
     }
 }
 
 /// Runs `case` on `count` seeds in a row, and names the one that fails.
-pub(super) fn for_seeds(count: u64, mut case: impl FnMut(&mut Dice)) {
+pub(crate) fn for_seeds(count: u64, mut case: impl FnMut(&mut Dice)) {
     let setting = |name| std::env::var(name).map_or(1, |text| text.parse::<u64>().expect(name));
     for seed in (setting("PROPERTY_SEED")..).take((count * setting("PROPERTY_SCALE")) as usize) {
         let outcome = catch_unwind(AssertUnwindSafe(|| case(&mut Dice::new(seed))));

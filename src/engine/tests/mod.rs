@@ -1,6 +1,6 @@
 //! The engine alone: on the simulated driver, and in scenes that fix one rule each.
 
-mod dice;
+pub(crate) mod dice;
 mod inbox;
 mod scene;
 mod silence;

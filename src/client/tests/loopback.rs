@@ -7,13 +7,13 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
 
-use ibmad::internal::client::Device;
-use ibmad::internal::engine::Request;
-use ibmad::internal::sys::Errno;
-use ibmad::internal::sys::wake::{self, EventFd};
-use ibmad::internal::wire::packet::{self, MAD_SIZE, Mad};
-use ibmad::internal::wire::umad::{Address, FULL_SIZE, Header};
-use ibmad::internal::wire::{class, method};
+use crate::client::Transport;
+use crate::engine::Request;
+use crate::sys::Errno;
+use crate::sys::wake::{self, EventFd};
+use crate::wire::packet::{self, MAD_SIZE, Mad};
+use crate::wire::umad::{Address, FULL_SIZE, Header};
+use crate::wire::{class, method};
 use parking_lot::Mutex;
 
 pub(crate) enum Message {
@@ -86,7 +86,7 @@ impl Loopback {
     }
 }
 
-impl Device for Loopback {
+impl Transport for Loopback {
     fn descriptor(&self) -> RawFd {
         self.readable.descriptor()
     }

@@ -11,7 +11,7 @@ use crate::wire::packet::MAD_SIZE;
 use crate::wire::umad::{FULL_SIZE, Header};
 
 /// An open `umadN`: the Rust API's own, or one that libibumad has opened for a C program.
-pub trait Device {
+pub trait Transport {
     fn descriptor(&self) -> RawFd;
 
     /// The size of the driver's header in every buffer.
@@ -44,7 +44,7 @@ impl<D> From<D> for Devices<D> {
     }
 }
 
-impl<D: Device> Devices<D> {
+impl<D: Transport> Devices<D> {
     pub fn for_class(&self, class: u8) -> &D {
         self.smi.as_ref().filter(|_| class::is_smp(class)).unwrap_or(&self.gsi)
     }
@@ -109,7 +109,7 @@ impl<D: Device> Devices<D> {
     }
 }
 
-fn receive<D: Device>(
+fn receive<D: Transport>(
     device: &D,
     timeout: Option<Duration>,
 ) -> Result<Option<(&D, Received)>, Errno> {
@@ -122,7 +122,7 @@ fn receive<D: Device>(
 /// Fetches the whole of a long message, which blocks all behind it until then.
 #[cold]
 pub(super) fn receive_whole(
-    device: &impl Device,
+    device: &impl Transport,
     first: &Received,
 ) -> Result<Option<Received>, Errno> {
     let (mut buffer, header_size) = (Vec::new(), first.header().len());

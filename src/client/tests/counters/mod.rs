@@ -4,19 +4,18 @@ mod agent;
 
 use std::sync::Arc;
 
+use crate::client::counters::{Counter, CounterOptions, CounterReader, Outcome, Readout};
+use crate::client::fault::Cause;
+use crate::client::timing::Timing;
+use crate::client::{Connection, Driver};
+use crate::engine::{Failure, Window};
+use crate::wire::umad::Address;
+use crate::wire::{Status, method};
 use agent::*;
-use ibmad::internal::client::Connection;
-use ibmad::internal::client::counters::{Counter, CounterOptions, CounterReader, Outcome};
-use ibmad::internal::client::fault::Cause;
-use ibmad::internal::client::timing::Timing;
-use ibmad::internal::engine::{Failure, Window};
-use ibmad::internal::wire::umad::Address;
-use ibmad::internal::wire::{Status, method};
 use parking_lot::Mutex;
 
-use crate::checks::Source;
-use crate::for_seeds;
-use crate::loopback::{Loopback, Message};
+use crate::client::tests::loopback::{Loopback, Message};
+use crate::engine::tests::dice::{Dice, for_seeds};
 
 const EXTENDED_WIDTH: u16 = 1 << 9;
 const EXTENDED_WIDTH_WITHOUT_CASTS: u16 = 1 << 10;
@@ -43,10 +42,33 @@ struct Reading {
     redirects: usize,
 }
 
+struct Listed<'a>(&'a [(u16, u8)], Vec<Outcome>);
+
+impl Readout for Listed<'_> {
+    type Output = Vec<Outcome>;
+
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn target(&mut self, index: usize) -> Option<(Address, u8)> {
+        self.0.get(index).map(|&(lid, number)| (Address { lid, ..Address::default() }, number))
+    }
+
+    fn conclude(&mut self, index: usize, outcome: Outcome) {
+        assert_eq!(index, self.1.len());
+        self.1.push(outcome);
+    }
+
+    fn finish(&mut self) -> Vec<Outcome> {
+        std::mem::take(&mut self.1)
+    }
+}
+
 /// Reads ports, each given by its LID and number. The agents have the LIDs from 1 on.
 fn read(agents: &[Agent], ports: &[(u16, u8)], options: Options, seed: u64) -> Reading {
     let shared = Arc::new(Mutex::new((agents.to_vec(), 0)));
-    let (fabric, mut source) = (shared.clone(), Source::Seeded(seed));
+    let (fabric, mut dice) = (shared.clone(), Dice::new(seed));
     let device = Loopback::new(move |mut mad, address, queue| {
         let (agents, redirects) = &mut *fabric.lock();
         let status = if address.lid == MOVED_LID {
@@ -57,14 +79,13 @@ fn read(agents: &[Agent], ports: &[(u16, u8)], options: Options, seed: u64) -> R
         };
         mad.0[4..6].copy_from_slice(&u16::from(status.unwrap_or_default()).to_be_bytes());
         let answer = if status.is_some() { Message::reply_to } else { Message::Notice };
-        queue.insert(source.within(0..=queue.len()), answer(mad));
+        queue.insert(dice.within(0..=queue.len()), answer(mad));
     });
     let Options { discards, errors, reset } = options;
     let options =
         CounterOptions::new().discard_details(discards).error_details(errors).reset(reset);
-    let mut reader = CounterReader::new(Connection::new(device), Window::ByClass, TIMING, options);
-    ports.iter().for_each(|&(lid, port)| reader.add(Address { lid, ..Address::default() }, port));
-    let outcomes = reader.run().collect();
+    let reader = CounterReader::new(Listed(ports, Vec::new()), TIMING, options);
+    let outcomes = Driver::new(Connection::new(device), Window::ByClass).run(reader);
     let (agents, redirects) = shared.lock().clone();
     Reading { outcomes, agents, redirects }
 }
@@ -113,15 +134,15 @@ fn check_values(agent: &Agent, port: u8, options: Options, outcome: &Outcome) ->
 }
 
 /// The five bits of `combination` choose its capabilities.
-fn agent(source: &mut Source<'_>, combination: usize, ports: usize) -> Agent {
+fn agent(dice: &mut Dice, combination: usize, ports: usize) -> Agent {
     let bits = [EXTENDED_WIDTH, EXTENDED_WIDTH_WITHOUT_CASTS, XMIT_WAIT, QP1_DROPPED];
     let chosen = (0..4).filter(|n| combination >> n & 1 != 0).map(|n| bits[n]);
-    let others = source.number() as u16 & !bits.iter().sum::<u16>();
+    let others = dice.number() as u16 & !bits.iter().sum::<u16>();
     Agent {
         capabilities: chosen.sum::<u16>() | others,
         has_extended_errors: combination & 16 != 0,
-        refusal: source.pick(&[Status::UNSUPPORTED_ATTRIBUTE, Status::INVALID_VALUE]),
-        ports: (0..ports).map(|_| any_registers(source)).collect(),
+        refusal: dice.pick(&[Status::UNSUPPORTED_ATTRIBUTE, Status::INVALID_VALUE]),
+        ports: (0..ports).map(|_| any_registers(dice)).collect(),
         ..Agent::default()
     }
 }
@@ -136,17 +157,17 @@ fn ports_of(lid: u16, count: u8) -> Vec<(u16, u8)> {
 
 #[test]
 fn each_counter_comes_from_the_widest_attribute_and_only_that_is_reset() {
-    for_seeds(12, |source| {
-        let [discards, errors, reset] = [50; 3].map(|percent| source.chance(percent));
+    for_seeds(12, |dice| {
+        let [discards, errors, reset] = [50; 3].map(|percent| dice.chance(percent));
         let options = Options { discards, errors, reset };
-        let mut agents = Vec::from_iter((0..32).map(|combination| agent(source, combination, 2)));
+        let mut agents = Vec::from_iter((0..32).map(|combination| agent(dice, combination, 2)));
         for agent in &mut agents {
             let optional = [CLASS_PORT_INFO, EXTENDED, DISCARD_DETAILS, ERROR_DETAILS];
-            agent.lacks = optional.into_iter().filter(|_| source.chance(20)).collect();
+            agent.lacks = optional.into_iter().filter(|_| dice.chance(20)).collect();
         }
         let mut ports = Vec::from_iter((1..=32).flat_map(|lid| ports_of(lid, 2)));
-        ports.sort_by_cached_key(|_| source.byte());
-        let reading = read(&agents, &ports, options, source.number());
+        ports.sort_by_cached_key(|_| dice.number());
+        let reading = read(&agents, &ports, options, dice.number());
         assert_eq!(reading.outcomes.len(), ports.len());
         for (&(lid, port), outcome) in ports.iter().zip(&reading.outcomes) {
             let [before, after] = [&agents, &reading.agents].map(|all| &all[usize::from(lid) - 1]);
@@ -166,7 +187,7 @@ fn each_counter_comes_from_the_widest_attribute_and_only_that_is_reset() {
 
 #[test]
 fn a_redirect_is_followed_once_for_all_ports() {
-    let agents = [agent(&mut Source::Seeded(1), 31, 8)];
+    let agents = [agent(&mut Dice::new(1), 31, 8)];
     let reading = read(&agents, &ports_of(MOVED_LID, 8), RESET, 1);
     for (port, outcome) in (1..).zip(&reading.outcomes) {
         let cleared = check_values(&agents[0], port, RESET, outcome);
@@ -181,12 +202,12 @@ fn cause(outcome: &Outcome) -> Option<Cause> {
 
 #[test]
 fn a_node_that_falls_silent_fails_its_own_ports_and_loses_no_count() {
-    for_seeds(40, |source| {
-        let mut agents = [(); 2].map(|()| agent(source, 1, 8));
-        let answers = if source.chance(20) { 0 } else { source.within(1..=30) };
+    for_seeds(40, |dice| {
+        let mut agents = [(); 2].map(|()| agent(dice, 1, 8));
+        let answers = if dice.chance(20) { 0 } else { dice.within(1..=30) };
         agents[0].answers = Some(answers);
         let reading =
-            read(&agents, &[ports_of(1, 8), ports_of(2, 8)].concat(), RESET, source.number());
+            read(&agents, &[ports_of(1, 8), ports_of(2, 8)].concat(), RESET, dice.number());
         let (silent, healthy) = reading.outcomes.split_at(8);
         for (port, outcome) in (1..).zip(silent) {
             if let Some(cause) = cause(outcome) {
@@ -211,7 +232,7 @@ fn a_node_that_falls_silent_fails_its_own_ports_and_loses_no_count() {
 #[test]
 fn a_port_that_the_node_lacks_has_an_error_of_its_own() {
     for combination in [0, 1, 31] {
-        let agents = [agent(&mut Source::Seeded(1), combination, 1)];
+        let agents = [agent(&mut Dice::new(1), combination, 1)];
         let reading = read(&agents, &[(1, 9), (1, 1)], RESET, 1);
         assert_eq!(cause(&reading.outcomes[0]), Some(Cause::Status(Status::INVALID_VALUE)));
         check_values(&agents[0], 1, RESET, &reading.outcomes[1]);
@@ -220,7 +241,7 @@ fn a_port_that_the_node_lacks_has_an_error_of_its_own() {
 
 #[test]
 fn a_refused_reset_leaves_the_values_good() {
-    let agents = [Agent { refuses_sets: true, ..agent(&mut Source::Seeded(1), 1, 1) }];
+    let agents = [Agent { refuses_sets: true, ..agent(&mut Dice::new(1), 1, 1) }];
     let outcome = &read(&agents, &[(1, 1)], RESET, 1).outcomes[0];
     check_values(&agents[0], 1, RESET, outcome);
     assert_eq!(outcome.reset_fault.as_ref().unwrap().cause, Cause::Status(agents[0].refusal));
@@ -228,7 +249,7 @@ fn a_refused_reset_leaves_the_values_good() {
 
 #[test]
 fn a_reset_does_not_wait_for_the_rest_of_a_switch() {
-    let agents = [agent(&mut Source::Seeded(1), 31, 36)];
+    let agents = [agent(&mut Dice::new(1), 31, 36)];
     let reading = read(&agents, &ports_of(1, 36), Options { reset: true, ..Options::default() }, 1);
     let mut between = 0;
     for (method, ..) in &reading.agents[0].log[1..] {

@@ -1,20 +1,18 @@
 //! Real threads on one port: single calls, batches, event loops and listeners together.
 
-use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
-use ibmad::internal::client::{Connection, EventQueue, Job, Progress, Queue, Server, SingleCall};
-use ibmad::internal::engine::{Completion, Failure, INBOX_LIMIT, Request, Tid, Window};
-use ibmad::internal::sys::{Errno, wake};
-use ibmad::internal::wire::class;
+use crate::client::{Connection, Driver, EventDriver, Exchange, Interest, Job, Progress, Receive};
+use crate::engine::{Failure, INBOX_LIMIT, Received, Request, Tid, Window};
+use crate::sys::{Errno, wake};
+use crate::wire::class;
 
-use crate::checks::Source;
-use crate::for_seeds;
-use crate::loopback::{Loopback, Message, request, unless_stuck};
+use crate::client::tests::loopback::{Loopback, Message, request, unless_stuck};
+use crate::engine::tests::dice::{Dice, for_seeds};
 
 type Port = Arc<Connection<Loopback>>;
 type Outcome = Result<(), Failure>;
@@ -24,77 +22,70 @@ const STOP: usize = 0xffff;
 const DEAD_LID: u16 = 1000;
 
 #[derive(Clone, Copy, Debug)]
-enum Driver {
+enum Style {
     Calls,
     Batch(Window),
     EventLoop(Window),
 }
 
-const DRIVERS: [Driver; 6] = [
-    Driver::Calls,
-    Driver::Calls,
-    Driver::Batch(Window::Given(4)),
-    Driver::Batch(Window::ByClass),
-    Driver::EventLoop(Window::Given(1)),
-    Driver::EventLoop(Window::Default(8)),
+const STYLES: [Style; 6] = [
+    Style::Calls,
+    Style::Calls,
+    Style::Batch(Window::Given(4)),
+    Style::Batch(Window::ByClass),
+    Style::EventLoop(Window::Given(1)),
+    Style::EventLoop(Window::Default(8)),
 ];
 
 fn stray(index: usize) -> Message {
     Message::Mad(*request(index, 1).mad)
 }
 
-#[derive(Debug)]
-struct Built(Request);
-
-impl Job for Built {
-    type Error = Infallible;
-
-    fn request(&self) -> Result<Request, Infallible> {
-        Ok(self.0.clone())
-    }
-}
-
-fn outcome(job: &Request, completion: Completion) -> Outcome {
-    completion.result.map(|reply| {
-        assert!(reply.mad.is_response());
-        assert_eq!(reply.mad.modifier(), job.mad.modifier(), "another request's reply");
+fn job(request: Request) -> impl Job<Output = Outcome> {
+    let index = request.mad.modifier();
+    Exchange::new(request).map(move |Ok(completion)| {
+        completion.result.map(|reply| {
+            assert!(reply.mad.is_response());
+            assert_eq!(reply.mad.modifier(), index, "another request's reply");
+        })
     })
 }
 
-fn ending(progress: Progress<Built>) -> Option<Outcome> {
-    match progress {
-        Progress::Done { job, completion } => Some(outcome(&job.0, *completion)),
-        _ => None,
-    }
+fn outcomes(mut next: impl FnMut() -> Option<Progress<Outcome>>) -> Vec<Outcome> {
+    std::iter::from_fn(|| Some(next()?.output)).collect()
+}
+
+fn receive(port: &Port, timeout: Option<Duration>) -> Result<Received, Failure> {
+    Driver::new(port.clone(), Window::Single).run(Receive::new(Interest::Everything, timeout))
 }
 
 /// Runs the requests, and gives how each ended.
-fn ask(port: &Port, driver: Driver, requests: impl Iterator<Item = Request>) -> Vec<Outcome> {
-    match driver {
-        Driver::Calls => requests
-            .map(|job| outcome(&job, *SingleCall::new(port.clone(), job.clone()).run(drop)))
-            .collect(),
-        Driver::Batch(window) => {
-            let mut queue = Queue::new(port.clone(), window);
-            requests.for_each(|job| _ = queue.submit(Built(job)).unwrap());
-            std::iter::from_fn(|| queue.wait()).filter_map(ending).collect()
+fn ask(port: &Port, style: Style, requests: impl Iterator<Item = Request>) -> Vec<Outcome> {
+    match style {
+        Style::Calls => {
+            requests.map(|one| Driver::new(port.clone(), Window::Single).run(job(one))).collect()
         }
-        Driver::EventLoop(window) => {
-            let mut queue = EventQueue::new(port.clone(), window).unwrap();
-            requests.for_each(|job| _ = queue.submit(Built(job)).unwrap());
-            let mut outcomes = Vec::new();
+        Style::Batch(window) => {
+            let mut driver = Driver::new(port.clone(), window);
+            requests.for_each(|request| _ = driver.submit(job(request)));
+            outcomes(|| driver.wait())
+        }
+        Style::EventLoop(window) => {
+            let mut queue = EventDriver::new(port.clone(), window).unwrap();
+            requests.for_each(|request| _ = queue.submit(job(request)));
+            let mut all = Vec::new();
             while let Some(timeout) = queue.timeout() {
                 wake::poll([Some(queue.descriptor())], Some(timeout)).unwrap();
-                outcomes.extend(std::iter::from_fn(|| queue.poll()).filter_map(ending));
+                all.extend(outcomes(|| queue.poll()));
             }
-            outcomes
+            all
         }
     }
 }
 
 /// The indexes of what a listener gets, until it is stopped or fails.
 fn heard(port: &Port, timeout: Option<Duration>) -> Vec<usize> {
-    let messages = std::iter::from_fn(|| Server::new(port.clone()).receive(timeout).ok());
+    let messages = std::iter::from_fn(|| receive(port, timeout).ok());
     messages.map(|message| message.mad.modifier() as usize).take_while(|&i| i != STOP).collect()
 }
 
@@ -111,9 +102,9 @@ struct Load {
 impl Load {
     const EACH: usize = 12;
 
-    fn new(source: &mut Source<'_>) -> Self {
-        let class = source.pick(&[class::PERFORMANCE, class::SMP, class::SA]);
-        Self { class, nodes: source.pick(&[1, 3]), tid: source.chance(30).then_some(7) }
+    fn new(dice: &mut Dice) -> Self {
+        let class = dice.pick(&[class::PERFORMANCE, class::SMP, class::SA]);
+        Self { class, nodes: dice.pick(&[1, 3]), tid: dice.chance(30).then_some(7) }
     }
 
     fn of_caller(self, number: usize) -> impl Iterator<Item = Request> {
@@ -129,28 +120,27 @@ impl Load {
     }
 }
 
-fn any_drivers(source: &mut Source<'_>) -> Vec<Driver> {
-    (0..source.pick(&[2, 3, 8, 40])).map(|_| source.pick(&DRIVERS)).collect()
+fn any_styles(dice: &mut Dice) -> Vec<Style> {
+    (0..dice.pick(&[2, 3, 8, 40])).map(|_| dice.pick(&STYLES)).collect()
 }
 
 /// With `listeners` at 0, the strays wait in the inbox until the end.
-fn share_a_port(seed: u64, drivers: &[Driver], listeners: usize, load: Load) {
-    let (mut source, (made, strays)) = (Source::Seeded(seed), channel());
+fn share_a_port(seed: u64, styles: &[Style], listeners: usize, load: Load) {
+    let (mut dice, (made, strays)) = (Dice::new(seed), channel());
     // The inbox holds them all, and the listeners' stops too.
     let mut numbers = 0..INBOX_LIMIT - listeners;
     let port = &Connection::new(Loopback::new(move |request, _, queue| {
-        let answer = if source.chance(20) { Message::Notice } else { Message::reply_to };
-        queue.insert(source.within(0..=queue.len()), answer(request));
-        if let Some(number) = source.chance(40).then(|| numbers.next()).flatten() {
+        let answer = if dice.chance(20) { Message::Notice } else { Message::reply_to };
+        queue.insert(dice.within(0..=queue.len()), answer(request));
+        if let Some(number) = dice.chance(40).then(|| numbers.next()).flatten() {
             queue.push_back(stray(number));
             made.send(number).unwrap();
         }
     }));
     let mut all_heard = thread::scope(|scope| {
         let listeners = Vec::from_iter((0..listeners).map(|_| scope.spawn(|| heard(port, None))));
-        let call =
-            |(number, &driver)| scope.spawn(move || ask(port, driver, load.of_caller(number)));
-        for caller in Vec::from_iter(drivers.iter().enumerate().map(call)) {
+        let call = |(number, &style)| scope.spawn(move || ask(port, style, load.of_caller(number)));
+        for caller in Vec::from_iter(styles.iter().enumerate().map(call)) {
             assert_eq!(caller.join().unwrap(), [Ok(()); Load::EACH]);
         }
         listeners.iter().for_each(|_| port.devices().gsi.push(stray(STOP)));
@@ -166,10 +156,10 @@ fn share_a_port(seed: u64, drivers: &[Driver], listeners: usize, load: Load) {
 
 #[test]
 fn threads_get_their_own_replies_and_listeners_the_rest() {
-    for_seeds(60, |source| {
-        let (seed, drivers) = (source.number(), any_drivers(source));
-        let (listeners, load) = (source.within(0..=3), Load::new(source));
-        unless_stuck(move || share_a_port(seed, &drivers, listeners, load));
+    for_seeds(60, |dice| {
+        let (seed, styles) = (dice.number(), any_styles(dice));
+        let (listeners, load) = (dice.within(0..=3), Load::new(dice));
+        unless_stuck(move || share_a_port(seed, &styles, listeners, load));
     });
 }
 
@@ -192,12 +182,12 @@ fn stall_everyone_until(end: impl FnOnce(&Port), failure: Failure) -> Port {
     let (port, was_sent) = port_with_dead_nodes();
     thread::scope(|scope| {
         let port = &port;
-        let listener = scope.spawn(|| Server::new(port.clone()).receive(None).err());
-        let stall = |(driver, lid)| scope.spawn(move || ask(port, driver, to_node(lid, 0..1)));
-        let stalled = Vec::from_iter(DRIVERS.into_iter().zip(DEAD_LID..).map(stall));
+        let listener = scope.spawn(|| receive(port, None).err());
+        let stall = |(style, lid)| scope.spawn(move || ask(port, style, to_node(lid, 0..1)));
+        let stalled = Vec::from_iter(STYLES.into_iter().zip(DEAD_LID..).map(stall));
         stalled.iter().for_each(|_| was_sent.recv().unwrap());
-        for driver in DRIVERS {
-            assert_eq!(ask(port, driver, to_node(1, 0..50)), [Ok(()); 50], "{driver:?}");
+        for style in STYLES {
+            assert_eq!(ask(port, style, to_node(1, 0..50)), [Ok(()); 50], "{style:?}");
         }
         end(port);
         assert_eq!(listener.join().unwrap(), Some(failure));
@@ -219,7 +209,7 @@ fn closing_ends_the_calls_that_wait() {
     for_seeds(5, |_| {
         unless_stuck(|| {
             let port = stall_everyone_until(|port| port.close(), Failure::Closed);
-            assert_eq!(ask(&port, Driver::Calls, to_node(1, 0..1)), [Err(Failure::Closed)]);
+            assert_eq!(ask(&port, Style::Calls, to_node(1, 0..1)), [Err(Failure::Closed)]);
             port.close();
             assert_eq!(port.devices().gsi.closings(), 1);
         });
@@ -227,16 +217,15 @@ fn closing_ends_the_calls_that_wait() {
 }
 
 /// Closes the port after `sends` tries. The device fails the test if it is used after its closing.
-fn close_midway(drivers: &[Driver], load: Load, sends: usize) {
+fn close_midway(styles: &[Style], load: Load, sends: usize) {
     let (sent, was_sent) = channel();
     let port = &Connection::new(Loopback::new(move |request, _, queue| {
         queue.push_back(Message::reply_to(request));
         sent.send(()).unwrap();
     }));
     thread::scope(|scope| {
-        let call =
-            |(number, &driver)| scope.spawn(move || ask(port, driver, load.of_caller(number)));
-        let callers = Vec::from_iter(drivers.iter().enumerate().map(call));
+        let call = |(number, &style)| scope.spawn(move || ask(port, style, load.of_caller(number)));
+        let callers = Vec::from_iter(styles.iter().enumerate().map(call));
         (0..sends).for_each(|_| was_sent.recv().unwrap());
         port.close();
         for outcomes in callers.into_iter().map(|caller| caller.join().unwrap()) {
@@ -251,10 +240,10 @@ fn close_midway(drivers: &[Driver], load: Load, sends: usize) {
 
 #[test]
 fn closing_at_any_moment_ends_every_request_and_closes_the_device_last() {
-    for_seeds(60, |source| {
-        let (drivers, load) = (any_drivers(source), Load::new(source));
-        let sends = source.within(0..=drivers.len() * Load::EACH / 2);
-        unless_stuck(move || close_midway(&drivers, load, sends));
+    for_seeds(60, |dice| {
+        let (styles, load) = (any_styles(dice), Load::new(dice));
+        let sends = dice.within(0..=styles.len() * Load::EACH / 2);
+        unless_stuck(move || close_midway(&styles, load, sends));
     });
 }
 
@@ -262,14 +251,13 @@ fn closing_at_any_moment_ends_every_request_and_closes_the_device_last() {
 fn a_blocking_call_keeps_the_replies_of_an_event_loop_and_tells_it() {
     unless_stuck(|| {
         let port = &Connection::new(Loopback::answering());
-        let mut queue = EventQueue::new(port.clone(), Window::Given(4)).unwrap();
-        to_node(2, 0..4).for_each(|job| _ = queue.submit(Built(job)).unwrap());
-        assert_eq!(ask(port, Driver::Calls, to_node(3, 4..5)), [Ok(())]);
+        let mut queue = EventDriver::new(port.clone(), Window::Given(4)).unwrap();
+        to_node(2, 0..4).for_each(|request| _ = queue.submit(job(request)));
+        assert_eq!(ask(port, Style::Calls, to_node(3, 4..5)), [Ok(())]);
         let readable = |fd| wake::poll([Some(fd)], Some(Duration::ZERO)) == Ok([true]);
         assert!(readable(queue.descriptor()));
         assert_eq!(queue.timeout(), Some(Duration::ZERO));
-        let outcomes = Vec::from_iter(std::iter::from_fn(|| queue.poll()).filter_map(ending));
-        assert_eq!(outcomes, [Ok(()); 4]);
+        assert_eq!(outcomes(|| queue.poll()), [Ok(()); 4]);
         assert!(!readable(queue.descriptor()) && queue.timeout().is_none());
     });
 }
@@ -280,8 +268,8 @@ fn signals_fail_no_request() {
         let port = &Connection::new(Loopback::new(|request, _, queue| {
             queue.extend([Message::Signal, Message::Signal, Message::reply_to(request)]);
         }));
-        for driver in DRIVERS {
-            assert_eq!(ask(port, driver, to_node(2, 0..9)), [Ok(()); 9], "{driver:?}");
+        for style in STYLES {
+            assert_eq!(ask(port, style, to_node(2, 0..9)), [Ok(()); 9], "{style:?}");
         }
     });
 }
@@ -295,9 +283,9 @@ fn a_request_times_out_in_an_endless_flood() {
     unless_stuck(|| {
         let (port, _was_sent) = port_with_dead_nodes();
         port.devices().gsi.push(Message::Flood(*request(0, 1).mad));
-        for driver in DRIVERS {
-            let outcomes = ask(&port, driver, to_node(DEAD_LID, 0..1).map(hurried));
-            assert!(matches!(outcomes[..], [Err(Failure::Timeout { .. })]), "{driver:?}");
+        for style in STYLES {
+            let outcomes = ask(&port, style, to_node(DEAD_LID, 0..1).map(hurried));
+            assert!(matches!(outcomes[..], [Err(Failure::Timeout { .. })]), "{style:?}");
         }
     });
 }
@@ -307,10 +295,41 @@ fn nothing_times_out_while_its_reply_lies_unread() {
     let port = Connection::new(Loopback::new(|request, _, queue| {
         queue.extend((0..10).map(stray).chain([Message::reply_to(request)]));
     }));
-    let mut queue = EventQueue::new(port, Window::Given(100)).unwrap();
-    (2..102).for_each(|lid| _ = queue.submit(Built(hurried(request(0, lid)))).unwrap());
+    let mut queue = EventDriver::new(port, Window::Given(100)).unwrap();
+    (2..102).for_each(|lid| _ = queue.submit(job(hurried(request(0, lid)))));
     // This is past every deadline, and the grace for late notices.
     thread::sleep(Duration::from_millis(50));
-    let outcomes = Vec::from_iter(std::iter::from_fn(|| queue.wait()).filter_map(ending));
-    assert_eq!(outcomes, [Ok(()); 100]);
+    assert_eq!(outcomes(|| queue.wait()), [Ok(()); 100]);
+}
+
+fn is_readable<J: Job>(queue: &EventDriver<Loopback, J>) -> bool {
+    wake::poll([Some(queue.descriptor())], Some(Duration::ZERO)) == Ok([true])
+}
+
+#[test]
+fn a_long_run_of_replies_is_cut_into_turns() {
+    const COUNT: usize = 20_000;
+    let mut queue =
+        EventDriver::new(Connection::new(Loopback::answering()), Window::ByClass).unwrap();
+    (0..COUNT).for_each(|index| _ = queue.submit(job(request(index, 2 + index as u16 / 36))));
+    let mut turns = vec![outcomes(|| queue.poll()).len()];
+    while let Some(timeout) = queue.timeout() {
+        assert!(timeout.is_zero() && is_readable(&queue), "the loop would sleep on work");
+        turns.push(outcomes(|| queue.poll()).len());
+    }
+    assert_eq!(turns.iter().sum::<usize>(), COUNT);
+    assert!(turns.len() > 1, "one turn has returned every entry");
+}
+
+#[test]
+fn an_idle_queue_goes_quiet_once_the_device_is_gone() {
+    let port = Connection::new(Loopback::answering());
+    let mut queue = EventDriver::new(port.clone(), Window::ByClass).unwrap();
+    port.devices().gsi.remove();
+    assert!(is_readable(&queue));
+    assert!(queue.poll().is_none() && !is_readable(&queue));
+    assert_eq!(queue.read_error(), Some(Errno::EIO));
+    queue.submit(job(request(0, 2)));
+    assert_eq!(outcomes(|| queue.poll()), [Err(Failure::Send(Errno::EIO))]);
+    assert!(!is_readable(&queue));
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use ibmad::internal::client::counters::Counter::{self, *};
-use ibmad::internal::wire::packet::Mad;
-use ibmad::internal::wire::{Status, method};
+use crate::client::counters::Counter::{self, *};
+use crate::wire::packet::Mad;
+use crate::wire::{Status, method};
 
-use crate::checks::Source;
+use crate::engine::tests::dice::Dice;
 
 pub(super) const CLASS_PORT_INFO: u16 = 0x01;
 pub(super) const BASIC: u16 = 0x12;
@@ -64,10 +64,10 @@ impl Register {
 /// By attribute and counter.
 pub(super) type Registers = BTreeMap<(u16, Counter), Register>;
 
-pub(super) fn any_registers(source: &mut Source<'_>) -> Registers {
+pub(super) fn any_registers(dice: &mut Dice) -> Registers {
     let mut registers = Registers::new();
     let mut add = |attribute, counter, first_bit, bits, selector| {
-        let count = if source.chance(15) { u64::MAX } else { source.number() };
+        let count = if dice.chance(15) { u64::MAX } else { dice.number() };
         let count = count & u64::MAX >> (64 - bits);
         registers.insert((attribute, counter), Register { first_bit, bits, selector, count });
     };

@@ -1,0 +1,189 @@
+//! A driver that never blocks, for a program's own event loop.
+
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::caller::{READ_SLICE, Reading};
+use super::connection::Connection;
+use super::driver::Driver;
+use super::job::Job;
+use super::roster::{JobId, Progress};
+use super::transport::Transport;
+use crate::engine::Window;
+use crate::sys::Errno;
+use crate::sys::wake::{Epoll, EventFd};
+
+/// The longest timeout where another thread's progress cannot reach the loop through a descriptor.
+const UNWATCHED_TIMEOUT: Duration = Duration::from_millis(10);
+/// The shortest timeout while another thread runs the timers, so that the loop does not spin.
+const OTHER_READER_TIMEOUT: Duration = Duration::from_millis(1);
+/// The timeout of jobs that only listen. "None" would say that there is no job.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(3600);
+
+/// The calls of `poll` from one `None` to the next, during which the loop does nothing else.
+struct Turn {
+    start: Instant,
+    steps: usize,
+}
+
+impl Turn {
+    const LENGTH: Duration = Duration::from_millis(1);
+    /// Enough to return a default window of entries, however slowly the program takes them.
+    const LEAST_STEPS: usize = 384;
+
+    fn is_over(&self) -> bool {
+        self.steps >= Self::LEAST_STEPS && self.start.elapsed() >= Self::LENGTH
+    }
+}
+
+pub(crate) struct EventDriver<D: Transport, J: Job> {
+    driver: Driver<D, J>,
+    /// Set while there is work that no device's descriptor shows.
+    event: Arc<EventFd>,
+    /// Holds `event` and the devices.
+    epoll: Epoll,
+    /// ibsim's descriptors are unknown to the kernel, so `epoll` lacks them.
+    is_simulated: bool,
+    watches_devices: bool,
+    turn: Option<Turn>,
+    read_error: Option<Errno>,
+}
+
+impl<D: Transport, J: Job> EventDriver<D, J> {
+    pub(crate) fn new(connection: Arc<Connection<D>>, window: Window) -> Result<Self, Errno> {
+        let (event, epoll) = (Arc::new(EventFd::new()?), Epoll::new()?);
+        epoll.add(event.descriptor())?;
+        let added = connection.devices().iter().try_for_each(|one| epoll.add(one.descriptor()));
+        let is_simulated = match added {
+            Err(Errno::EBADF) => true,
+            added => added.map(|()| false)?,
+        };
+        let driver = Driver::new(connection, window);
+        driver.caller.rest(&mut driver.caller.connection.lock(), &event, false);
+        let (turn, read_error) = (None, None);
+        Ok(Self { driver, event, epoll, is_simulated, watches_devices: true, turn, read_error })
+    }
+
+    /// Starts a job. Its first requests are sent at once if there is room.
+    pub(crate) fn submit(&mut self, job: J) -> JobId {
+        let id = self.driver.submit(job);
+        self.flush();
+        id
+    }
+
+    /// Ends a job whose last output has not been taken, and tells whether there was one.
+    pub(crate) fn cancel(&mut self, job: JobId) -> bool {
+        let was_there = self.driver.cancel(job);
+        self.flush();
+        was_there
+    }
+
+    /// Does a little of what needs no input, and leaves the rest to `poll`.
+    fn flush(&mut self) {
+        let is_through =
+            (0..Turn::LEAST_STEPS).any(|_| !self.driver.poll_job() && !self.driver.transmit());
+        let Driver { caller, roster } = &self.driver;
+        let has_new_interest = roster.interests() != caller.interests;
+        // A device that has failed is no longer watched, so it needs another look.
+        if !is_through || roster.has_work() || has_new_interest || self.read_error.is_some() {
+            self.ask_for_poll();
+        }
+    }
+
+    /// Makes the timeout 0 and the descriptor readable. Every write to it is a new edge.
+    fn ask_for_poll(&self) {
+        self.driver.caller.connection.lock().stop_sleeping(self.driver.caller.group);
+        self.event.set();
+    }
+
+    /// Works until a job has something for the program. It gives `None` if no more can be done
+    /// without waiting, or if the rest of the loop is due a turn.
+    pub(crate) fn poll(&mut self) -> Option<Progress<J::Output>> {
+        let mut turn = self.turn.take().unwrap_or(Turn { start: Instant::now(), steps: 0 });
+        while !turn.is_over() {
+            if let Some(progress) = self.driver.take_progress() {
+                self.turn = Some(turn);
+                return Some(progress);
+            }
+            turn.steps += 1;
+            if self.driver.poll_job() {
+                continue;
+            }
+            let look = self.driver.look(&self.event);
+            if let Some(reading) = look.reading {
+                turn.steps += if reading == Ok(Reading::Partial) { READ_SLICE } else { 0 };
+                self.read_error = reading.err().filter(|&errno| errno != Errno::ENOSPC);
+            }
+            if look.is_resting {
+                self.choose_what_to_watch();
+                return None;
+            }
+        }
+        self.ask_for_poll();
+        None
+    }
+
+    /// A level-triggered loop would spin on a device that has failed, and on input that is another
+    /// thread's to read. That thread sets `event` when it has a reply for us, or stops reading.
+    fn choose_what_to_watch(&mut self) {
+        let caller = &self.driver.caller;
+        let state = caller.connection.lock();
+        let is_ours = state.sleepers.get(&caller.group).is_none_or(|own| !own.wants_to_read);
+        let is_watched = is_ours && self.read_error.is_none();
+        // The lock keeps the devices from being closed meanwhile.
+        if is_watched != self.watches_devices && !state.is_closed && !self.is_simulated {
+            let change = if is_watched { Epoll::add } else { Epoll::remove };
+            let mut devices = caller.connection.devices().iter();
+            let is_changed = devices.all(|device| {
+                let outcome = change(&self.epoll, device.descriptor());
+                matches!(outcome, Ok(()) | Err(Errno::EEXIST | Errno::ENOENT))
+            });
+            // If the kernel lacks the memory, the timers still run, and we try again.
+            self.watches_devices ^= is_changed;
+        }
+    }
+
+    /// Why the last read of the port has failed, as it does once the adapter is gone.
+    pub(crate) fn read_error(&self) -> Option<Errno> {
+        self.read_error
+    }
+
+    /// Blocks until a job has something for the program. `None` means that there is no job.
+    pub(crate) fn wait(&mut self) -> Option<Progress<J::Output>> {
+        self.driver.caller.connection.lock().stop_sleeping(self.driver.caller.group);
+        self.driver.wait()
+    }
+
+    /// How long the loop may wait for the descriptor before it polls. `None` while there is no job.
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        let Driver { caller, roster } = &self.driver;
+        if roster.len() == 0 {
+            return None;
+        }
+        let state = caller.connection.lock();
+        if !state.sleepers.contains_key(&caller.group) {
+            return Some(Duration::ZERO);
+        }
+        let (timer, now) = (state.engine.poll_timeout(), Instant::now());
+        let is_unwatched = self.is_simulated || (timer.is_none() && roster.has_requests());
+        let longest = if is_unwatched { UNWATCHED_TIMEOUT } else { IDLE_TIMEOUT };
+        let times = timer.into_iter().chain(roster.alarm());
+        let timeout = times.map(|time| time.duration_since(now)).fold(longest, Duration::min);
+        Some(if state.reader.is_some() { timeout.max(OTHER_READER_TIMEOUT) } else { timeout })
+    }
+
+    /// What the loop watches. Under ibsim it is the device's own, which only `poll` can watch.
+    pub(crate) fn descriptor(&self) -> RawFd {
+        if self.is_simulated {
+            self.driver.caller.connection.devices().gsi.descriptor()
+        } else {
+            self.epoll.as_fd().as_raw_fd()
+        }
+    }
+
+    /// A descriptor that the kernel knows. Under ibsim, the timeout alone shows the replies.
+    pub(crate) fn kernel_descriptor(&self) -> BorrowedFd<'_> {
+        self.epoll.as_fd()
+    }
+}

@@ -1,0 +1,61 @@
+//! The job of one request. A batch is many of these on one driver.
+
+use std::convert::Infallible;
+use std::time::Instant;
+
+use super::job::{Job, Step, Tag};
+use crate::engine::{Completion, Event, Request};
+
+/// A request, in whatever small form suits its owner while it waits for its turn.
+pub(crate) trait Question {
+    /// Why it is no valid request.
+    type Error;
+
+    fn request(&self) -> Result<Request, Self::Error>;
+
+    /// Sees the retries and redirects on the way.
+    fn observe(&mut self, _step: Event) {}
+}
+
+impl Question for Request {
+    type Error = Infallible;
+
+    fn request(&self) -> Result<Request, Infallible> {
+        Ok(self.clone())
+    }
+}
+
+pub(crate) struct Exchange<Q: Question> {
+    question: Q,
+    has_asked: bool,
+    outcome: Option<Result<Box<Completion>, Box<Q::Error>>>,
+}
+
+impl<Q: Question> Exchange<Q> {
+    pub(crate) fn new(question: Q) -> Self {
+        Self { question, has_asked: false, outcome: None }
+    }
+}
+
+impl<Q: Question> Job for Exchange<Q> {
+    type Output = Result<Box<Completion>, Q::Error>;
+
+    fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
+        match self.outcome.take() {
+            Some(outcome) => Step::Done(outcome.map_err(|error| *error)),
+            None if std::mem::replace(&mut self.has_asked, true) => Step::Wait,
+            None => Step::Ask(0),
+        }
+    }
+
+    fn request(&mut self, _tag: Tag) -> Option<Request> {
+        self.question.request().map_err(|error| self.outcome = Some(Err(Box::new(error)))).ok()
+    }
+
+    fn handle(&mut self, _tag: Tag, event: Event) {
+        match event {
+            Event::Done(completion) => self.outcome = Some(Ok(completion)),
+            step => self.question.observe(step),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! What a [`Driver`](super::Driver) runs: a state machine that asks for requests and takes their
+//! outcomes.
+
+use std::time::Instant;
+
+use super::listen::Interest;
+use crate::engine::{Event, Failure, Received, Request};
+
+/// A job's own name for one of its requests.
+pub(crate) type Tag = u64;
+
+/// What a job wants next.
+pub(crate) enum Step<T> {
+    /// Puts a request in line, in place of any that has the same tag and has not ended.
+    Ask(Tag),
+    /// It has done a piece of work, and has more.
+    Continue,
+    /// It waits for one of its requests.
+    Wait,
+    /// It also waits for a message that no request awaits, or until the time has come.
+    Listen { interest: Interest, until: Option<Instant> },
+    /// It has something for the program, and goes on.
+    Tell(T),
+    /// It has ended. Any requests that it still has are cancelled.
+    Done(T),
+}
+
+/// A call, a reading of counters, a discovery or the like.
+///
+/// An event loop may be running it, so no method may work for more than a moment. A long piece of
+/// work is cut up with [`Step::Continue`].
+pub(crate) trait Job {
+    type Output;
+
+    /// Called at the start, and again after every step but a wait, and after every input.
+    fn poll(&mut self, now: Instant) -> Step<Self::Output>;
+
+    /// Builds a request. This is called when the job asks for it, and again when its turn comes, so
+    /// that it takes little memory in between. `None` drops it.
+    ///
+    /// The port may be locked, so this must not block.
+    fn request(&mut self, tag: Tag) -> Option<Request>;
+
+    /// Takes what has happened to a request. Other threads go on meanwhile, so this may print.
+    fn handle(&mut self, tag: Tag, event: Event);
+
+    /// Takes the message that it has listened for, or why none came. The port is locked.
+    fn hear(&mut self, _message: Result<Received, Failure>) {}
+
+    /// The same job with another output, so that jobs of several kinds fit one driver.
+    fn map<T, F: FnMut(Self::Output) -> T>(self, convert: F) -> Map<Self, F>
+    where
+        Self: Sized,
+    {
+        Map { job: self, convert }
+    }
+}
+
+pub(crate) struct Map<J, F> {
+    job: J,
+    convert: F,
+}
+
+impl<J: Job, T, F: FnMut(J::Output) -> T> Job for Map<J, F> {
+    type Output = T;
+
+    fn poll(&mut self, now: Instant) -> Step<T> {
+        match self.job.poll(now) {
+            Step::Ask(tag) => Step::Ask(tag),
+            Step::Continue => Step::Continue,
+            Step::Wait => Step::Wait,
+            Step::Listen { interest, until } => Step::Listen { interest, until },
+            Step::Tell(output) => Step::Tell((self.convert)(output)),
+            Step::Done(output) => Step::Done((self.convert)(output)),
+        }
+    }
+
+    fn request(&mut self, tag: Tag) -> Option<Request> {
+        self.job.request(tag)
+    }
+
+    fn handle(&mut self, tag: Tag, event: Event) {
+        self.job.handle(tag, event);
+    }
+
+    fn hear(&mut self, message: Result<Received, Failure>) {
+        self.job.hear(message);
+    }
+}
+
+impl<J: Job + ?Sized> Job for Box<J> {
+    type Output = J::Output;
+
+    fn poll(&mut self, now: Instant) -> Step<J::Output> {
+        J::poll(self, now)
+    }
+
+    fn request(&mut self, tag: Tag) -> Option<Request> {
+        J::request(self, tag)
+    }
+
+    fn handle(&mut self, tag: Tag, event: Event) {
+        J::handle(self, tag, event);
+    }
+
+    fn hear(&mut self, message: Result<Received, Failure>) {
+        J::hear(self, message);
+    }
+}

@@ -1,0 +1,66 @@
+//! The job that waits for a message that no request awaits.
+
+use std::time::{Duration, Instant};
+
+use super::job::{Job, Step, Tag};
+use crate::engine::{Event, Failure, Received, Request};
+use crate::sys::Errno;
+
+/// Which messages a listener wants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Interest {
+    /// Requests, and the answers to what the program has sent by itself.
+    Everything,
+    /// The requests of a class. Bit N of `methods` stands for method N.
+    Requests { class: u8, methods: u128 },
+}
+
+impl Interest {
+    pub(super) fn covers(self, message: &Received) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Requests { class, methods } => {
+                let bit = 1_u128.checked_shl(message.mad.method().into()).unwrap_or(0);
+                !message.is_answer() && message.mad.class() == class && methods & bit != 0
+            }
+        }
+    }
+}
+
+pub(crate) struct Receive {
+    interest: Interest,
+    timeout: Option<Duration>,
+    has_listened: bool,
+    heard: Option<Result<Received, Failure>>,
+}
+
+impl Receive {
+    /// A signal ends a blocking wait for it, which is how servers are stopped.
+    pub(crate) fn new(interest: Interest, timeout: Option<Duration>) -> Self {
+        Self { interest, timeout, has_listened: false, heard: None }
+    }
+}
+
+impl Job for Receive {
+    type Output = Result<Received, Failure>;
+
+    fn poll(&mut self, now: Instant) -> Step<Self::Output> {
+        if !std::mem::replace(&mut self.has_listened, true) {
+            let until = self.timeout.and_then(|timeout| now.checked_add(timeout));
+            return Step::Listen { interest: self.interest, until };
+        }
+        let is_poll = self.timeout == Some(Duration::ZERO);
+        let silence = Failure::Receive(if is_poll { Errno::EAGAIN } else { Errno::ETIMEDOUT });
+        Step::Done(self.heard.take().unwrap_or(Err(silence)))
+    }
+
+    fn request(&mut self, _tag: Tag) -> Option<Request> {
+        None
+    }
+
+    fn handle(&mut self, _tag: Tag, _event: Event) {}
+
+    fn hear(&mut self, message: Result<Received, Failure>) {
+        self.heard = Some(message);
+    }
+}

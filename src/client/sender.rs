@@ -1,0 +1,41 @@
+//! MADs that pass the engine by: responses, and requests that the program follows up itself.
+
+use std::sync::Arc;
+
+use super::caller::Caller;
+use super::connection::Connection;
+use super::transport::Transport;
+use crate::engine::{Failure, Transmit, Window};
+
+pub(crate) struct Sender<D: Transport>(Caller<D>);
+
+impl<D: Transport> Sender<D> {
+    pub(crate) fn new(connection: Arc<Connection<D>>) -> Self {
+        Self(Caller::new(connection, Window::Single))
+    }
+
+    /// Sends a MAD once. Its reply, or the notice of its timeout, is kept for a listener.
+    pub(crate) fn send(&self, transmit: &Transmit) -> Result<(), Failure> {
+        self.0.connection.expect_answer(&transmit.mad);
+        self.while_open(|| self.0.connection.devices().send(transmit))
+    }
+
+    /// Sends a driver's header and a MAD of this class, as they are.
+    pub(crate) fn send_buffer(
+        &self,
+        class: u8,
+        buffer: &mut [u8],
+        timeout_ms: u32,
+    ) -> Result<(), Failure> {
+        self.while_open(|| self.0.connection.devices().send_buffer(class, buffer, timeout_ms))
+    }
+
+    fn while_open(&self, send: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
+        self.0.inside(|state| {
+            let is_closed = state.is_closed;
+            drop(state);
+            let outcome = if is_closed { Err(Failure::Closed) } else { send() };
+            (self.0.connection.lock(), outcome)
+        })
+    }
+}

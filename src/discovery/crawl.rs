@@ -4,10 +4,13 @@ use super::graph::{Block, Graph};
 use super::options::Options;
 use super::problem::{Failure, Problem};
 use super::survey::{Query, QuestionId};
-use super::walk::{Event, Walk};
+use super::walk::{Observer, Walk};
 use crate::wire::packet::{Header, Mad};
 use crate::wire::umad::Address;
 use crate::wire::{Guid, method};
+
+/// How many questions the walk asks, and answers it takes, in one call: a few hundred microseconds.
+const SLICE: usize = 512;
 
 /// An SMP that the crawl wants sent.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +29,7 @@ impl Get {
     pub(super) fn packet(&self, options: &Options, key: u64, local_lid: u16) -> (Mad, Address) {
         let (attribute, modifier) = self.query.question.topic.attribute();
         let header = Header { method: method::GET, attribute, modifier, key, ..Header::default() };
-        options.destination(self.query.route).smp(header, local_lid)
+        options.destination(self.query.way.route).smp(header, local_lid)
     }
 }
 
@@ -45,15 +48,24 @@ impl Crawl {
         Some(Get { query, node: self.0.survey.target(query.question) })
     }
 
-    /// Takes the data of the reply, or why there is none. `observer` hears of what follows.
-    pub(super) fn handle(
-        &mut self,
-        get: &Get,
-        outcome: Result<Block, Failure>,
-        observer: &mut dyn FnMut(Event<'_>),
-    ) {
+    /// Takes the data of the reply, or why there is none. It may lead to more Gets, and lets
+    /// [`advance`](Self::advance) go on.
+    pub(super) fn handle(&mut self, get: &Get, outcome: Result<Block, Failure>) {
         self.0.survey.record(&get.query, outcome);
-        self.0.advance(observer);
+    }
+
+    /// Adds a bounded share of the outcomes to the result, and tells `observer` of them. One late
+    /// reply may have held up a whole fabric.
+    ///
+    /// It returns whether to call it again without waiting for an outcome. It may lead to more Gets.
+    pub(super) fn advance(&mut self, observer: Observer<'_>) -> bool {
+        let limit = self.0.effort() + SLICE;
+        while self.0.effort() < limit {
+            if self.0.step(observer).is_none() {
+                return false;
+            }
+        }
+        !self.is_done()
     }
 
     /// Whether the result is whole. SMPs that are still in flight then do not matter.

@@ -69,10 +69,13 @@ impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
         if let Some(fault) = self.fault.take() {
             return Step::Done(Err(fault));
         }
+        let has_more = self.crawl.as_mut().is_some_and(|crawl| crawl.advance(&mut self.observer));
         if let Some(crawl) = self.crawl.take_if(|crawl| crawl.is_done()) {
             return Step::Done(Ok(crawl.finish()));
         }
-        let Some(get) = self.crawl.as_mut().and_then(Crawl::poll_get) else { return Step::Wait };
+        let Some(get) = self.crawl.as_mut().and_then(Crawl::poll_get) else {
+            return if has_more { Step::Continue } else { Step::Wait };
+        };
         let tag = get.id().0.into();
         self.gets.insert(tag, get);
         Step::Ask(tag)
@@ -93,7 +96,7 @@ impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
         let engine::Event::Done(completion) = event else { return };
         let (Some(get), Some(crawl)) = (self.gets.remove(&tag), &mut self.crawl) else { return };
         match outcome(&completion) {
-            Ok(outcome) => crawl.handle(&get, outcome, &mut self.observer),
+            Ok(outcome) => crawl.handle(&get, outcome),
             Err(fault) => self.fault = Some(fault),
         }
     }

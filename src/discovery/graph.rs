@@ -117,6 +117,8 @@ pub(crate) struct Graph {
     ports_by_lid: HashMap<u16, PortIndex>,
     /// Where discovery started, and through which port that node was reached.
     pub(crate) start: Option<(NodeIndex, u8)>,
+    /// The start's port, if its cable is a guess.
+    pub(crate) guessed: Option<PortIndex>,
     /// The length of the longest route that was tried.
     pub(crate) hops: u32,
     /// The number of SMPs that all this rests on.
@@ -151,6 +153,21 @@ impl Graph {
             self.ports.push(port);
         }
         Some(id)
+    }
+
+    /// Gives a port its PortInfo and its LIDs, and returns whether it had none before. A switch's
+    /// ports have the LIDs of port 0, which comes first.
+    pub(crate) fn set_port_info(&mut self, port: PortIndex, info: PortInfo) -> bool {
+        let (node, number) = (self[port].node, self[port].facts.number);
+        let node = &mut self[node].facts;
+        if number == 0 {
+            (node.lid, node.lmc) = (info.lid(), info.lmc());
+        }
+        let lids = if node.is_switch() { (node.lid, node.lmc) } else { (info.lid(), info.lmc()) };
+        let facts = &mut self[port].facts;
+        ((facts.lid, facts.lmc), facts.info) = (lids, info);
+        self.claim_lids(port);
+        self.mark_read(port)
     }
 
     /// Notes that a port's facts are complete, and returns whether that is news. Of the ports

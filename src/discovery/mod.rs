@@ -16,6 +16,7 @@ pub(crate) mod graph;
 mod options;
 mod port;
 mod problem;
+mod rules;
 pub(crate) mod speed;
 mod survey;
 pub(crate) mod walk;

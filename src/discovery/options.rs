@@ -23,6 +23,7 @@ pub struct Options {
     pub(super) timeout: Option<Duration>,
     pub(super) tries: Option<NonZeroU32>,
     pub(super) asks_for_fdr10: bool,
+    pub(super) guesses_start_cable: bool,
 }
 
 impl Options {
@@ -36,11 +37,12 @@ impl Options {
             timeout: None,
             tries: None,
             asks_for_fdr10: false,
+            guesses_start_cable: false,
         }
     }
 
-    /// Starts at this node in place of the local one. It should be a switch: an adapter forwards
-    /// nothing, so one that is given by its LID is found alone.
+    /// Starts at this node in place of the local one. An adapter forwards nothing, so one that is
+    /// given by its LID alone is all that is found.
     pub const fn start(self, start: Destination) -> Self {
         Self { start, ..self }
     }
@@ -72,8 +74,18 @@ impl Options {
     }
 
     /// Also asks Mellanox devices whether a link that reads as QDR runs at FDR10.
-    pub(crate) const fn ask_for_fdr10(self, asks_for_fdr10: bool) -> Self {
+    pub const fn ask_for_fdr10(self, asks_for_fdr10: bool) -> Self {
         Self { asks_for_fdr10, ..self }
+    }
+
+    /// Gives rdma-core's result, and not the true cables, when the start is an adapter at the end
+    /// of a route. The C library sets this, so that tools print what they always have.
+    ///
+    /// The adapter is then taken to hang on the port through which the route enters its switch.
+    /// That port's own cable is not followed, and if it is found from its other end, the adapter is
+    /// left without one. An adapter that is one hop away is found alone.
+    pub const fn guess_start_cable(self, guesses_start_cable: bool) -> Self {
+        Self { guesses_start_cable, ..self }
     }
 
     /// The route of the start, which has no hops if it is given by a LID alone.
@@ -84,11 +96,6 @@ impl Options {
     /// Where a route leads that begins as the start's does: at its LID, or at the local port.
     pub(super) fn destination(&self, route: Route) -> Destination {
         if route == self.start_route() { self.start } else { self.start.with_route(route) }
-    }
-
-    /// How many hops a route goes beyond the start.
-    pub(super) fn depth(&self, route: &Route) -> u32 {
-        route.ports().len().saturating_sub(self.start_route().ports().len()) as u32
     }
 
     pub(super) fn allows(&self, hops: u32) -> bool {

@@ -1,25 +1,22 @@
 //! Asks everything that the walk is likely to need, as early as it can, and keeps the answers.
 //!
-//! The survey acts on replies in the order in which they come, so a silent node holds up nothing.
-//! It decides nothing about the result: what it did not foresee, the walk asks for itself.
+//! The survey applies the rules to replies in the order in which they come, so a silent node holds
+//! up nothing. It decides nothing about the result: what it did not foresee, the walk asks for itself.
 
-use std::collections::hash_map::Entry;
-use std::collections::{HashMap, VecDeque};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::graph::Block;
 use super::options::Options;
 use super::problem::Failure;
-use super::speed;
-use crate::wire::attribute::Layout;
-use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
-use crate::wire::{Guid, NodeType, PhysicalState, Route};
-
-const MELLANOX_EXTENDED_PORT_INFO: u16 = 0xff90;
+use super::rules::{Topic, Visit, Way};
+use crate::wire::Guid;
+use crate::wire::attribute::{NodeInfo, PortInfo};
 
 pub(super) type Outcome = Result<Block, Failure>;
 
 /// A question that has been asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct QuestionId(pub(super) u32);
 
 impl QuestionId {
@@ -27,40 +24,9 @@ impl QuestionId {
     pub(super) const START: Self = Self(0);
 }
 
-/// What to ask. The first three are probes: they ask whoever is there for its NodeInfo.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Topic {
-    Start,
-    /// The node at the other end of this port's cable.
-    Beyond(u8),
-    /// The node before this one on its route, which is how to get on from a distant adapter.
-    Behind(u8),
-    Description,
-    SwitchInfo,
-    PortInfo(u8),
-    ExtendedPortInfo(u8),
-}
-
-impl Topic {
-    pub(super) fn is_probe(self) -> bool {
-        matches!(self, Self::Start | Self::Beyond(_) | Self::Behind(_))
-    }
-
-    /// The attribute's id and modifier.
-    pub(super) fn attribute(self) -> (u16, u32) {
-        match self {
-            Self::Start | Self::Beyond(_) | Self::Behind(_) => (NodeInfo::ID, 0),
-            Self::Description => (NodeDescription::ID, 0),
-            Self::SwitchInfo => (SwitchInfo::ID, 0),
-            Self::PortInfo(port) => (PortInfo::ID, port.into()),
-            Self::ExtendedPortInfo(port) => (MELLANOX_EXTENDED_PORT_INFO, port.into()),
-        }
-    }
-}
-
 /// A topic, and the node that it is about. Two nodes may share a GUID, so a node is known by the
 /// probe that it answered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Question {
     pub(super) about: QuestionId,
     pub(super) topic: Topic,
@@ -71,39 +37,39 @@ pub(super) struct Question {
 pub(super) struct Query {
     pub(super) id: QuestionId,
     pub(super) question: Question,
-    pub(super) route: Route,
+    pub(super) way: Way,
 }
 
+/// The maps are trees because a hash table grows all at once, and no step may take long.
 pub(super) struct Survey {
     options: Options,
-    ids: HashMap<Question, QuestionId>,
-    /// By id. `None` until the outcome is known.
-    outcomes: Vec<Option<Outcome>>,
-    /// The probe that first reached each switch, and its route.
-    switches: HashMap<Guid, (QuestionId, Route)>,
+    ids: BTreeMap<Question, QuestionId>,
+    /// By id, each question's topic, and its outcome once that is known.
+    asked: Vec<(Topic, Option<Outcome>)>,
+    /// The probe that first reached each switch, and its way.
+    switches: BTreeMap<Guid, (QuestionId, Way)>,
     /// By a switch's GUID and port, the node whose probe has come in there.
-    neighbours: HashMap<(Guid, u8), Guid>,
+    neighbours: BTreeMap<(Guid, u8), Guid>,
     unsent: VecDeque<Query>,
 }
 
 impl Survey {
     pub(super) fn new(options: Options) -> Self {
-        let (ids, outcomes, switches, neighbours, unsent) = Default::default();
-        Self { options, ids, outcomes, switches, neighbours, unsent }
+        let (ids, asked, switches, neighbours, unsent) = Default::default();
+        Self { options, ids, asked, switches, neighbours, unsent }
     }
 
-    /// Has a question sent along `route`, unless it has been asked before.
-    pub(super) fn ask(&mut self, about: QuestionId, topic: Topic, route: Route) -> Query {
-        let question = Question { about, topic };
-        match self.ids.entry(question) {
-            Entry::Occupied(asked) => Query { id: *asked.get(), question, route },
-            Entry::Vacant(new) => {
-                let id = *new.insert(QuestionId(self.outcomes.len() as u32));
-                self.outcomes.push(None);
-                self.unsent.push_back(Query { id, question, route });
-                Query { id, question, route }
-            }
+    /// Has a question sent about the node at the end of `way`, unless it has been asked before.
+    /// `None` if no route can take it.
+    pub(super) fn ask(&mut self, about: QuestionId, way: Way, topic: Topic) -> Option<Query> {
+        let (question, way) = (Question { about, topic }, way.of(topic, &self.options)?);
+        let new = QuestionId(self.asked.len() as u32);
+        let query = Query { id: *self.ids.entry(question).or_insert(new), question, way };
+        if query.id == new {
+            self.asked.push((topic, None));
+            self.unsent.push_back(query);
         }
+        Some(query)
     }
 
     /// A probe comes a second time if its target becomes known while it has no outcome.
@@ -122,48 +88,49 @@ impl Survey {
     }
 
     pub(super) fn outcome(&self, id: QuestionId) -> Option<Outcome> {
-        *self.outcomes.get(id.0 as usize)?
+        self.asked.get(id.0 as usize)?.1
     }
 
     /// The attribute that answered a question.
-    pub(super) fn answer<A: From<Block>>(&self, id: QuestionId) -> Option<A> {
+    fn answer<A: From<Block>>(&self, id: QuestionId) -> Option<A> {
         self.outcome(id)?.ok().map(A::from)
     }
 
-    /// The probe by which the survey knows the switch of this GUID, and that probe's route.
-    pub(super) fn switch(&self, guid: Guid) -> Option<(QuestionId, Route)> {
+    /// What a probe has found.
+    pub(super) fn visit(&self, probe: QuestionId) -> Option<Visit> {
+        let (node, start) = (self.answer(probe)?, self.answer(QuestionId::START)?);
+        Some(Visit { probe: self.asked.get(probe.0 as usize)?.0, node, start })
+    }
+
+    /// The probe by which the survey knows the switch of this GUID, and that probe's way.
+    pub(super) fn switch(&self, guid: Guid) -> Option<(QuestionId, Way)> {
         self.switches.get(&guid).copied()
     }
 
     /// Keeps an outcome, and asks what follows from it.
     pub(super) fn record(&mut self, query: &Query, outcome: Outcome) {
-        let place = self.outcomes.get_mut(query.id.0 as usize);
-        debug_assert!(matches!(place, Some(None)), "a query ends once");
-        place.into_iter().for_each(|place| *place = Some(outcome));
+        let Some((_, place @ None)) = self.asked.get_mut(query.id.0 as usize) else {
+            return debug_assert!(false, "a query ends once");
+        };
+        *place = Some(outcome);
         match (query.question.topic, outcome) {
-            (topic, Ok(data)) if topic.is_probe() => self.follow_node(query, &data.into()),
+            (topic, Ok(_)) if topic.is_probe() => self.follow_node(query),
             (Topic::PortInfo(number), Ok(data)) => self.follow_port(query, number, &data.into()),
             _ => {}
         }
     }
 
-    fn follow_node(&mut self, &Query { id, question, route }: &Query, node: &NodeInfo) {
-        if node.node_type() != NodeType::Switch {
-            if is_cable_port(node, node.local_port()) {
-                self.ask(id, Topic::Description, route);
-                self.ask(id, Topic::PortInfo(node.local_port()), route);
-            }
-            return;
+    fn follow_node(&mut self, &Query { id, question, way }: &Query) {
+        let Some(visit) = self.visit(id) else { return };
+        // Adapters that share a GUID cost too little to be worth telling apart here.
+        let is_new = !visit.is_switch()
+            || self.switches.entry(visit.node.guid()).or_insert((id, way)).0 == id;
+        if visit.is_switch() && matches!(question.topic, Topic::Beyond(_)) {
+            self.note_cable(question.about, &visit.node);
         }
-        if let Topic::Beyond(_) = question.topic {
-            self.note_cable(question.about, node);
-        }
-        if let Entry::Vacant(new) = self.switches.entry(node.guid()) {
-            new.insert((id, route));
-            // Port 0 comes first here, because the way onward waits for it.
-            for topic in [Topic::PortInfo(0), Topic::Description, Topic::SwitchInfo] {
-                self.ask(id, topic, route);
-            }
+        // PortInfo is the last topic, and the way onward waits for it.
+        for topic in visit.first_topics(&self.options, is_new).into_iter().rev() {
+            self.ask(id, way, topic);
         }
     }
 
@@ -177,53 +144,29 @@ impl Survey {
             return;
         };
         cable.insert(sender.guid());
-        let way_back = self.switch(switch.guid()).and_then(|(about, route)| {
+        let way_back = self.switch(switch.guid()).and_then(|(about, way)| {
             let question = Question { about, topic: Topic::Beyond(switch.local_port()) };
-            Some(Query {
-                id: *self.ids.get(&question)?,
-                question,
-                route: route.then(switch.local_port())?,
-            })
+            let way = way.of(question.topic, &self.options)?;
+            Some(Query { id: *self.ids.get(&question)?, question, way })
         });
         self.unsent.extend(way_back.filter(|query| self.outcome(query.id).is_none()));
     }
 
-    fn follow_port(&mut self, query: &Query, number: u8, port: &PortInfo) {
-        let (about, route) = (query.question.about, query.route);
-        let Some(node) = self.answer::<NodeInfo>(about) else {
-            return debug_assert!(false, "only a node that answered is asked about");
-        };
-        let is_switch = node.node_type() == NodeType::Switch;
-        if self.options.asks_for_fdr10 {
-            let port0 = is_switch.then(|| self.ask(about, Topic::PortInfo(0), route).id);
-            let port0: Option<PortInfo> = port0.and_then(|id| self.answer(id));
-            if speed::may_be_fdr10(&node, port0.as_ref().unwrap_or(port), port) {
-                self.ask(about, Topic::ExtendedPortInfo(number), route);
-            }
-        }
-        if is_switch && number == 0 {
-            // Switches that are wired alike start at different ports, so that their probes do not
-            // all reach one neighbour at once.
-            let (ports, count) = (1..=node.port_count(), usize::from(node.port_count()));
-            for number in ports.cycle().skip(about.0 as usize % count.max(1)).take(count) {
-                self.ask(about, Topic::PortInfo(number), route);
-            }
-        } else if is_switch && port.physical_state() == PhysicalState::LinkUp {
-            let leads_back = about != QuestionId::START && is_entrance(&node, number, port);
-            let onward = route.then(number).filter(|_| !leads_back);
-            if let Some(onward) = onward.filter(|to| self.options.allows(self.options.depth(to))) {
-                self.ask(about, Topic::Beyond(number), onward);
-            }
+    fn follow_port(&mut self, &Query { question, way, .. }: &Query, number: u8, port: &PortInfo) {
+        let about = question.about;
+        let Some(visit) = self.visit(about) else { return };
+        let port0 = self.ids.get(&Question { about, topic: Topic::PortInfo(0) });
+        let port0: Option<PortInfo> = port0.and_then(|&id| self.answer(id));
+        let mut topics = visit.further_topics(&self.options, number, port, port0.as_ref());
+        // Switches that are wired alike start at different ports, so that their probes do not all
+        // reach one neighbour at once.
+        let first = (about.0 as usize).checked_rem(topics.len()).unwrap_or(0);
+        topics.rotate_left(first);
+        topics.extend(visit.probe_through(&self.options, number, port).filter(|&probe| {
+            way.of(probe, &self.options).is_some_and(|onward| self.options.allows(onward.depth()))
+        }));
+        for topic in topics {
+            self.ask(about, way, topic);
         }
     }
-}
-
-/// Whether a node has such a port, with a socket for a cable.
-pub(super) fn is_cable_port(node: &NodeInfo, number: u8) -> bool {
-    (1..=node.port_count()).contains(&number)
-}
-
-/// Whether both attributes say that they were asked for through this port.
-pub(super) fn is_entrance(node: &NodeInfo, number: u8, port: &PortInfo) -> bool {
-    number == node.local_port() && number == port.local_port()
 }

@@ -166,6 +166,7 @@ fn options(start: Destination, config: &NetConfig) -> Options {
     let options = Options::new()
         .start(start)
         .max_hops(config.max_hops)
+        .guess_start_cable(true)
         .ask_for_fdr10(config.flags & IBND_CONFIG_MLX_EPI != 0);
     match (config.max_smps as usize).try_into() {
         Ok(window) => options.window(window),

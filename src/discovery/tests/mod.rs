@@ -2,7 +2,9 @@
 
 mod subnet;
 
-use subnet::{Chance, Cost, Fault, Subnet};
+use std::collections::BTreeSet;
+
+use subnet::{Chance, Fault, Subnet};
 
 use super::{Fabric, Failure, Options, Problem, cache};
 use crate::wire::NodeType::{ChannelAdapter, Switch};
@@ -85,12 +87,61 @@ fn a_start_and_a_limit_on_hops_give_the_same_in_any_order() {
             let node = all.nodes().nth(chance.below(all.nodes().len())).unwrap();
             let by_lid = node.ports().next().unwrap().destination().unwrap();
             for start in [node.destination().unwrap(), by_lid] {
-                let fabric = in_any_order(&subnet, &Options::new().start(start).max_hops(hops));
-                assert_eq!(fabric.start().guid(), node.guid());
-                assert_eq!(fabric.problems(), []);
+                for guesses in [false, true] {
+                    let options = Options::new().start(start).max_hops(hops);
+                    let fabric = in_any_order(&subnet, &options.guess_start_cable(guesses));
+                    assert_eq!(fabric.start().guid(), node.guid());
+                    assert_eq!(fabric.problems(), []);
+                }
             }
         }
     }
+}
+
+#[test]
+fn a_start_at_any_node_gives_the_true_cables() {
+    let mut pair = Subnet::new();
+    pair.attach(0, ChannelAdapter);
+    let sorted_cables = |fabric: &Fabric| BTreeSet::from_iter(cables(fabric));
+    for subnet in tangles().map(|(subnet, _)| subnet).take(4).chain([diamond(), pair]) {
+        let all = in_order(&subnet, &Options::new());
+        for node in all.nodes() {
+            let fabric = in_any_order(&subnet, &Options::new().start(node.destination().unwrap()));
+            assert_eq!((sorted_cables(&fabric), fabric.problems()), (sorted_cables(&all), &[][..]));
+        }
+    }
+}
+
+#[test]
+fn hops_are_counted_from_a_distant_adapter() {
+    let options = Options::new().start(route(&[1, 2, 3])).max_hops(2);
+    assert_eq!(names(&in_any_order(&diamond(), &options)), ["5", "2", "1", "4", "0"]);
+}
+
+#[test]
+fn the_guess_hangs_a_distant_adapter_on_the_entrance_of_its_switch() {
+    let mut subnet = Subnet::new();
+    let switch = subnet.attach(0, Switch);
+    subnet.attach(switch, ChannelAdapter);
+    let options = Options::new().start(route(&[1, 2])).guess_start_cable(true);
+    let fabric = in_any_order(&subnet, &options);
+    assert_eq!(names(&fabric), ["2", "1"]);
+    assert_eq!(fabric.start().port(1).unwrap().peer().unwrap().number(), 1);
+}
+
+#[test]
+fn a_late_answer_that_held_up_the_whole_fabric_is_worked_off_in_slices() {
+    let mut subnet = Subnet::new();
+    let mut level = vec![subnet.attach(0, Switch)];
+    let silent = subnet.attach(1, ChannelAdapter);
+    subnet.devices[silent].fault = Some(Fault::Silent);
+    for node_type in [Switch, Switch, ChannelAdapter] {
+        let parents = level.into_iter().flat_map(|parent| [parent; 9]);
+        level = parents.map(|parent| subnet.attach(parent, node_type)).collect();
+    }
+    let (fabric, cost) = subnet.discover(&Options::new(), |_| 0);
+    assert_eq!((fabric.nodes().len(), cost.waits), (821, 1));
+    assert!(cost.most_events <= 256, "{cost:?}");
 }
 
 #[test]
@@ -129,7 +180,7 @@ fn silent_nodes_at_any_depth_cost_one_wait() {
 #[test]
 fn replies_in_order_cost_no_smp_beyond_those_counted() {
     let (fabric, cost) = diamond().discover(&Options::new(), |_| 0);
-    assert_eq!(cost, Cost { smps: fabric.graph.queries, waits: 0 });
+    assert_eq!((cost.smps, cost.waits), (fabric.graph.queries, 0));
 }
 
 #[test]

@@ -46,6 +46,8 @@ pub(super) struct Cost {
     pub(super) smps: u32,
     /// How often nothing was left to do but to wait for silent nodes.
     pub(super) waits: u32,
+    /// The most that the observer heard of in one call.
+    pub(super) most_events: u32,
 }
 
 impl Subnet {
@@ -126,7 +128,15 @@ impl Subnet {
                 answered.append(&mut silent);
             }
             let (get, outcome) = answered.remove(choose(answered.len()));
-            crawl.handle(&get, outcome, &mut |_| {});
+            crawl.handle(&get, outcome);
+            loop {
+                let mut events = 0;
+                let has_more = crawl.advance(&mut |_| events += 1);
+                cost.most_events = cost.most_events.max(events);
+                if !has_more {
+                    break;
+                }
+            }
         }
         let (graph, problems) = crawl.finish();
         (Fabric::new(graph, problems).unwrap(), cost)

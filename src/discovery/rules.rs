@@ -1,0 +1,184 @@
+//! What to ask next, given what a node has answered.
+//!
+//! The survey applies these rules as replies come, and the walk in its own order. Each list is in
+//! the order in which rdma-core's libibnetdisc asks, on purpose: that order decides the result.
+
+use super::options::Options;
+use super::speed;
+use crate::wire::attribute::{
+    Layout, MlnxExtPortInfo, NodeDescription, NodeInfo, PortInfo, SwitchInfo,
+};
+use crate::wire::{NodeType, PhysicalState, Route};
+
+/// What to ask. The first three are probes: they ask whoever is there for its NodeInfo.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Topic {
+    Start,
+    /// The node at the other end of this port's cable.
+    Beyond(u8),
+    /// The node before this one on its route, which is how to get on from a distant adapter.
+    Behind(u8),
+    Description,
+    SwitchInfo,
+    PortInfo(u8),
+    ExtendedPortInfo(u8),
+}
+
+impl Topic {
+    pub(super) fn is_probe(self) -> bool {
+        matches!(self, Self::Start | Self::Beyond(_) | Self::Behind(_))
+    }
+
+    /// The port whose cable a probe follows.
+    pub(super) fn exit(self) -> Option<u8> {
+        match self {
+            Self::Beyond(port) | Self::Behind(port) => Some(port),
+            _ => None,
+        }
+    }
+
+    /// The attribute's id and modifier.
+    pub(super) fn attribute(self) -> (u16, u32) {
+        match self {
+            Self::Start | Self::Beyond(_) | Self::Behind(_) => (NodeInfo::ID, 0),
+            Self::Description => (NodeDescription::ID, 0),
+            Self::SwitchInfo => (SwitchInfo::ID, 0),
+            Self::PortInfo(port) => (PortInfo::ID, port.into()),
+            Self::ExtendedPortInfo(port) => (MlnxExtPortInfo::ID, port.into()),
+        }
+    }
+}
+
+/// How a node is reached, and how many hops from the start that counts as.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Way {
+    pub(super) route: Route,
+    depth: i8,
+}
+
+impl Way {
+    pub(super) fn to_start(options: &Options) -> Self {
+        Self { route: options.start_route(), depth: 0 }
+    }
+
+    pub(super) fn depth(&self) -> u32 {
+        self.depth.try_into().unwrap_or(0)
+    }
+
+    /// The way of a question about the node that this one leads to. `None` if no route can go there.
+    pub(super) fn of(self, topic: Topic, options: &Options) -> Option<Self> {
+        let (route, hops) = match topic {
+            Topic::Beyond(port) => (self.route.then(port)?, 1),
+            // rdma-core goes by a route's length, so for it this step leads towards the start.
+            Topic::Behind(_) => (
+                Route::new(self.route.ports().split_last()?.1)?,
+                if options.guesses_start_cable { -1 } else { 1 },
+            ),
+            _ => (self.route, 0),
+        };
+        Some(Self { route, depth: self.depth.saturating_add(hops) })
+    }
+}
+
+/// A node, as one probe has found it.
+pub(super) struct Visit {
+    pub(super) probe: Topic,
+    pub(super) node: NodeInfo,
+    /// What the first probe of all has found.
+    pub(super) start: NodeInfo,
+}
+
+impl Visit {
+    pub(super) fn is_switch(&self) -> bool {
+        self.node.node_type() == NodeType::Switch
+    }
+
+    /// The node's end of the cable that the probe has followed.
+    pub(super) fn arrival(&self, options: &Options) -> u8 {
+        self.port_to_start(options).unwrap_or(self.node.local_port())
+    }
+
+    /// For the node behind a distant adapter, the port through which the start's route leaves it.
+    fn port_to_start(&self, options: &Options) -> Option<u8> {
+        let is_behind = matches!(self.probe, Topic::Behind(_)) && !options.guesses_start_cable;
+        is_behind.then(|| options.start_route().ports().last().copied())?
+    }
+
+    /// Whether the node names a port that it has. Only a switch at the start can name port 0.
+    pub(super) fn is_plausible(&self, options: &Options) -> bool {
+        let number = self.arrival(options);
+        is_cable_port(&self.node, number)
+            || (number == 0 && self.is_switch() && self.probe == Topic::Start)
+    }
+
+    /// What to ask the node. A switch is asked all at once, and any other node about each port
+    /// through which it is reached.
+    pub(super) fn first_topics(&self, options: &Options, is_new: bool) -> Vec<Topic> {
+        let port = Topic::PortInfo(self.arrival(options));
+        match (self.is_switch(), is_new) {
+            (true, true) => vec![Topic::Description, Topic::SwitchInfo, Topic::PortInfo(0)],
+            (false, true) if self.is_plausible(options) => vec![Topic::Description, port],
+            (false, false) if self.is_plausible(options) => vec![port],
+            _ => Vec::new(),
+        }
+    }
+
+    /// What else to ask the node, once it has given a PortInfo. `port0` is a switch's.
+    pub(super) fn further_topics(
+        &self,
+        options: &Options,
+        number: u8,
+        port: &PortInfo,
+        port0: Option<&PortInfo>,
+    ) -> Vec<Topic> {
+        let mut topics = Vec::new();
+        if options.asks_for_fdr10 && speed::may_be_fdr10(&self.node, port0.unwrap_or(port), port) {
+            topics.push(Topic::ExtendedPortInfo(number));
+        }
+        if number == 0 {
+            topics.extend((1..=self.node.port_count()).map(Topic::PortInfo));
+        }
+        topics
+    }
+
+    /// The probe that follows a port's cable, if that leads on.
+    pub(super) fn probe_through(
+        &self,
+        options: &Options,
+        number: u8,
+        port: &PortInfo,
+    ) -> Option<Topic> {
+        if number == 0 || port.physical_state() != PhysicalState::LinkUp {
+            return None;
+        }
+        let leads_on = if self.is_switch() {
+            let is_entrance = number == self.node.local_port() && number == port.local_port();
+            match self.port_to_start(options) {
+                Some(known) => number != known,
+                None => self.probe == Topic::Start || !is_entrance,
+            }
+        } else if self.turns_back(options, number) {
+            return Some(Topic::Behind(number));
+        } else {
+            // An adapter sends what its own host gives it, and forwards nothing.
+            self.probe == Topic::Start && options.start.lid().is_none()
+        };
+        leads_on.then_some(Topic::Beyond(number))
+    }
+
+    /// Whether this port of an adapter is a distant start, whose neighbour is on the way to it.
+    fn turns_back(&self, options: &Options, number: u8) -> bool {
+        let hops = options.start_route().ports().len();
+        if options.guesses_start_cable {
+            // rdma-core does so each time that it comes to the port.
+            hops > 1 && (self.node.guid(), number) == (self.start.guid(), self.start.local_port())
+        } else {
+            hops > 0 && self.probe == Topic::Start
+        }
+    }
+}
+
+/// Whether a node has such a port, with a socket for a cable.
+pub(super) fn is_cable_port(node: &NodeInfo, number: u8) -> bool {
+    (1..=node.port_count()).contains(&number)
+}

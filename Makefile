@@ -54,7 +54,7 @@ $(BUILD)/%.rust.a: $(RUST_SOURCES)
 	echo "Compiling libib$*"
 	CARGO_ENCODED_RUSTFLAGS="$$(printf '%s\037' $(RUSTC_FLAGS) | head -c -1)" \
 	$(CARGO) rustc $(QUIET) --locked --lib --release --features $* \
-		--crate-type staticlib --target-dir $(BUILD)/$* $(RUST_TARGET:%=--target %)
+		--crate-type staticlib --target-dir $(BUILD)/$* $(RUST_TARGET:%=--target %) -- --cfg c_library
 	cp $(BUILD)/$*/$(RUST_TARGET)/release/libibmad.a $@
 
 $(BUILD)/libibmad.so: $(BUILD)/libibumad.so

@@ -23,7 +23,7 @@ ADDRESS = ("erf.flags.cap", "lrh.slid", "lrh.dlid", "deth.srcqp", "bth.destqp", 
 
 def read(file, *fields, only=""):
     """A row for each packet, with numbers in decimal. Fields are InfiniBand's unless they say."""
-    names = [f if f.startswith(("erf.", "_ws.")) else f"infiniband.{f}" for f in fields]
+    names = [f if f.startswith(("erf.", "frame.", "_ws.")) else f"infiniband.{f}" for f in fields]
     text = output(
         *(TSHARK.program("tshark"), "-n", "-r", file, "-Y", only, "-T", "fields"),
         *(word for name in names for word in ("-e", name)),
@@ -120,6 +120,24 @@ def test_processes_and_threads_share_one(file):
     assert {(ran.stdout, ran.stderr) for ran in runs} == {("0 failed\n", "")}
     rows = read(file, *ADDRESS[:3])
     assert sorted(rows) == [(SENT, LOCAL, "5")] * 3200 + [(RECEIVED, "5", LOCAL)] * 3200
+
+
+def test_no_reply_comes_before_its_request(file):
+    ask(file, "threads", "threads")
+    rows = read(file, ADDRESS[0], "mad.transactionid", "frame.time_delta")
+    asked = set()
+    for direction, tid, _ in rows:
+        # The kernel replaces the upper half.
+        key = int(tid) % 2**32
+        assert direction == SENT or key in asked
+        asked.add(key)
+    assert len(rows) == 3200
+    assert all(float(delta) >= 0 for *_, delta in rows)
+
+
+def test_a_request_that_the_driver_refuses_is_not_a_packet(file):
+    ran = ask(file, "5", MOCK_HCA="needs_grh=1")
+    assert (ran.stdout, records(file)) == ("1 failed\n", 0)
 
 
 def test_a_relative_name_survives_a_change_of_folder(tmp_path, file):

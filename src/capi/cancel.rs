@@ -3,13 +3,19 @@
 use std::ffi::{c_int, c_void};
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-const PTHREAD_CANCEL_DISABLE: c_int = 1;
+use crate::sys::cancel::Uncancellable;
+
+// With landing pads, a cancellation would abort at an export, or drop `owning`'s state twice. The
+// Makefile sets `c_library`: tests and other Rust programs may unwind, since they cancel no thread.
+#[cfg(all(c_library, not(panic = "abort")))]
+compile_error!(
+    "the C libraries need panic = \"abort\": do not override it in RUSTFLAGS or a profile"
+);
 
 /// Room for the C library's `struct _pthread_cleanup_buffer`.
 type CleanupBuffer = MaybeUninit<[usize; 4]>;
 
 unsafe extern "C" {
-    fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
     // The function forms of the pthread_cleanup_push and pthread_cleanup_pop macros.
     fn _pthread_cleanup_push(
         buffer: *mut CleanupBuffer,
@@ -21,9 +27,10 @@ unsafe extern "C" {
 
 /// Lends `state` to `body`, and drops it afterwards, also if the thread is cancelled in `body`.
 /// Whatever must not leak across a system call has to live in `state`.
-#[inline]
 pub fn owning<S, T>(state: S, body: impl FnOnce(&mut S) -> T) -> T {
     unsafe extern "C" fn drop_state<S>(state: *mut c_void) {
+        // A descriptor's `close` must not leave the rest half dropped.
+        let _uncancellable = Uncancellable::begin();
         // SAFETY: this is the pointer registered below, whose frame is still there. The C library
         // calls us once, when `body` will not run again.
         unsafe { state.cast::<S>().drop_in_place() }
@@ -47,11 +54,6 @@ pub fn owning<S, T>(state: S, body: impl FnOnce(&mut S) -> T) -> T {
 
 /// Runs `body` with the thread's cancellation held back.
 pub fn without_cancellation<T>(body: impl FnOnce() -> T) -> T {
-    let mut previous = 0;
-    // SAFETY: `previous` is valid for writing.
-    unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut previous) };
-    let result = body();
-    // SAFETY: `previous` is valid for writing, and holds a state that the C library gave.
-    unsafe { pthread_setcancelstate(previous, &mut previous) };
-    result
+    let _uncancellable = Uncancellable::begin();
+    body()
 }

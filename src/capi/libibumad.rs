@@ -5,16 +5,18 @@ use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_ulong, c_void};
 use std::ptr;
 
 use super::abi::CaPair;
+use super::pointers::Buffer;
 use crate::client::fault::{Cause, OpenStep};
 use crate::sys::Errno;
 use crate::sys::ioctl::MethodMask;
+use crate::wire::class;
 use crate::wire::text::until_nul;
 use crate::wire::umad::{ADDRESS_OFFSET, Address, FULL_SIZE, Header};
 
 unsafe extern "C" {
     safe fn umad_init() -> c_int;
     safe fn umad_size() -> usize;
-    safe fn umad_close_port(fd: c_int) -> c_int;
+    fn umad_close_port(fd: c_int) -> c_int;
     fn umad_get_smi_gsi_pair_by_ca_name(
         name: *const c_char,
         port: u8,
@@ -87,7 +89,6 @@ pub fn init() {
     umad_init();
 }
 
-#[inline]
 pub fn header_size() -> usize {
     umad_size().min(FULL_SIZE)
 }
@@ -97,8 +98,11 @@ pub fn open(adapter: Option<&[u8]>, port: c_int) -> Result<c_int, Refusal> {
     with_name(adapter, |name| checked(unsafe { umad_open_port(name, port) }))
 }
 
-pub fn close(fd: c_int) {
-    umad_close_port(fd);
+/// # Safety
+/// `fd` is an open port, which nothing uses from now on.
+pub unsafe fn close(fd: c_int) {
+    // SAFETY: the caller gives the port up.
+    unsafe { umad_close_port(fd) };
 }
 
 pub fn find_pair(adapter: Option<&[u8]>, port: u8, needs_smi: bool) -> Result<CaPair, Refusal> {
@@ -121,7 +125,15 @@ pub struct Agent<'a> {
     pub methods: Option<&'a MethodMask>,
 }
 
-pub fn register(fd: c_int, agent: &Agent<'_>) -> Result<c_int, Errno> {
+impl Agent<'_> {
+    pub fn client(class: u8, rmpp_version: u8) -> Self {
+        Self { class, version: class::version(class), rmpp_version, oui: None, methods: None }
+    }
+}
+
+/// # Safety
+/// `fd` is negative, or a port that stays open during the call.
+pub unsafe fn register(fd: c_int, agent: &Agent<'_>) -> Result<c_int, Errno> {
     let methods = agent.methods.map_or(ptr::null(), |methods| methods.as_ptr());
     let (class, rmpp_version) = (agent.class.into(), agent.rmpp_version);
     // SAFETY: the OUI has three bytes, and the mask is NULL or has sixteen.
@@ -134,16 +146,19 @@ pub fn register(fd: c_int, agent: &Agent<'_>) -> Result<c_int, Errno> {
     checked(result).map_err(|refusal| refusal.errno)
 }
 
-/// Writes an address into the start of a umad buffer, in a way that `umad_debug` traces.
-#[inline]
-pub fn set_address(start: &mut [u8; FULL_SIZE], address: &Address) {
+/// Writes an address into the header of a umad buffer, in a way that `umad_debug` traces.
+pub fn set_address(umad: Buffer<'_>, address: &Address) {
     let Address { lid, qp, qkey, sl, .. } = *address;
+    let Some(start) = umad.start().filter(|_| umad.size() >= FULL_SIZE) else { return };
     // SAFETY: there is room for the largest header.
-    unsafe { umad_set_addr(start.as_mut_ptr(), lid.into(), qp, sl.into(), qkey) };
-    if let Some(mut header) = Header::new(start.split_at_mut(header_size()).0) {
-        header.set_global_route(address.global_route);
-        header.set_pkey_index(address.pkey_index);
-    }
+    unsafe { umad_set_addr(start, lid.into(), qp, sl.into(), qkey) };
+    let size = header_size();
+    umad.overlay(|bytes: &mut [u8; FULL_SIZE]| {
+        if let Some(mut header) = Header::new(bytes.split_at_mut(size).0) {
+            header.set_global_route(address.global_route);
+            header.set_pkey_index(address.pkey_index);
+        }
+    });
 }
 
 pub fn dump_address(header: &[u8; FULL_SIZE]) {
@@ -155,7 +170,14 @@ fn mad_length(buffer: &[u8]) -> Result<c_int, Errno> {
     buffer.len().checked_sub(umad_size()).and_then(|n| n.try_into().ok()).ok_or(Errno::EINVAL)
 }
 
-pub fn send(fd: c_int, agent: c_int, buffer: &mut [u8], timeout_ms: c_int) -> Result<(), Errno> {
+/// # Safety
+/// `fd` is negative, or a port that stays open during the call.
+pub unsafe fn send(
+    fd: c_int,
+    agent: c_int,
+    buffer: &mut [u8],
+    timeout_ms: c_int,
+) -> Result<(), Errno> {
     let length = mad_length(buffer)?;
     // SAFETY: the buffer holds a header and `length` bytes.
     let result = unsafe { umad_send(fd, agent, buffer.as_mut_ptr(), length, timeout_ms, 0) };
@@ -164,7 +186,10 @@ pub fn send(fd: c_int, agent: c_int, buffer: &mut [u8], timeout_ms: c_int) -> Re
 
 /// Returns the MAD's length. If that is more than fits, the buffer holds the first segment and
 /// the message is still queued.
-pub fn receive(fd: c_int, buffer: &mut [u8], timeout_ms: c_int) -> Result<usize, Errno> {
+///
+/// # Safety
+/// `fd` is negative, or a port that stays open during the call.
+pub unsafe fn receive(fd: c_int, buffer: &mut [u8], timeout_ms: c_int) -> Result<usize, Errno> {
     let mut length = mad_length(buffer)?;
     let room = length;
     // SAFETY: the buffer has room for a header and `length` bytes.

@@ -36,7 +36,7 @@ pub struct Pointer(usize);
 impl Pointer {
     pub const NULL: Self = Self(0);
 
-    pub fn of_buffer(buffer: Buffer) -> Self {
+    pub fn of_buffer(buffer: Buffer<'_>) -> Self {
         buffer.start().map_or(Self::NULL, |start| Self::of(start))
     }
 

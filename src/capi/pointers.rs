@@ -1,57 +1,41 @@
 //! C's pointers as references. Each function gives `None` for NULL.
 //!
+//! What C hands in to be filled may be uninitialised, and smaller than C says. So it never becomes a
+//! `&mut [u8]`: it is written through [`Buffer`], [`Text`] or `MaybeUninit`.
+//!
 //! # Safety
 //! A pointer that is not NULL must be valid for the size given, for as long as the result lives.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::{ptr, slice};
 
 use crate::capi::text::Text;
 
-#[inline]
 pub unsafe fn bytes<'a, T>(start: *const T, size: usize) -> Option<&'a [u8]> {
     // SAFETY: `start` is not NULL, so it has `size` bytes that nothing changes meanwhile.
     (!start.is_null()).then(|| unsafe { slice::from_raw_parts(start.cast(), size) })
 }
 
-#[inline]
-pub unsafe fn bytes_mut<'a, T>(start: *mut T, size: usize) -> Option<&'a mut [u8]> {
-    // SAFETY: `start` is NULL or has `size` bytes that nothing else uses meanwhile.
-    unsafe { items_mut(start.cast(), size) }
-}
-
-#[inline]
 pub unsafe fn array<'a, T, const N: usize>(start: *const T) -> Option<&'a [u8; N]> {
     // SAFETY: `start` is NULL or has `N` bytes that nothing changes meanwhile.
     unsafe { start.cast::<[u8; N]>().as_ref() }
 }
 
-#[inline]
-pub unsafe fn array_mut<'a, T, const N: usize>(start: *mut T) -> Option<&'a mut [u8; N]> {
-    // SAFETY: `start` is NULL or has `N` bytes that nothing else uses meanwhile.
-    unsafe { start.cast::<[u8; N]>().as_mut() }
-}
-
-/// An empty array may be NULL. One larger than any memory is refused.
-#[inline]
-pub unsafe fn items_mut<'a, T>(start: *mut T, count: usize) -> Option<&'a mut [T]> {
+/// An array that C hands in to be filled, all of it. An empty one may be NULL, and one larger than
+/// any memory is refused.
+pub unsafe fn outputs<'a, T>(start: *mut T, count: usize) -> Option<&'a mut [MaybeUninit<T>]> {
     if start.is_null() || count > isize::MAX as usize / size_of::<T>() {
         return (count == 0).then_some(&mut []);
     }
-    // SAFETY: `start` is not NULL, so it has `count` items that nothing else uses meanwhile.
-    Some(unsafe { slice::from_raw_parts_mut(start, count) })
-}
-
-/// An array that C hands in to be filled. An empty one may be NULL.
-#[inline]
-pub unsafe fn outputs<'a, T>(start: *mut T, count: usize) -> Option<&'a mut [MaybeUninit<T>]> {
-    // SAFETY: `start` is NULL or has room for `count` items, which need not be initialised.
-    unsafe { items_mut(start.cast(), count) }
+    // SAFETY: `start` is not NULL, so it has room for `count` items, which need not be initialised.
+    unsafe { ptr::slice_from_raw_parts_mut(start.cast::<MaybeUninit<T>>(), count).as_mut() }
 }
 
 /// An object that C hands in to be filled.
-#[inline]
 pub unsafe fn output<'a, T>(start: *mut T) -> Option<&'a mut MaybeUninit<T>> {
     // SAFETY: `start` is NULL or has room for a `T`, which need not be initialised.
     unsafe { start.cast::<MaybeUninit<T>>().as_mut() }
@@ -82,77 +66,142 @@ pub unsafe fn bounded_string<'a, T>(start: *const T, limit: usize) -> Option<&'a
     unsafe { bytes(start, if start.is_null() { 0 } else { libc::strnlen(start.cast(), limit) }) }
 }
 
-#[inline]
 pub unsafe fn text<'a>(start: *mut c_char, size: usize) -> Option<Text<'a>> {
-    // SAFETY: `start` is NULL or has `size` bytes. No buffer is as large as the `SIZE_MAX` that
-    // some pass.
-    unsafe { bytes_mut(start, size.min(c_int::MAX as usize)) }.map(Text::new)
-}
-
-/// Copies `data` to `target`, unless that is NULL.
-#[inline]
-pub unsafe fn store<T>(target: *mut T, data: &[u8]) {
-    // SAFETY: `target` is NULL or has room for `data`, and does not overlap it.
-    if let Some(target) = unsafe { bytes_mut(target, data.len()) } {
-        target.copy_from_slice(data);
-    }
+    // SAFETY: `start` is not NULL, so it has room for what is written, up to `size` bytes.
+    (!start.is_null()).then(|| unsafe { Text::from_raw(start.cast(), size) })
 }
 
 /// A size from C, where a negative one means no room.
-#[inline]
 pub fn size(size: c_int) -> usize {
     size.try_into().unwrap_or(0)
 }
 
-/// Whether `other` shares memory with the `size` bytes at `start`.
-#[inline]
-pub fn overlaps<T>(start: *const T, size: usize, other: &[u8]) -> bool {
-    let other = other.as_ptr_range();
-    other.start.addr() < start.addr().saturating_add(size) && start.addr() < other.end.addr()
-}
-
 /// A caller's buffer for a request's data or its reply's. It is only ever copied from and to, so it
 /// may be uninitialised, and two may be the same.
+///
+/// It cannot outlive its bytes:
+///
+/// ```compile_fail,E0597
+/// # use ibmad::capi::pointers::Buffer;
+/// let buffer = {
+///     let mut bytes = [0; 4];
+///     Buffer::of(&mut bytes)
+/// };
+/// buffer.write(b"gone");
+/// ```
 #[derive(Clone, Copy)]
-pub struct Buffer {
+pub struct Buffer<'a> {
     start: *mut u8,
     size: usize,
+    bytes: PhantomData<&'a [Cell<u8>]>,
 }
 
-impl Buffer {
+impl<'a> Buffer<'a> {
     /// What NULL gives: nothing is copied.
-    pub const NONE: Self = Self { start: ptr::null_mut(), size: 0 };
+    pub const NONE: Self = Self { start: ptr::null_mut(), size: 0, bytes: PhantomData };
 
     /// # Safety
     /// `start` is NULL, or has `size` bytes for as long as the result is used.
     pub unsafe fn new(start: *const c_void, size: usize) -> Self {
-        if start.is_null() { Self::NONE } else { Self { start: start.cast_mut().cast(), size } }
+        let start = start.cast_mut().cast::<u8>();
+        if start.is_null() { Self::NONE } else { Self { start, size, bytes: PhantomData } }
     }
 
     /// A buffer of our own.
-    pub fn of<T>(bytes: &mut [u8], work: impl FnOnce(Self) -> T) -> T {
-        work(Self { start: bytes.as_mut_ptr(), size: bytes.len() })
+    pub fn of(bytes: &'a mut [u8]) -> Self {
+        Self { start: bytes.as_mut_ptr(), size: bytes.len(), bytes: PhantomData }
     }
 
     pub fn start(self) -> Option<*mut u8> {
         (!self.start.is_null()).then_some(self.start)
     }
 
+    pub fn size(self) -> usize {
+        self.size
+    }
+
+    /// Whether it shares memory with the `size` bytes at `start`.
+    pub fn overlaps<T>(self, start: *const T, size: usize) -> bool {
+        let (own, other) = (self.start.addr(), start.addr());
+        own < other.saturating_add(size) && other < own.saturating_add(self.size)
+    }
+
+    /// What it has of these bytes.
+    pub fn part(self, range: Range<usize>) -> Self {
+        let size = range.end.min(self.size).saturating_sub(range.start);
+        if size == 0 {
+            return Self::NONE;
+        }
+        Self { start: self.start.wrapping_add(range.start), size, ..self }
+    }
+
+    /// # Safety
+    /// All its bytes are set, and nothing changes them while the result lives.
+    pub unsafe fn as_slice(self) -> &'a [u8] {
+        // SAFETY: the buffer has `size` bytes, and the caller promises the rest.
+        unsafe { bytes(self.start, self.size) }.unwrap_or_default()
+    }
+
     /// Copies as much as `target` holds.
-    #[inline]
     pub fn read(self, target: &mut [u8]) {
         if let Some(start) = self.start() {
-            // SAFETY: `new` was promised `size` bytes, and no more than that or `target` is copied.
+            // SAFETY: the buffer has `size` bytes, and no more than that or `target` is copied.
             unsafe { ptr::copy(start, target.as_mut_ptr(), self.size.min(target.len())) };
         }
     }
 
     /// Copies as much as the buffer holds.
-    #[inline]
     pub fn write(self, source: &[u8]) {
         if let Some(start) = self.start() {
-            // SAFETY: `new` was promised `size` bytes, and no more than that or `source` is copied.
+            // SAFETY: the buffer has `size` bytes, and no more than that or `source` is copied.
             unsafe { ptr::copy(source.as_ptr(), start, self.size.min(source.len())) };
         }
+    }
+
+    /// Writes the bytes that `set` sets among the first `N`, and touches no others. It runs once on
+    /// zeros and once on ones, and the bytes on which both agree are its own.
+    pub fn overlay<const N: usize, T>(self, set: impl Fn(&mut [u8; N]) -> T) -> T {
+        const WORD: usize = 8;
+        const { assert!(N % WORD == 0) };
+        let (mut on_zeros, mut on_ones) = ([0; N], [u8::MAX; N]);
+        set(&mut on_ones);
+        let result = set(&mut on_zeros);
+        let words = on_zeros.chunks_exact(WORD).zip(on_ones.chunks_exact(WORD));
+        for (offset, (word, other)) in (0..self.size / WORD * WORD).step_by(WORD).zip(words) {
+            if word == other {
+                self.part(offset..offset + WORD).write(word);
+            } else if word != [0; WORD] || other != [u8::MAX; WORD] {
+                for (offset, (&byte, _)) in
+                    (offset..).zip(word.iter().zip(other)).filter(|(_, (a, b))| a == b)
+                {
+                    self.part(offset..offset + 1).write(&[byte]);
+                }
+            }
+        }
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overlay_writes_only_what_was_set() {
+        let mut bytes = [7; 32];
+        Buffer::of(&mut bytes).overlay(|bytes: &mut [u8; 32]| {
+            bytes[..10].fill(0);
+            bytes[30] = u8::MAX;
+        });
+        assert_eq!(bytes[..], [[0; 10].as_slice(), &[7; 20], &[u8::MAX, 7]].concat());
+    }
+
+    #[test]
+    fn a_part_stays_inside() {
+        let mut bytes = [0; 6];
+        let buffer = Buffer::of(&mut bytes[..4]);
+        buffer.part(2..6).write(b"abcd");
+        buffer.part(5..6).write(b"e");
+        assert_eq!(&bytes, b"\0\0ab\0\0");
     }
 }

@@ -10,7 +10,6 @@ use super::libibumad::{self, Agent, Refusal};
 use crate::client::Transport;
 use crate::sys::Errno;
 use crate::sys::wake::in_whole_ms;
-use crate::wire::class;
 
 const NONE: c_int = -1;
 
@@ -38,14 +37,14 @@ impl Libibumad {
 
     /// Registers an agent, which sends its class from then on, and returns its id.
     pub fn register(&self, agent: &Agent<'_>) -> Result<c_int, Errno> {
-        let id = libibumad::register(self.descriptor(), agent)?;
+        // SAFETY: the port is ours, and is not closed under a call.
+        let id = unsafe { libibumad::register(self.descriptor(), agent) }?;
         self.agent_of(agent.class).store(id, Relaxed);
         Ok(id)
     }
 
     pub fn register_client(&self, class: u8, rmpp_version: u8) -> Result<c_int, Errno> {
-        let version = class::version(class);
-        self.register(&Agent { class, version, rmpp_version, oui: None, methods: None })
+        self.register(&Agent::client(class, rmpp_version))
     }
 
     #[allow(clippy::indexing_slicing)] // There is an entry for every byte.
@@ -68,7 +67,8 @@ impl Transport for Libibumad {
     }
 
     fn send(&self, agent: u32, buffer: &mut [u8], timeout_ms: u32) -> Result<(), Errno> {
-        libibumad::send(self.descriptor(), agent as c_int, buffer, timeout_ms as c_int)
+        // SAFETY: the port is ours, and is not closed under a call.
+        unsafe { libibumad::send(self.descriptor(), agent as c_int, buffer, timeout_ms as c_int) }
     }
 
     fn receive(
@@ -76,7 +76,8 @@ impl Transport for Libibumad {
         buffer: &mut [u8],
         timeout: Option<Duration>,
     ) -> Result<Option<usize>, Errno> {
-        match libibumad::receive(self.descriptor(), buffer, in_whole_ms(timeout)) {
+        // SAFETY: the port is ours, and is not closed under a call.
+        match unsafe { libibumad::receive(self.descriptor(), buffer, in_whole_ms(timeout)) } {
             Err(Errno::ETIMEDOUT | Errno::EAGAIN) => Ok(None),
             length => length.map(Some),
         }
@@ -84,7 +85,8 @@ impl Transport for Libibumad {
 
     fn close(&self) {
         if let Ok(fd) = self.fd.fetch_update(Relaxed, Relaxed, |fd| (fd >= 0).then_some(NONE)) {
-            without_cancellation(|| libibumad::close(fd));
+            // SAFETY: the port is ours, and the update has taken its only id.
+            without_cancellation(|| unsafe { libibumad::close(fd) });
         }
     }
 }

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use super::listen::Interest;
 use super::transport::{Devices, Transport};
 use crate::engine::{Engine, Failure, GroupId, Key, Received};
+use crate::sys::cancel::Uncancellable;
 use crate::sys::wake::{self, EventFd, Semaphore};
 use crate::wire::packet::Mad;
 
@@ -134,21 +135,25 @@ impl State {
 }
 
 /// The locked state. Releasing it wakes the callers that can go on.
-pub(super) struct Locked<'a>(Option<MutexGuard<'a, State>>);
+pub(super) struct Locked<'a> {
+    guard: Option<MutexGuard<'a, State>>,
+    /// Dropped after the guard.
+    _uncancellable: Uncancellable,
+}
 
 #[allow(clippy::expect_used)] // Only `drop` takes the guard.
 impl Deref for Locked<'_> {
     type Target = State;
 
     fn deref(&self) -> &State {
-        self.0.as_ref().expect("the state is locked")
+        self.guard.as_ref().expect("the state is locked")
     }
 }
 
 #[allow(clippy::expect_used)] // Only `drop` takes the guard.
 impl DerefMut for Locked<'_> {
     fn deref_mut(&mut self) -> &mut State {
-        self.0.as_mut().expect("the state is locked")
+        self.guard.as_mut().expect("the state is locked")
     }
 }
 
@@ -157,7 +162,7 @@ impl Drop for Locked<'_> {
         self.collect_due();
         if !self.due.is_empty() {
             let due = std::mem::take(&mut self.due);
-            self.0 = None;
+            self.guard = None;
             due.iter().for_each(Waker::wake);
         }
     }
@@ -198,7 +203,9 @@ impl<D: Transport> Connection<D> {
     }
 
     pub(super) fn lock(&self) -> Locked<'_> {
-        Locked(Some(self.state.lock().unwrap_or_else(PoisonError::into_inner)))
+        let _uncancellable = Uncancellable::begin();
+        let guard = Some(self.state.lock().unwrap_or_else(PoisonError::into_inner));
+        Locked { guard, _uncancellable }
     }
 
     /// What ends the reader's wait. It is made when a program with threads first needs it.
@@ -213,6 +220,15 @@ impl<D: Transport> Connection<D> {
     /// Keeps the answer to a MAD that the program sends by itself, for a listener.
     pub fn expect_answer(&self, sent: &Mad) {
         self.lock().engine.expect_answer(sent);
+    }
+
+    /// Runs `work` on the devices, which a close leaves open meanwhile. `None` if it has come first.
+    pub fn while_open<T>(&self, work: impl FnOnce(&Devices<D>) -> T) -> Option<T> {
+        let _uncancellable = Uncancellable::begin();
+        self.enter(&mut *Some(self.lock()).filter(|state| !state.is_closed)?);
+        let result = work(&self.devices);
+        self.leave(self.lock(), None);
+        Some(result)
     }
 
     /// Keeps the devices open until [`leave`](Self::leave).

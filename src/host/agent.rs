@@ -33,7 +33,7 @@ impl Agent {
     }
 
     /// Registers the agent in the way that every kernel knows, and returns its id.
-    pub fn register(&self, fd: Fd) -> Result<u32, Errno> {
+    pub fn register(&self, fd: Fd<'_>) -> Result<u32, Errno> {
         let [_, oui @ ..] = self.oui.to_be_bytes();
         let mut request = Registration {
             method_mask: ioctl::mask_bytes(self.methods),
@@ -48,7 +48,7 @@ impl Agent {
     }
 
     /// Registers the agent through the ioctl of Linux 3.17, and returns its id.
-    pub fn register_with_flags(&self, fd: Fd, flags: u32) -> Result<u32, Refusal> {
+    pub fn register_with_flags(&self, fd: Fd<'_>, flags: u32) -> Result<u32, Refusal> {
         let mut request = Registration2 {
             qp: self.qp().into(),
             class: self.class,

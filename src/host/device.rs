@@ -1,6 +1,6 @@
 //! An open device of the `ib_umad` driver.
 
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::sync::OnceLock;
 
 use super::agent::Agent;
@@ -9,7 +9,7 @@ use super::choice::{Choice, Selector, choose};
 use super::error::Error;
 use super::nodes;
 use super::sysfs::Folder;
-use crate::sys::fd::{Fd, OnExec};
+use crate::sys::fd::{Descriptor, OnExec};
 use crate::sys::{Errno, ioctl};
 use crate::wire::umad::{FULL_SIZE, Header, SHORT_SIZE};
 
@@ -33,10 +33,10 @@ impl Driver {
     }
 
     /// Opens `umadN`, and returns its descriptor and the size of the header on it.
-    pub fn open(self, device: u32, on_exec: OnExec) -> Result<(Fd, usize), Error> {
-        let fd = Fd::open_device(&nodes::device_path(device), on_exec)
+    pub fn open(self, device: u32, on_exec: OnExec) -> Result<(Descriptor, usize), Error> {
+        let fd = Descriptor::open_device(&nodes::device_path(device), on_exec)
             .map_err(|errno| Error::Open { device, errno })?;
-        let has_pkey_index = self.version > ABI_VERSION || ioctl::enable_pkey(fd).is_ok();
+        let has_pkey_index = self.version > ABI_VERSION || ioctl::enable_pkey(fd.as_fd()).is_ok();
         Ok((fd, if has_pkey_index { FULL_SIZE } else { SHORT_SIZE }))
     }
 }
@@ -44,7 +44,7 @@ impl Driver {
 /// An open `umadN`. Dropping it closes the descriptor, which unregisters its agents.
 #[derive(Debug)]
 pub struct Device {
-    fd: Fd,
+    fd: Descriptor,
     header_size: usize,
     choice: Choice,
     capture: Option<Capture>,
@@ -58,16 +58,18 @@ impl Device {
         let choice = choose(selector)?;
         let (fd, header_size) = driver.open(choice.device, OnExec::Close)?;
         let device = Self {
-            fd,
             // ibsim's preload takes the size from libibumad, which has seen no port being opened.
-            header_size: if fd.is_simulated() { SHORT_SIZE } else { header_size },
+            header_size: if fd.as_fd().is_simulated() { SHORT_SIZE } else { header_size },
+            fd,
             local_lid: LocalLid::of(choice.device),
             choice,
             capture: Capture::from_environment(),
             capture_trouble: OnceLock::new(),
         };
         // A run without MADs leaves a valid file.
-        device.append(Some(Vec::new()));
+        if let Some(capture) = device.capture() {
+            device.note(capture.turn().append(&[]));
+        }
         Ok(device)
     }
 
@@ -78,7 +80,7 @@ impl Device {
 
     /// It is non-blocking, and readable when a message waits or the adapter is gone.
     pub fn descriptor(&self) -> RawFd {
-        self.fd.0
+        self.fd.as_fd().as_raw_fd()
     }
 
     /// The size of the header that precedes each MAD that is read or written.
@@ -93,26 +95,32 @@ impl Device {
 
     /// Returns the agent's id.
     pub fn register(&self, agent: &Agent) -> Result<u32, Errno> {
-        agent.register(self.fd)
+        agent.register(self.fd.as_fd())
     }
 
     /// Queues `message`, a header and a MAD.
     pub fn write(&self, message: &[u8]) -> Result<(), Errno> {
+        let write = || match self.fd.as_fd().write(message) {
+            Ok(count) if count != message.len() => Err(Errno::EIO),
+            outcome => outcome.map(drop),
+        };
+        let Some(capture) = self.capture() else { return write() };
+        let turn = capture.turn();
         let records = self.records_of(message, Direction::Sent);
-        if self.fd.write(message)? != message.len() {
-            return Err(Errno::EIO);
-        }
-        self.append(records);
+        write()?;
+        self.note(turn.append(&records));
         Ok(())
     }
 
     /// Reads a header and a MAD, or fails with `EAGAIN`, and returns the MAD's whole length. If
     /// that is more than fits, `buffer` holds the first segment and the message is still queued.
     pub fn read(&self, buffer: &mut [u8]) -> Result<usize, Errno> {
-        let size = match self.fd.read(buffer) {
+        let size = match self.fd.as_fd().read(buffer) {
             Ok(size) => {
                 let message = buffer.get(..size).ok_or(Errno::EIO)?;
-                self.append(self.records_of(message, Direction::Received));
+                if let Some(turn) = self.capture().map(Capture::turn) {
+                    self.note(turn.append(&self.records_of(message, Direction::Received)));
+                }
                 size
             }
             Err(Errno::ENOSPC) => {
@@ -124,21 +132,17 @@ impl Device {
         Ok(size.saturating_sub(self.header_size))
     }
 
-    fn records_of(&self, message: &[u8], direction: Direction) -> Option<Vec<u8>> {
-        self.capture.as_ref().filter(|capture| capture.is_on())?;
+    fn capture(&self) -> Option<&Capture> {
+        self.capture.as_ref().filter(|capture| capture.is_on())
+    }
+
+    fn records_of(&self, message: &[u8], direction: Direction) -> Vec<u8> {
         capture::records_of(message, self.header_size, direction, &self.local_lid)
     }
 
-    fn append(&self, records: Option<Vec<u8>>) {
-        let capture = self.capture.as_ref().zip(records);
-        if let Some(Err(trouble)) = capture.map(|(capture, records)| capture.append(&records)) {
+    fn note(&self, appended: Result<(), Trouble>) {
+        if let Err(trouble) = appended {
             self.capture_trouble.get_or_init(|| trouble);
         }
-    }
-}
-
-impl Drop for Device {
-    fn drop(&mut self) {
-        self.fd.close();
     }
 }

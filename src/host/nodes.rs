@@ -14,7 +14,7 @@ pub fn device_path(device: u32) -> String {
 
 /// The device that a descriptor is open on, where `/proc` tells.
 pub fn device_behind(descriptor: RawFd) -> Option<u32> {
-    parse_index(&fd::Fd(descriptor).path()?, DEVICE_PREFIX)
+    parse_index(&fd::path_of(descriptor)?, DEVICE_PREFIX)
 }
 
 pub fn issm_path(device: u32) -> String {

@@ -1,7 +1,9 @@
 //! Descriptors, through exactly the calls that ibsim's preload intercepts.
 
 use std::ffi::{CStr, CString, c_int};
-use std::os::fd::IntoRawFd;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, RawFd};
 use std::os::unix::ffi::OsStringExt;
 
 use nix::NixPath;
@@ -17,12 +19,12 @@ pub enum OnExec {
     Inherit,
 }
 
-/// Not an `OwnedFd`: the simulator's descriptors are unknown to the kernel, and programs pass
-/// any number.
-#[derive(Clone, Copy, Debug)]
-pub struct Fd(pub c_int);
+/// A descriptor of our own, which closes when it is dropped. It is not an `OwnedFd`, since the
+/// simulator's descriptors are unknown to the kernel.
+#[derive(Debug)]
+pub struct Descriptor(c_int);
 
-impl Fd {
+impl Descriptor {
     /// Non-blocking, because the removal of a device does not wake a blocked `read`.
     pub fn open_device(path: &str, on_exec: OnExec) -> Result<Self, Errno> {
         let mut flags = OFlag::O_RDWR | OFlag::O_NONBLOCK;
@@ -36,6 +38,47 @@ impl Fd {
             Err(Errno::UnknownErrno) => Err(Errno::EIO),
             Err(errno) => Err(errno),
         }
+    }
+
+    pub fn as_fd(&self) -> Fd<'_> {
+        Fd(self.0, PhantomData)
+    }
+}
+
+impl FromRawFd for Descriptor {
+    unsafe fn from_raw_fd(fd: RawFd) -> Self {
+        Self(fd)
+    }
+}
+
+impl IntoRawFd for Descriptor {
+    fn into_raw_fd(self) -> RawFd {
+        ManuallyDrop::new(self).0
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        // SAFETY: the descriptor is ours, and no `Fd` outlives this.
+        unsafe { libc::close(self.0) };
+    }
+}
+
+/// A descriptor that is lent. Unlike a `BorrowedFd`, it may be any number that a program passes.
+#[derive(Clone, Copy, Debug)]
+pub struct Fd<'a>(c_int, PhantomData<&'a Descriptor>);
+
+impl AsRawFd for Fd<'_> {
+    fn as_raw_fd(&self) -> RawFd {
+        self.0
+    }
+}
+
+impl Fd<'_> {
+    /// # Safety
+    /// If `fd` is open, its owner lends it for as long as the result is used.
+    pub unsafe fn borrow_raw(fd: RawFd) -> Self {
+        Self(fd, PhantomData)
     }
 
     pub fn read(self, buffer: &mut [u8]) -> Result<usize, Errno> {
@@ -79,22 +122,16 @@ impl Fd {
         }
     }
 
-    /// The file that this is, where `/proc` tells.
-    pub fn path(self) -> Option<Vec<u8>> {
-        let link = format!("/proc/self/fd/{}", self.0);
-        nix::fcntl::readlink(link.as_str()).ok().map(OsStringExt::into_vec)
-    }
-
     /// Whether the descriptor is one of ibsim's preload, which the kernel does not know.
     pub fn is_simulated(self) -> bool {
         // SAFETY: the call takes no pointer, and changes nothing.
         unsafe { libc::fcntl(self.0, libc::F_GETFD) < 0 }
     }
+}
 
-    pub fn close(self) {
-        // SAFETY: no Rust object owns the descriptor.
-        unsafe { libc::close(self.0) };
-    }
+/// The file that a descriptor is open on, where `/proc` tells.
+pub fn path_of(fd: RawFd) -> Option<Vec<u8>> {
+    nix::fcntl::readlink(format!("/proc/self/fd/{fd}").as_str()).ok().map(OsStringExt::into_vec)
 }
 
 /// Reads the start of a file, and returns how many bytes came.
@@ -106,11 +143,9 @@ pub unsafe fn read_start(
     start: *mut u8,
     size: usize,
 ) -> Result<usize, Errno> {
-    let fd = Fd::open(path, OFlag::O_RDONLY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
+    let file = Descriptor::open(path, OFlag::O_RDONLY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
     // SAFETY: `start` has room for `size` bytes, as the caller promises.
-    let count = unsafe { fd.read_raw(start, size) };
-    fd.close();
-    count
+    unsafe { file.as_fd().read_raw(start, size) }
 }
 
 /// Reads as much of a file as fits.

@@ -1,6 +1,7 @@
 //! The ioctls of the `ib_umad` driver.
 
 use std::ffi::c_ulong;
+use std::os::fd::AsRawFd;
 
 use super::fd::Fd;
 use super::{Errno, last_errno};
@@ -70,24 +71,24 @@ fn outcome<T>(result: nix::Result<T>) -> Result<(), Errno> {
     result.map(drop).map_err(|_| last_errno())
 }
 
-pub fn register(fd: Fd, request: &mut Registration) -> Result<(), Errno> {
+pub fn register(fd: Fd<'_>, request: &mut Registration) -> Result<(), Errno> {
     // SAFETY: the argument has the size that the ioctl number states.
-    outcome(unsafe { raw::register(fd.0, request) })
+    outcome(unsafe { raw::register(fd.as_raw_fd(), request) })
 }
 
-pub fn register2(fd: Fd, request: &mut Registration2) -> Result<(), Errno> {
+pub fn register2(fd: Fd<'_>, request: &mut Registration2) -> Result<(), Errno> {
     // SAFETY: the argument has the size that the ioctl number states.
-    outcome(unsafe { raw::register2(fd.0, request) })
+    outcome(unsafe { raw::register2(fd.as_raw_fd(), request) })
 }
 
-pub fn unregister(fd: Fd, agent: u32) -> Result<(), Errno> {
+pub fn unregister(fd: Fd<'_>, agent: u32) -> Result<(), Errno> {
     // SAFETY: the argument has the size that the ioctl number states.
-    outcome(unsafe { raw::unregister(fd.0, &agent) })
+    outcome(unsafe { raw::unregister(fd.as_raw_fd(), &agent) })
 }
 
-pub fn enable_pkey(fd: Fd) -> Result<(), Errno> {
+pub fn enable_pkey(fd: Fd<'_>) -> Result<(), Errno> {
     // SAFETY: this ioctl has no argument.
-    outcome(unsafe { raw::enable_pkey(fd.0) })
+    outcome(unsafe { raw::enable_pkey(fd.as_raw_fd()) })
 }
 
 #[cfg(test)]

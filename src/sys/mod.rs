@@ -1,5 +1,6 @@
 //! Safe wrappers around system calls.
 
+pub mod cancel;
 pub mod env;
 pub mod fd;
 pub mod file;

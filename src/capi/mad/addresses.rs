@@ -10,8 +10,8 @@ use std::ptr;
 use super::error::{Mistake, required};
 use super::portid::TEXT_SIZE;
 use super::report::{local, record};
-use crate::capi::abi::{DrPath, PortId};
-use crate::capi::pointers;
+use crate::capi::abi::{DrPath, LOCAL_PATH, PortId};
+use crate::capi::pointers::{self, Buffer};
 use crate::capi::text::Text;
 
 /// Writes a destination as text, such as "Lid 5" or "DR path slid 0; dlid 0; 0,1,5".
@@ -74,13 +74,19 @@ pub unsafe extern "C" fn str2drpath(
     drdlid: c_int,
 ) -> c_int {
     local(-1, || {
-        // SAFETY: `path` is NULL or valid, and `routepath` is NULL or a terminated string.
-        let (path, text) = unsafe { (path.as_mut(), pointers::string(routepath)) };
-        let path = required(path, "path")?;
-        if let Err(error) = path.read_text(text.unwrap_or_default(), drslid as u16, drdlid as u16) {
+        required((!path.is_null()).then_some(()), "path")?;
+        // SAFETY: `routepath` is NULL or a terminated string.
+        let text = unsafe { pointers::string(routepath) }.unwrap_or_default();
+        let mut read = LOCAL_PATH;
+        if let Err(error) = read.read_text(text, drslid as u16, drdlid as u16) {
             record(&error.into());
         }
-        Ok(path.cnt)
+        // SAFETY: `path` has room for a route. Its ports beyond those that were read stay as they are.
+        unsafe {
+            ((*path).cnt, (*path).drslid, (*path).drdlid) = (read.cnt, read.drslid, read.drdlid);
+            Buffer::new((&raw mut (*path).p).cast(), pointers::size(read.cnt + 1)).write(&read.p);
+        }
+        Ok(read.cnt)
     })
 }
 

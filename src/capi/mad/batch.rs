@@ -135,7 +135,7 @@ pub unsafe extern "C" fn mad_rpc_batch(
     let calls = unsafe { entries(calls, count, "calls") };
     let is_smp = |call: NonNull<MadCall>| {
         // SAFETY: the entry is valid, and its `rpc` is NULL or valid.
-        unsafe { call.as_ref().rpc.as_ref() }.is_some_and(|rpc| class::is_smp(rpc.class()))
+        unsafe { (*call.as_ptr()).rpc.as_ref() }.is_some_and(|rpc| class::is_smp(rpc.class()))
     };
     let window = window_or(window, || {
         let has_smp = calls.clone().is_ok_and(|mut calls| calls.any(is_smp));

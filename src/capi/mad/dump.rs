@@ -11,11 +11,10 @@ use super::format::{self, Format, Input, wire_size};
 use super::label::HEADING_SIZE;
 use super::report::local;
 use crate::capi::abi::{FieldId, IB_MAD_SIZE};
-use crate::capi::pointers;
+use crate::capi::pointers::{self, Buffer};
 use crate::capi::row::Row;
 use crate::capi::stdio::Stream;
 use crate::capi::text::Text;
-use crate::wire::place::copy_prefix;
 
 /// Holds the longest value, a capability mask with every bit set.
 const PRINTED_SIZE: usize = 2048;
@@ -23,23 +22,22 @@ const PRINTED_SIZE: usize = 2048;
 /// Lets `write` fill `buf` from `input`. Programs dump a buffer into itself, so that is copied.
 ///
 /// # Safety
-/// `buf` is NULL or has room for `size` bytes.
-#[inline]
+/// `buf` is NULL or has room for what is written, up to `size` bytes.
 unsafe fn fill(
     buf: *mut c_char,
     size: c_int,
-    input: &[u8],
-    write: impl FnOnce(&mut Text<'_>, &[u8]),
+    input: Buffer<'_>,
+    write: impl FnOnce(&mut Text<'_>, Buffer<'_>),
 ) -> Result<usize, Mistake> {
     let (size, mut copy) = (pointers::size(size), None);
-    let input = if pointers::overlaps(buf, size, input) {
+    let input = if input.overlaps(buf, size) {
         let copy = copy.insert([0; IB_MAD_SIZE]);
-        copy_prefix(copy, input);
-        copy.get(..input.len()).unwrap_or(copy)
+        input.read(copy);
+        Buffer::of(copy).part(0..input.size())
     } else {
         input
     };
-    // SAFETY: `buf` is NULL or has room for `size` bytes, and nothing that is in use lies in it.
+    // SAFETY: `buf` is NULL or has that room, and nothing that is in use lies in it.
     let mut text = required(unsafe { pointers::text(buf, size) }, "buf")?;
     write(&mut text, input);
     Ok(text.finish().len())
@@ -54,15 +52,16 @@ unsafe fn value<'a>(
     val: *const c_void,
     size: c_int,
     room: usize,
-) -> Result<&'a [u8], Mistake> {
+) -> Result<Buffer<'a>, Mistake> {
+    required((!val.is_null()).then_some(()), "val")?;
     // SAFETY: `input` gives no more than such a value has.
-    let value = unsafe {
-        match format.input(size, room) {
-            Input::Bytes(count) => pointers::bytes(val, count),
-            Input::String(limit) => pointers::bounded_string(val, limit),
-        }
-    };
-    required(value, "val")
+    unsafe {
+        let size = match format.input(size, room) {
+            Input::Bytes(count) => count,
+            Input::String(limit) => pointers::bounded_string(val, limit).map_or(0, <[u8]>::len),
+        };
+        Ok(Buffer::new(val, size))
+    }
 }
 
 /// # Safety
@@ -75,10 +74,12 @@ pub(super) unsafe fn write_value(
     valsz: c_int,
 ) -> Result<(), Mistake> {
     let room = pointers::size(bufsz);
-    // SAFETY: `val` is such a value, and `buf` has `room` bytes, of which the text takes `length`.
+    // SAFETY: `val` is such a value, from which `fill` keeps the text apart. `buf` has `room` bytes,
+    // of which the text takes `length`.
     unsafe {
         let value = value(format, val, valsz, room)?;
-        let length = fill(buf, bufsz, value, |text, value| format.write(text, value, valsz))?;
+        let length =
+            fill(buf, bufsz, value, |text, value| format.write(text, value.as_slice(), valsz))?;
         if format == Format::NodeDescription {
             // It has always been padded, and programs copy and compare whole buffers.
             buf.add(length).write_bytes(0, room - length);
@@ -91,7 +92,6 @@ pub(super) unsafe fn write_value(
 ///
 /// # Safety
 /// `buf` is NULL or has room for `bufsz` bytes, and `val` is NULL or holds all of `fields`.
-#[inline]
 pub(super) unsafe fn write_fields(
     fields: impl Iterator<Item = Row> + Clone,
     buf: *mut c_char,
@@ -99,10 +99,11 @@ pub(super) unsafe fn write_fields(
     val: *const c_void,
 ) -> Result<(), Mistake> {
     let extent = fields.clone().map(|field| field.place().range().end).max().unwrap_or(0);
-    let write = |text: &mut Text<'_>, attribute: &[u8]| {
+    let write = |text: &mut Text<'_>, attribute: Buffer<'_>| {
         fields.for_each(|field| {
             let Some(format) = field.format().filter(|_| !text.is_cut()) else { return };
-            let bytes = field.bytes(attribute);
+            // SAFETY: a field that is printed is set, and `fill` keeps the text apart from it.
+            let bytes = unsafe { attribute.part(field.place().range()).as_slice() };
             text.push(field.shown_label().heading());
             format.write_decoded(text, field.place().get64(bytes), bytes, wire_size(field));
             text.push("\n");
@@ -111,8 +112,9 @@ pub(super) unsafe fn write_fields(
             text.keep_whole_lines();
         }
     };
-    // SAFETY: `val` is NULL or reaches to the end of the last field, and `buf` has `bufsz` bytes.
-    unsafe { fill(buf, bufsz, required(pointers::bytes(val, extent), "val")?, write) }.map(drop)
+    required((!val.is_null()).then_some(()), "val")?;
+    // SAFETY: `val` reaches to the end of the last field, and `buf` has `bufsz` bytes.
+    unsafe { fill(buf, bufsz, Buffer::new(val, extent), write) }.map(drop)
 }
 
 fn printable(id: FieldId) -> Result<(Row, Format), Mistake> {
@@ -161,9 +163,10 @@ pub unsafe extern "C" fn mad_dump_field(
         if room < HEADING_SIZE {
             return Err(Mistake::BufferTooSmall);
         }
-        let write = |text: &mut Text<'_>, value: &[u8]| {
+        let write = |text: &mut Text<'_>, value: Buffer<'_>| {
             text.push(field.shown_label().heading());
-            format.write(text, value, wire_size(field));
+            // SAFETY: the value is set, and `fill` keeps the text apart from it.
+            format.write(text, unsafe { value.as_slice() }, wire_size(field));
         };
         // SAFETY: `buf` is NULL or has `bufsz` bytes, and `val` is NULL or this field's value.
         unsafe { fill(buf, bufsz, value(format, val, wire_size(field), room)?, write) }.map(|_| buf)
@@ -186,7 +189,7 @@ pub unsafe extern "C" fn mad_print_field(
         let (field, format) = printable(field)?;
         // SAFETY: `name` is NULL or a terminated string, and `val` is NULL or this field's value.
         let (name, value) = unsafe {
-            (pointers::string(name), value(format, val, wire_size(field), PRINTED_SIZE)?)
+            (pointers::string(name), value(format, val, wire_size(field), PRINTED_SIZE)?.as_slice())
         };
         let mut buffer = [0; PRINTED_SIZE];
         let mut text = Text::new(&mut buffer);

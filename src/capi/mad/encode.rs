@@ -16,7 +16,6 @@ use crate::wire::field::*;
 use crate::wire::packet::{Header, MAD_SIZE, Mad};
 
 /// A transaction id that is neither 0 nor one that an engine would choose.
-#[inline]
 pub fn new_tid() -> u32 {
     static COUNTER: AtomicU32 = AtomicU32::new(0);
     loop {
@@ -42,13 +41,11 @@ impl Rpc {
         Self { mgtclass: class.into(), method, attr, dataoffs, datasz, timeout, ..Self::default() }
     }
 
-    #[inline]
     pub(super) fn class(&self) -> u8 {
         self.mgtclass as u8
     }
 
     /// Where the data lies in a message of at most `limit` bytes.
-    #[inline]
     pub(super) fn span(&self, limit: usize) -> Result<Range<usize>, Mistake> {
         match (usize::try_from(self.dataoffs), usize::try_from(self.datasz)) {
             (Ok(offset), Ok(size)) if offset + size <= limit => Ok(offset..offset + size),
@@ -65,14 +62,13 @@ impl Rpc {
     ///
     /// # Safety
     /// `start` is NULL or has `datasz` bytes, for as long as the result is used.
-    pub(super) unsafe fn buffer(&self, start: *const c_void) -> Result<Buffer, Mistake> {
+    pub(super) unsafe fn buffer<'a>(&self, start: *const c_void) -> Result<Buffer<'a>, Mistake> {
         let size = if start.is_null() { 0 } else { self.span(MAD_SIZE)?.len() };
         // SAFETY: `start` is NULL or has `datasz` bytes.
         Ok(unsafe { Buffer::new(start, size) })
     }
 
     /// Gives the request a TID unless it has one, and tells whether it did.
-    #[inline]
     pub(super) fn fill_tid(&mut self) -> bool {
         let is_missing = self.trid == 0;
         if is_missing {
@@ -84,17 +80,17 @@ impl Rpc {
 
 /// What goes into a MAD beside its `ib_rpc_t` and its destination.
 #[derive(Clone, Copy)]
-pub struct Parts {
+pub struct Parts<'a> {
     /// Goes to `dataoffs`.
-    pub payload: Buffer,
+    pub payload: Buffer<'a>,
     pub cc_key: u64,
     pub rmpp: Option<RmppHeader>,
 }
 
-impl Parts {
+impl<'a> Parts<'a> {
     pub const NONE: Self = Self::payload(Buffer::NONE);
 
-    pub const fn payload(payload: Buffer) -> Self {
+    pub const fn payload(payload: Buffer<'a>) -> Self {
         Self { payload, cc_key: 0, rmpp: None }
     }
 
@@ -103,7 +99,6 @@ impl Parts {
     /// # Safety
     /// `rpc` is NULL or an `ib_rpc_t`, and an `ib_rpc_cc_t` in that class. `rmpp` is NULL or valid.
     /// `payload` is NULL or has `datasz` bytes, for as long as the result is used.
-    #[inline]
     pub unsafe fn read(
         rpc: *const Rpc,
         rmpp: *const RmppHeader,
@@ -120,7 +115,6 @@ impl Parts {
 }
 
 /// Writes what the payload may overlay, and leaves the other bytes of `mad` alone.
-#[inline]
 pub fn write_header(
     mad: &mut [u8; MAD_SIZE],
     rpc: &Rpc,
@@ -150,7 +144,6 @@ pub fn write_header(
 }
 
 /// Writes what overlays the payload.
-#[inline]
 pub fn write_class_header(mad: &mut [u8; MAD_SIZE], rpc: &Rpc, rmpp: Option<RmppHeader>) {
     const NO_RESPONSE_TIME: u64 = 0x1f;
     if class::is_vendor_range2(rpc.class()) {
@@ -167,8 +160,12 @@ pub fn write_class_header(mad: &mut [u8; MAD_SIZE], rpc: &Rpc, rmpp: Option<Rmpp
     }
 }
 
-#[inline]
-pub fn request(rpc: &Rpc, dest: &PortId, parts: Parts, timing: Timing) -> Result<Request, Mistake> {
+pub fn request(
+    rpc: &Rpc,
+    dest: &PortId,
+    parts: Parts<'_>,
+    timing: Timing,
+) -> Result<Request, Mistake> {
     let (address, mut mad) = (dest.checked_address(rpc.class())?, Mad::ZEROS);
     write_header(&mut mad.0, rpc, Some(&dest.drpath), parts.cc_key)?;
     let data = rpc.span(MAD_SIZE).unwrap_or(0..0);

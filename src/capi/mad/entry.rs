@@ -73,10 +73,10 @@ impl Entry {
         // SAFETY: `new` was promised a valid entry.
         unsafe {
             match self.kind {
-                Kind::Smp(mut query) | Kind::Pma(mut query) => {
-                    (query.as_mut().error, query.as_mut().status) = outcome;
+                Kind::Smp(query) | Kind::Pma(query) => {
+                    ((*query.as_ptr()).error, (*query.as_ptr()).status) = outcome;
                 }
-                Kind::Call(mut call) => (call.as_mut().error, call.as_mut().status) = outcome,
+                Kind::Call(call) => ((*call.as_ptr()).error, (*call.as_ptr()).status) = outcome,
             }
         }
     }
@@ -87,15 +87,15 @@ impl Entry {
         let (dest, buffer, offset) = unsafe {
             match self.kind {
                 Kind::Smp(query) => {
-                    let MadQuery { dest, data, .. } = *query.as_ref();
+                    let MadQuery { dest, data, .. } = *query.as_ptr();
                     (dest, Buffer::new(data, IB_SMP_DATA_SIZE), DATA_OFFSET)
                 }
                 Kind::Pma(query) => {
-                    let MadQuery { dest, data, .. } = *query.as_ref();
+                    let MadQuery { dest, data, .. } = *query.as_ptr();
                     (dest, Buffer::new(data, IB_PC_DATA_SZ), DATA_OFFSET)
                 }
                 Kind::Call(call) => {
-                    let MadCall { rpc, dest, data, .. } = *call.as_ref();
+                    let MadCall { rpc, dest, data, .. } = *call.as_ptr();
                     let rpc = required(rpc.as_ref(), "rpc")?;
                     (dest, rpc.buffer(data)?, rpc.span(MAD_SIZE)?.start)
                 }
@@ -111,11 +111,17 @@ impl Entry {
     }
 
     /// A query's attribute, its modifier and a copy of its destination.
-    fn read(query: NonNull<MadQuery>) -> Result<(u16, c_uint, PortId), Mistake> {
-        // SAFETY: `new` was promised a valid entry.
-        let MadQuery { dest, data, attr, modifier, .. } = *unsafe { query.as_ref() };
+    ///
+    /// # Safety
+    /// The query's inputs are set, and its `dest` is NULL or valid.
+    unsafe fn read(query: NonNull<MadQuery>) -> Result<(u16, c_uint, PortId), Mistake> {
+        // SAFETY: these members are set, and the outputs are not read.
+        let (dest, data, attr, modifier) = unsafe {
+            let MadQuery { dest, data, attr, modifier, .. } = *query.as_ptr();
+            (dest, data, attr, modifier)
+        };
         required(NonNull::new(data), "data")?;
-        // SAFETY: `new` was promised that `dest` is NULL or valid.
+        // SAFETY: `dest` is NULL or valid.
         let dest = *required(unsafe { dest.as_ref() }, "dest")?;
         Ok((attr.try_into().map_err(|_| Mistake::OutOfRange("attr"))?, modifier, dest))
     }
@@ -128,13 +134,15 @@ impl Question for Entry {
     fn request(&self) -> Result<Request, Mistake> {
         match self.kind {
             Kind::Smp(query) => {
-                let (id, r#mod, mut dest) = Self::read(query)?;
+                // SAFETY: `new` was promised a valid entry.
+                let (id, r#mod, mut dest) = unsafe { Self::read(query) }?;
                 let (attr, data) = (Attribute { id: id.into(), r#mod }, SMP_DATA);
                 let rpc = Rpc::new(dest.aim_at_sma(), method::GET.into(), attr, data, 0);
                 encode::request(&Rpc { mkey: self.m_key, ..rpc }, &dest, Parts::NONE, self.timing)
             }
             Kind::Pma(query) => {
-                let (attribute, number, dest) = Self::read(query)?;
+                // SAFETY: `new` was promised a valid entry.
+                let (attribute, number, dest) = unsafe { Self::read(query) }?;
                 u8::try_from(number).map_err(|_| Mistake::PortNumber(number))?;
                 let (class, method) = (class::PERFORMANCE, method::GET);
                 let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
@@ -144,7 +152,7 @@ impl Question for Entry {
             Kind::Call(call) => {
                 // SAFETY: `new` was promised a valid entry, with pointers as `mad_rpc` takes them.
                 let ((rpc, parts), dest) = unsafe {
-                    let MadCall { rpc, dest, payload, .. } = *call.as_ref();
+                    let MadCall { rpc, dest, payload, .. } = *call.as_ptr();
                     (Parts::read(rpc, ptr::null(), payload)?, dest.as_ref())
                 };
                 rpc.span(MAD_SIZE)?;

@@ -43,6 +43,56 @@ fn refuse_arguments(buf: *mut c_void, id: FieldId) {
     });
 }
 
+/// Writes a number to a field of `N` bytes, which may be uninitialised unless it shares them.
+///
+/// # Safety
+/// `start` has room for `N` bytes.
+unsafe fn store_in<const N: usize>(place: &Place, start: *mut u8, value: u32) {
+    let start = start.cast::<[u8; N]>();
+    // SAFETY: the field has `N` bytes, which hold its neighbours' bits if it does not fill them.
+    let mut bytes = if place.bits() == 8 * N { [0; N] } else { unsafe { start.read() } };
+    place.set(&mut bytes, value);
+    // SAFETY: the field has `N` bytes.
+    unsafe { start.write(bytes) };
+}
+
+/// Drops the bits that do not fit. A wider field gets them first, and then zeros.
+///
+/// # Safety
+/// `start` has room for the field.
+#[inline]
+unsafe fn store(place: &Place, start: *mut u8, value: u32) {
+    // SAFETY: each arm writes the field's own bytes.
+    unsafe {
+        match place.size() {
+            0 => {}
+            1 => store_in::<1>(place, start, value),
+            2 => store_in::<2>(place, start, value),
+            3 => store_in::<3>(place, start, value),
+            4 => store_in::<4>(place, start, value),
+            size => {
+                start.write_bytes(0, size);
+                start.cast::<u32>().write_unaligned(value.to_be());
+            }
+        }
+    }
+}
+
+/// Of a wider field, it writes the first 64 bits.
+///
+/// # Safety
+/// `start` has room for the field.
+#[inline]
+unsafe fn store64(place: &Place, start: *mut u8, value: u64) {
+    // SAFETY: each arm writes the field's own bytes.
+    unsafe {
+        match place.size() {
+            8.. => start.cast::<u64>().write_unaligned(value.to_be()),
+            _ => store(place, start, value as u32),
+        }
+    }
+}
+
 /// Reads a field of at most 32 bits from the structure at `buf + base_offs`.
 ///
 /// Returns the field's value, or 0 on failure.
@@ -67,7 +117,7 @@ pub unsafe extern "C" fn mad_set_field(
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
     // SAFETY: `buf` reaches to the end of the field.
-    place.set(unsafe { slice::from_raw_parts_mut(start, place.size()) }, val);
+    unsafe { store(place, start, val) };
 }
 
 /// Does the same as `mad_get_field`, for a field of at most 64 bits.
@@ -97,7 +147,7 @@ pub unsafe extern "C" fn mad_set_field64(
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
     // SAFETY: `buf` reaches to the end of the field.
-    place.set64(unsafe { slice::from_raw_parts_mut(start, place.size()) }, val);
+    unsafe { store64(place, start, val) };
 }
 
 /// Copies a field of whole bytes to `val`, in wire order.
@@ -170,7 +220,7 @@ pub unsafe extern "C" fn mad_encode_field(buf: *mut u8, field: FieldId, val: *mu
             8 => val.cast::<u64>().read_unaligned(),
             size => return ptr::copy(val.cast(), start, size),
         };
-        place.set64(slice::from_raw_parts_mut(start, place.size()), value);
+        store64(place, start, value);
     }
 }
 

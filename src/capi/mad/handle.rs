@@ -12,6 +12,7 @@ use super::settings;
 use crate::capi::abi::{MAD_DEF_RETRIES, Port};
 use crate::capi::cancel;
 use crate::capi::fork::PerProcess;
+use crate::capi::libibumad::Agent;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::timing::Timing;
@@ -19,8 +20,9 @@ use crate::client::{Connection, Devices, Driver, Job, Transport};
 use crate::engine::{Failure, Window};
 use crate::host::nodes;
 use crate::sys::Errno;
+use crate::sys::cancel::Uncancellable;
 
-/// A port's devices and settings. Every call that can block holds a reference of its own, so a
+/// A port's devices and settings. Every call holds a reference of its own, so a
 /// port that is closed under it is freed by the last one out.
 pub struct OpenPort {
     pub devices: Arc<Devices<Libibumad>>,
@@ -50,6 +52,7 @@ impl OpenPort {
 
     pub fn connection(&self) -> Arc<Connection<Libibumad>> {
         Arc::clone(self.connection.get_or_init(|| {
+            let _uncancellable = Uncancellable::begin();
             let connection = Connection::sharing(Arc::clone(&self.devices));
             if self.devices.gsi.descriptor() < 0 {
                 connection.close();
@@ -61,6 +64,14 @@ impl OpenPort {
     /// Runs a job to its end. The thread may be cancelled meanwhile.
     pub(super) fn run<J: Job>(&self, window: Window, job: J) -> J::Output {
         cancel::owning(Driver::new(self.connection(), window), |driver| driver.run(job))
+    }
+
+    /// Registers an agent, and returns its id. A close waits for that, or else libibumad could
+    /// give the request to the next file that gets the descriptor.
+    pub fn register(&self, agent: &Agent<'_>) -> Result<c_int, Errno> {
+        let register =
+            |devices: &Devices<Libibumad>| devices.for_class(agent.class).register(agent);
+        self.connection().while_open(register).unwrap_or(Err(Errno::EBADF))
     }
 
     pub fn check_open(&self) -> Result<(), Error> {
@@ -129,25 +140,27 @@ pub fn into_raw(port: OpenPort) -> *mut Port {
     Box::into_raw(Box::new(Handle { port: Arc::new(port), _replaced: AtomicPtr::default() })).cast()
 }
 
+/// A reference of the call's own. An export takes it before it prints or waits, since another
+/// thread may close the port from then on.
+///
 /// # Safety
-/// `port` is NULL or open, and is not closed while the result is in use.
-pub unsafe fn borrow<'a>(port: *const Port, name: Parameter) -> Result<&'a Arc<OpenPort>, Mistake> {
+/// `port` is NULL or open when this is called.
+pub unsafe fn share(port: *const Port, name: Parameter) -> Result<Arc<OpenPort>, Mistake> {
     // SAFETY: an open port came from `into_raw`.
-    required(unsafe { port.cast::<Handle>().as_ref() }, name).map(|handle| &handle.port)
+    required(unsafe { port.cast::<Handle>().as_ref() }, name).map(|handle| Arc::clone(&handle.port))
 }
 
 /// Lends the port to `work`, during which another thread may close it or cancel this one.
 ///
 /// # Safety
 /// `port` is NULL or open when this is called.
-#[inline]
 pub unsafe fn using<T>(
     port: *const Port,
     name: Parameter,
     work: impl FnOnce(&OpenPort) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    // SAFETY: the port is open now, and is borrowed only to take a reference.
-    cancel::owning(Arc::clone(unsafe { borrow(port, name) }?), |port| work(port))
+    // SAFETY: the port is NULL or open.
+    cancel::owning(unsafe { share(port, name) }?, |port| work(port))
 }
 
 /// # Safety

@@ -51,9 +51,9 @@ fn known(class: c_int) -> Option<u8> {
     })
 }
 
-/// Registers a client on the device that `device_for` gives for its class.
-fn register_on<'a>(
-    device_for: impl Fn(u8) -> &'a Libibumad,
+/// Has `register` register a client.
+fn register_with(
+    register: impl FnOnce(&Agent<'_>) -> Result<c_int, Errno>,
     class: c_int,
     rmpp_version: u8,
 ) -> Result<(), Error> {
@@ -62,7 +62,7 @@ fn register_on<'a>(
         debug!(NAME, "Unknown class {class} mgmt_class");
         return Err(Mistake::UnknownClass(class).into());
     };
-    device_for(class).register_client(class, rmpp_version).map(drop).map_err(|errno| {
+    register(&Agent::client(class, rmpp_version)).map(drop).map_err(|errno| {
         debug!(NAME, "Can't register agent for class {class}");
         Cause::Register { class, errno }.into()
     })
@@ -73,7 +73,7 @@ fn on_port(port: &OpenPort, error: Error) -> Error {
 }
 
 pub fn register_client(port: &OpenPort, class: c_int, rmpp_version: u8) -> Result<(), Error> {
-    register_on(|class| port.devices.for_class(class), class, rmpp_version)
+    register_with(|agent| port.register(agent), class, rmpp_version)
         .map_err(|error| on_port(port, error))
 }
 
@@ -95,8 +95,7 @@ pub fn register_server(
         debug!(NAME, "Unknown class {class:#x} mgmt_class");
         return Err(Mistake::UnknownClass(class).into());
     };
-    let device = port.devices.for_class(class);
-    if let Some(agent) = device.agent(class) {
+    if let Some(agent) = port.devices.for_class(class).agent(class) {
         debug!(NAME, "Class {class:#x} already registered {agent}");
         return Err(Mistake::AlreadyRegistered(class).into());
     }
@@ -109,7 +108,7 @@ pub fn register_server(
         oui: class::is_vendor_range2(class).then_some(oui),
         methods: methods.or(Some(&all_methods)),
     };
-    device.register(&agent).map_err(|errno| {
+    port.register(&agent).map_err(|errno| {
         debug!(NAME, "Can't register agent for class {class}");
         port.error(Cause::Register { class, errno })
     })
@@ -126,7 +125,8 @@ pub fn port(name: PortName, classes: &[c_int]) -> Result<OpenPort, (Step, Error)
     let mut devices = Devices::from(first);
     for &class in classes {
         let register = |devices: &Devices<Libibumad>| {
-            register_on(|class| devices.for_class(class), class, rmpp_version(class))
+            let on_device = |agent: &Agent<'_>| devices.for_class(agent.class).register(agent);
+            register_with(on_device, class, rmpp_version(class))
         };
         let mut outcome = register(&devices);
         let lacks_queue_pair = outcome.is_err_and(|error| error.errno() == Errno::EPROTONOSUPPORT);

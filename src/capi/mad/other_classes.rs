@@ -43,7 +43,7 @@ impl Message {
         mut self,
         port: &OpenPort,
         dest: &mut PortId,
-        data: Buffer,
+        data: Buffer<'_>,
         call: impl FnOnce(Call<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         dest.aim_at_gsi();
@@ -150,7 +150,12 @@ pub unsafe extern "C" fn cc_config_status_via(
 }
 
 /// The payload of this class starts with the B_Key, which the program passes apart from its data.
-fn baseboard(port: &OpenPort, dest: &mut PortId, call: &BmCall, data: Buffer) -> Result<(), Error> {
+fn baseboard(
+    port: &OpenPort,
+    dest: &mut PortId,
+    call: &BmCall,
+    data: Buffer<'_>,
+) -> Result<(), Error> {
     const NAME: &str = "bm_call_via";
     const DATA_START: usize = IB_BM_DATA_OFFS - IB_BM_BKEY_OFFS;
     debug!(NAME, "route {dest} data {}", Pointer::of_buffer(data));
@@ -167,7 +172,7 @@ fn baseboard(port: &OpenPort, dest: &mut PortId, call: &BmCall, data: Buffer) ->
     let (mut payload, is_answered) = ([0; IB_BM_BKEY_AND_DATA_SZ], message.is_answered);
     payload[..8].copy_from_slice(&call.bkey.to_be_bytes());
     data.read(&mut payload[DATA_START..]);
-    Buffer::of(&mut payload, |payload| message.send(port, dest, payload, |call| call.run()))?;
+    message.send(port, dest, Buffer::of(&mut payload), |call| call.run())?;
     if is_answered {
         data.write(&payload[DATA_START..]);
     }

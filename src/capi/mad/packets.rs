@@ -14,13 +14,15 @@ use super::error::{Mistake, required};
 use super::report::local;
 use crate::capi::abi::{DrPath, IB_MAD_SIZE, PortId, RmppHeader, Rpc};
 use crate::capi::libibumad;
+use crate::capi::pointers::Buffer;
+use crate::wire::class;
+use crate::wire::umad::FULL_SIZE;
 
-/// Writes a MAD at `mad`. Servers pass data that already lies there, so no borrow spans its copy.
+/// Writes a MAD at `mad`. Servers pass data that already lies there.
 ///
 /// # Safety
 /// `rpc` and `rmpp` are NULL or valid, `data` is NULL or has `datasz` bytes, and `mad` has the room
 /// that this page describes.
-#[inline]
 unsafe fn write(
     mad: NonNull<u8>,
     rpc: *mut Rpc,
@@ -32,17 +34,20 @@ unsafe fn write(
     let (mut header, parts) = unsafe { Parts::read(rpc, rmpp, ptr::null()) }?;
     let span = if data.is_null() { None } else { Some(header.span(c_int::MAX as usize)?) };
     header.fill_tid();
-    // SAFETY: the buffer has room for a MAD and for the data's span, and `read` has refused a NULL
-    // `rpc`.
-    unsafe {
-        encode::write_header(mad.cast().as_mut(), &header, path, parts.cc_key)
-            .map_err(warn_of_bad_route)?;
-        if let Some(span) = span {
-            ptr::copy(data.cast(), mad.add(span.start).as_ptr(), span.len());
-        }
-        encode::write_class_header(mad.cast().as_mut(), &header, parts.rmpp);
-        (*rpc).trid = header.trid;
+    // SAFETY: the buffer has room for a MAD.
+    let buffer = unsafe { Buffer::new(mad.as_ptr().cast(), IB_MAD_SIZE) };
+    buffer
+        .overlay(|mad| encode::write_header(mad, &header, path, parts.cc_key))
+        .map_err(warn_of_bad_route)?;
+    if let Some(span) = span {
+        // SAFETY: `data` has `datasz` bytes, and the buffer has room for them.
+        unsafe { ptr::copy(data.cast(), mad.add(span.start).as_ptr(), span.len()) };
     }
+    if parts.rmpp.is_some() || class::is_vendor_range2(header.class()) {
+        buffer.overlay(|mad| encode::write_class_header(mad, &header, parts.rmpp));
+    }
+    // SAFETY: `read` has refused a NULL `rpc`.
+    unsafe { (*rpc).trid = header.trid };
     Ok(())
 }
 
@@ -100,7 +105,7 @@ pub unsafe extern "C" fn mad_build_pkt(
         unsafe {
             let dest = required(dport.as_ref(), "dport")?;
             write(start.add(libibumad::header_size()), rpc, Some(&dest.drpath), rmpp, data)?;
-            libibumad::set_address(start.cast().as_mut(), &dest.address((*rpc).class()));
+            libibumad::set_address(Buffer::new(umad, FULL_SIZE), &dest.address((*rpc).class()));
         }
         Ok(IB_MAD_SIZE as c_int)
     })

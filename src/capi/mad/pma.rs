@@ -5,6 +5,7 @@
 //! their attributes.
 
 use std::ffi::{c_int, c_uint, c_void};
+use std::fmt::Arguments;
 use std::ptr::NonNull;
 
 use super::error::{Error, Mistake, required};
@@ -14,35 +15,39 @@ use super::single::Call;
 use super::warnings::{debug, warning};
 use crate::capi::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
 use crate::capi::abi::{Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, Port, PortId, Rpc};
+use crate::capi::cancel;
 use crate::capi::pointers::Buffer;
 use crate::wire::field::*;
 use crate::wire::{class, method};
 
-/// Sends the `IB_PC_DATA_SZ` bytes of `buffer`, after `prepare` has had them, and replaces them.
+/// Prints `trace`, and sends the `IB_PC_DATA_SZ` bytes of `buffer` after `prepare` has had them.
+/// The reply replaces them.
 ///
 /// # Safety
 /// `srcport` is NULL or open, and `buffer` has `IB_PC_DATA_SZ` bytes.
 unsafe fn request(
-    function: &str,
+    (function, trace): (&str, Arguments<'_>),
     srcport: *const Port,
     dest: &mut PortId,
     mut rpc: Rpc,
     buffer: NonNull<c_void>,
     prepare: impl FnOnce(),
 ) -> Result<(), Error> {
-    // This comes first, since old programs rely on the refusal of LID -1 without a port.
-    if dest.lid == -1 {
-        warning!(function, "only lid routed is supported");
-        return Err(Mistake::NeedsLid.into());
-    }
     // SAFETY: `srcport` is NULL or open, and `buffer` has `IB_PC_DATA_SZ` bytes.
-    unsafe {
-        handle::using(srcport, "srcport", |port| {
-            prepare();
-            dest.aim_at_pma();
-            Call::in_place(port, &mut rpc, dest, Buffer::new(buffer.as_ptr(), IB_PC_DATA_SZ)).run()
-        })
-    }
+    let (port, data) =
+        unsafe { (handle::share(srcport, "srcport"), Buffer::new(buffer.as_ptr(), IB_PC_DATA_SZ)) };
+    cancel::owning(port, |port| {
+        debug!(function, "lid {} {trace}", dest.lid as u32);
+        // This comes first, since old programs rely on the refusal of LID -1 without a port.
+        if dest.lid == -1 {
+            warning!(function, "only lid routed is supported");
+            return Err(Mistake::NeedsLid.into());
+        }
+        let port = port.as_ref().map_err(|mistake| *mistake)?;
+        prepare();
+        dest.aim_at_pma();
+        Call::in_place(port, &mut rpc, dest, data).run()
+    })
 }
 
 fn rpc(method: u8, id: c_uint, timeout: c_uint) -> Rpc {
@@ -74,13 +79,13 @@ pub unsafe extern "C" fn pma_query_via(
         // SAFETY: `dest` is NULL or valid.
         let dest = required(unsafe { dest.as_mut() }, "dest")?;
         let buffer = required(NonNull::new(rcvbuf), "rcvbuf")?;
-        debug!(NAME, "lid {} port {port}", dest.lid as u32);
         let offset = IB_PC_PORT_SELECT_F.range().start;
         // SAFETY: `srcport` is NULL or open, and the buffer has `IB_PC_DATA_SZ` bytes, of which
         // PortSelect is one.
         unsafe {
             let select_port = || buffer.cast::<u8>().add(offset).write(port as u8);
-            request(NAME, srcport, dest, rpc(method::GET, id, timeout), buffer, select_port)
+            let rpc = rpc(method::GET, id, timeout);
+            request((NAME, format_args!("port {port}")), srcport, dest, rpc, buffer, select_port)
         }
     })
 }
@@ -110,18 +115,25 @@ pub unsafe extern "C" fn performance_reset_via(
         // SAFETY: `dest` is NULL or valid.
         let dest = required(unsafe { dest.as_mut() }, "dest")?;
         let buffer = required(NonNull::new(rcvbuf), "rcvbuf")?;
-        debug!(NAME, "lid {} port {port} mask {mask:#x}", dest.lid as u32);
-        let (mask, mut data) = (if mask == 0 { u32::MAX } else { mask }, [0; IB_MAD_SIZE]);
+        let (selected, mut data) = (if mask == 0 { u32::MAX } else { mask }, [0; IB_MAD_SIZE]);
         let is_extended = id == IB_GSI_PORT_COUNTERS_EXT as c_uint;
         let second =
             if is_extended { IB_PC_EXT_COUNTER_SELECT2_F } else { IB_PC_COUNTER_SELECT2_F };
         IB_PC_PORT_SELECT_F.write(&mut data, port as u64);
-        IB_PC_COUNTER_SELECT_F.write(&mut data, mask.into());
-        second.write(&mut data, (mask >> 16).into());
+        IB_PC_COUNTER_SELECT_F.write(&mut data, selected.into());
+        second.write(&mut data, (selected >> 16).into());
         // SAFETY: `srcport` is NULL or open, and the buffer has `IB_MAD_SIZE` bytes.
         unsafe {
             let fill = || buffer.cast::<[u8; IB_MAD_SIZE]>().write(data);
-            request(NAME, srcport, dest, rpc(method::SET, id, timeout), buffer, fill)
+            let rpc = rpc(method::SET, id, timeout);
+            request(
+                (NAME, format_args!("port {port} mask {mask:#x}")),
+                srcport,
+                dest,
+                rpc,
+                buffer,
+                fill,
+            )
         }
     })
 }

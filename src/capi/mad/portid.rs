@@ -24,7 +24,6 @@ fn or_permissive(lid: u16) -> u16 {
 }
 
 impl DrPath {
-    #[inline]
     pub(super) fn on_the_wire(&self) -> Result<Path<'_>, Mistake> {
         let hops = u8::try_from(self.cnt).ok().filter(|&hops| usize::from(hops) <= Route::MAX_HOPS);
         Ok(Path {
@@ -36,16 +35,10 @@ impl DrPath {
     }
 
     pub(super) fn write_text(&self, text: &mut Text<'_>) {
-        text.push("slid ");
-        text.decimal(self.drslid.into());
-        text.push("; dlid ");
-        text.decimal(self.drdlid.into());
-        text.push("; ");
-        let [start, hops @ ..] = &self.p;
-        text.decimal((*start).into());
-        for &port in hops.iter().take(self.cnt.try_into().unwrap_or(0)) {
-            text.push(",");
-            text.decimal(port.into());
+        let Self { drslid, drdlid, p: [start, hops @ ..], .. } = self;
+        text.format(format_args!("slid {drslid}; dlid {drdlid}; {start}"));
+        for port in hops.iter().take(self.cnt.try_into().unwrap_or(0)) {
+            text.format(format_args!(",{port}"));
         }
     }
 
@@ -92,7 +85,6 @@ impl PortId {
     }
 
     /// What the driver's header gets for a MAD of `class`.
-    #[inline]
     pub(super) fn address(&self, class: u8) -> Address {
         let (lid, Self { qp, qkey, sl, .. }) = (self.lid as u16, *self);
         let starts_by_lid = self.lid > 0 && self.drpath.drslid != PERMISSIVE_LID;
@@ -144,8 +136,7 @@ impl PortId {
 
     pub(super) fn write_text(&self, text: &mut Text<'_>) {
         if self.lid > 0 {
-            text.push("Lid ");
-            text.signed(self.lid);
+            text.format(format_args!("Lid {}", self.lid));
             if self.grh_present != 0 {
                 text.push(" Gid ");
                 text.push(until_nul(&gid_text(&self.gid)));

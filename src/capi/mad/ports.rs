@@ -14,7 +14,7 @@ use super::report::{call, call_for_code, local, record};
 use super::settings;
 use super::warnings::warning;
 use crate::capi::abi::{MAD_DEF_RETRIES, Port, PortsItem, PortsPair};
-use crate::capi::cancel::without_cancellation;
+use crate::capi::cancel::{owning, without_cancellation};
 use crate::capi::{libibumad, pointers};
 use crate::client::Transport;
 use crate::client::fault::PortName;
@@ -72,8 +72,8 @@ pub(super) unsafe fn with_port<T>(
     failed: T,
     work: impl FnOnce(&OpenPort) -> T,
 ) -> T {
-    // SAFETY: `port` is NULL or open, and `work` does not block.
-    local(failed, || Ok(work(unsafe { handle::borrow(port, "srcport") }?)))
+    // SAFETY: `port` is NULL or open.
+    local(failed, || Ok(owning(unsafe { handle::share(port, "srcport") }?, |port| work(port))))
 }
 
 /// Opens a port, and registers a client for each of the `num_classes` classes in `mgmt_classes`.

@@ -116,7 +116,7 @@ unsafe fn submit_request<E>(
 pub unsafe extern "C" fn mad_queue_new(port: *const Port, window: c_uint) -> *mut MadQueue {
     call(ptr::null_mut(), || {
         // SAFETY: `port` is NULL or open.
-        let port = Arc::clone(unsafe { handle::borrow(port, "port") }?);
+        let port = unsafe { handle::share(port, "port") }?;
         port.check_open()?;
         let window = window_or(window, || Window::ByClass);
         let driver = without_cancellation(|| EventDriver::new(port.connection(), window));

@@ -29,7 +29,7 @@ use crate::wire::{Gid, Guid, address_text, method};
 fn ask_local_port<A: Layout>(port: &OpenPort) -> Result<A, Error> {
     let (mut local, mut data) = (LOCAL_PORT, [0; IB_SMP_DATA_SIZE]);
     let get = (method::GET, Attribute { id: A::ID.into(), r#mod: 0 });
-    Buffer::of(&mut data, |data| smp::call(port, &mut local, get, 0, data))?;
+    smp::call(port, &mut local, get, 0, Buffer::of(&mut data))?;
     Ok(A::read(&data))
 }
 
@@ -79,7 +79,7 @@ impl Lookup<'_> {
         }
         let ends = ends(self.dest)?;
         self.dest.lid = -1;
-        let path = Buffer::of(&mut [0; IB_SA_DATA_SIZE], |data| sa::path(port, sm, ends, data))?;
+        let path = sa::path(port, sm, ends, Buffer::of(&mut [0; IB_SA_DATA_SIZE]))?;
         self.dest.lid = path.destination_lid().into();
         Ok(path)
     }

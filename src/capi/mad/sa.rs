@@ -26,7 +26,7 @@ fn request(
     sm: &mut PortId,
     call: &mut SaCall,
     timeout: c_uint,
-    data: Buffer,
+    data: Buffer<'_>,
 ) -> Result<(), Error> {
     const NAME: &str = "sa_rpc_call";
     debug!(NAME, "attr {:#x} mod {:#x} route {sm}", call.attrid, call.r#mod);
@@ -49,7 +49,7 @@ fn get<R: Layout>(
     port: &OpenPort,
     sm: &mut PortId,
     (pattern, mask): (R, u64),
-    data: Buffer,
+    data: Buffer<'_>,
 ) -> Result<R, Error> {
     data.write(pattern.bytes());
     let mut get =
@@ -64,7 +64,7 @@ pub(super) fn path(
     port: &OpenPort,
     sm: &mut PortId,
     [source, destination]: [Gid; 2],
-    data: Buffer,
+    data: Buffer<'_>,
 ) -> Result<PathRecord, Error> {
     let mut pattern = PathRecord::default();
     pattern.set_source_gid(source);
@@ -75,7 +75,7 @@ pub(super) fn path(
 
 /// # Safety
 /// `start` is NULL or has `IB_SA_DATA_SIZE` bytes.
-unsafe fn record_buffer(start: *mut c_void) -> Result<Buffer, Mistake> {
+unsafe fn record_buffer<'a>(start: *mut c_void) -> Result<Buffer<'a>, Mistake> {
     // SAFETY: `start` is NULL or has `IB_SA_DATA_SIZE` bytes.
     let buffer = unsafe { Buffer::new(start, IB_SA_DATA_SIZE) };
     required(buffer.start(), "buf").map(|_| buffer)

@@ -16,7 +16,7 @@ use super::settings;
 use super::warnings::{debug, warning};
 use crate::capi::abi::{Attribute, IB_MAD_SIZE, Port, PortId, RmppHeader, Rpc};
 use crate::capi::log::{Pointer, ibwarn};
-use crate::capi::pointers::{self, Buffer};
+use crate::capi::pointers::Buffer;
 use crate::capi::stdio::{Stream, Strerror};
 use crate::capi::transport::Libibumad;
 use crate::capi::{cancel, libibumad, memory};
@@ -64,7 +64,7 @@ pub(super) fn send(
     port: &OpenPort,
     rpc: &mut Rpc,
     dest: &PortId,
-    parts: Parts,
+    parts: Parts<'_>,
     rmpp_address: Pointer,
 ) -> Result<(), Error> {
     const NAME: &str = "mad_send_via";
@@ -74,7 +74,7 @@ pub(super) fn send(
     let request = encode::request(rpc, dest, parts, timing).map_err(warn_of_bad_route)?;
     let Request { mad, address, timeout_ms, .. } = request.clone();
     // For libibumad's trace.
-    libibumad::set_address(&mut [0; FULL_SIZE], &address);
+    libibumad::set_address(Buffer::of(&mut [0; FULL_SIZE]), &address);
     if settings::debug_level() != 0 {
         ibwarn!(NAME, "data offs {} sz {}", rpc.dataoffs, rpc.datasz);
         xdump(Stream::stderr(), b"mad send data\n", rpc.data(&mad));
@@ -194,8 +194,7 @@ fn respond(
     encode::write_header(mad, &rpc, Some(&dest.drpath), cc_key).map_err(warn_of_bad_route)?;
     encode::write_class_header(mad, &rpc, None);
     let response = *mad;
-    let start = buffer.first_chunk_mut().ok_or(Mistake::BufferTooSmall)?;
-    libibumad::set_address(start, &dest.address(class));
+    libibumad::set_address(Buffer::of(buffer), &dest.address(class));
     if settings::debug_level() > 1 {
         xdump(Stream::stderr(), b"mad respond pkt\n", &response);
     }
@@ -233,11 +232,20 @@ pub unsafe extern "C" fn mad_respond_via(
     rstatus: u32,
     srcport: *mut Port,
 ) -> c_int {
-    // SAFETY: `umad` is NULL or holds a header and a MAD, `portid` is NULL or valid, and `srcport` is
-    // NULL or open.
-    call_for_code(|| unsafe {
-        let buffer =
-            required(pointers::bytes_mut(umad, libibumad::header_size() + IB_MAD_SIZE), "umad")?;
-        handle::using(srcport, "srcport", |port| respond(port, buffer, portid.as_mut(), rstatus))
+    call_for_code(|| {
+        let size = libibumad::header_size() + IB_MAD_SIZE;
+        // SAFETY: `umad` is NULL or has room for a header and a MAD.
+        let buffer = unsafe { Buffer::new(umad, size) };
+        required(buffer.start(), "umad")?;
+        // A short request leaves the rest of the buffer unset.
+        let mut copy = [0; FULL_SIZE + IB_MAD_SIZE];
+        let (copy, _) = copy.split_at_mut(size);
+        buffer.read(copy);
+        // SAFETY: `portid` is NULL or valid, and `srcport` is NULL or open.
+        let outcome = unsafe {
+            handle::using(srcport, "srcport", |port| respond(port, copy, portid.as_mut(), rstatus))
+        };
+        buffer.write(copy);
+        outcome
     })
 }

@@ -46,8 +46,8 @@ pub struct Call<'a> {
     pub port: &'a OpenPort,
     pub rpc: &'a mut Rpc,
     pub dest: &'a mut PortId,
-    pub parts: Parts,
-    pub reply: Buffer,
+    pub parts: Parts<'a>,
+    pub reply: Buffer<'a>,
 }
 
 impl<'a> Call<'a> {
@@ -56,7 +56,7 @@ impl<'a> Call<'a> {
         port: &'a OpenPort,
         rpc: &'a mut Rpc,
         dest: &'a mut PortId,
-        data: Buffer,
+        data: Buffer<'a>,
     ) -> Self {
         Self { port, rpc, dest, parts: Parts::payload(data), reply: data }
     }
@@ -187,7 +187,7 @@ fn trace_step(step: Event, mad: &Mad, timeout_ms: c_int) {
 
 fn trace_send(mad: &Mad, address: &Address) {
     let mut header = [0; FULL_SIZE];
-    libibumad::set_address(&mut header, address);
+    libibumad::set_address(Buffer::of(&mut header), address);
     if settings::debug_level() > 1 {
         let buffer = [header.split_at(libibumad::header_size()).0, &mad.0].concat();
         ibwarn!(EXCHANGE, ">>> sending: len {MAD_SIZE} pktsz {}", buffer.len());

@@ -29,7 +29,7 @@ pub(super) fn call(
     dest: &mut PortId,
     (method, attr): (u8, Attribute),
     timeout: c_uint,
-    data: Buffer,
+    data: Buffer<'_>,
 ) -> Result<(), Error> {
     let function =
         if method == method::GET { "smp_query_status_via" } else { "smp_set_status_via" };

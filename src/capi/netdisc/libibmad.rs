@@ -49,7 +49,8 @@ pub(super) fn node_type_name(node_type: NodeType) -> [u8; 64] {
 /// Lends a destination's text to `use_text`.
 pub(super) fn with_text<T>(mut id: PortId, use_text: impl FnOnce(&[u8]) -> T) -> T {
     // SAFETY: the result is a C string, which lasts until this thread's next such call.
-    use_text(unsafe { CStr::from_ptr(portid2str(&mut id)) }.to_bytes())
+    let text = unsafe { CStr::from_ptr(portid2str(&mut id)) }.to_owned();
+    use_text(text.to_bytes())
 }
 
 pub(super) fn parse_route(text: &CStr) -> Option<DrPath> {

@@ -5,6 +5,7 @@
 //! method N that reach the port. An open port holds up to `UMAD_CA_MAX_AGENTS` agents.
 
 use std::ffi::{c_int, c_long};
+use std::os::fd::AsRawFd;
 
 use super::failure::{Failure, code, non_null, required};
 use super::trace::trace;
@@ -66,7 +67,8 @@ pub unsafe extern "C" fn umad_register(
         // SAFETY: `method_mask` is NULL or has 16 bytes.
         let methods = unsafe { methods_at(method_mask) };
         let agent = Agent { class, class_version, rmpp_version, oui: IB_OPENIB_OUI, methods };
-        let (outcome, qp) = (agent.register(Fd(portid)), agent.qp());
+        // SAFETY: the port is the program's.
+        let (outcome, qp) = (agent.register(unsafe { Fd::borrow_raw(portid) }), agent.qp());
         match outcome {
             Ok(id) => trace!(NAME, "fd {portid} registered to use agent {id} qp {qp}"),
             Err(errno) => trace!(
@@ -114,7 +116,8 @@ pub unsafe extern "C" fn umad_register_oui(
         };
         let oui = u32::from_be_bytes([0, high, middle, low]);
         let agent = Agent { class, class_version: 1, rmpp_version, oui, methods };
-        let outcome = agent.register(Fd(portid));
+        // SAFETY: the port is the program's.
+        let outcome = agent.register(unsafe { Fd::borrow_raw(portid) });
         match outcome {
             Ok(id) => trace!(
                 NAME,
@@ -133,7 +136,7 @@ pub unsafe extern "C" fn umad_register_oui(
 const REGISTER2: &str = "umad_register2";
 
 /// A kernel without the newer ioctl knows no flags, and still takes an agent that needs none.
-fn register_on_any_kernel(fd: Fd, agent: &Agent, flags: u32) -> Result<u32, Refusal> {
+fn register_on_any_kernel(fd: Fd<'_>, agent: &Agent, flags: u32) -> Result<u32, Refusal> {
     let errno = match agent.register_with_flags(fd, flags) {
         Err(Refusal { errno: errno @ (Errno::ENOTTY | Errno::EINVAL), .. }) => errno,
         outcome => return outcome,
@@ -146,7 +149,8 @@ fn register_on_any_kernel(fd: Fd, agent: &Agent, flags: u32) -> Result<u32, Refu
     agent.register(fd).map_err(|errno| Refusal { errno, flags: 0 })
 }
 
-fn register2(fd: c_int, attributes: RegistrationAttributes) -> Result<u32, Refusal> {
+fn register2(port: Fd<'_>, attributes: RegistrationAttributes) -> Result<u32, Refusal> {
+    let fd = port.as_raw_fd();
     let RegistrationAttributes { flags, method_mask: [low, high], oui, rmpp_version, .. } =
         attributes;
     let (class, class_version) = (attributes.mgmt_class, attributes.mgmt_class_version);
@@ -164,7 +168,7 @@ fn register2(fd: c_int, attributes: RegistrationAttributes) -> Result<u32, Refus
     }
     let methods = u128::from(high) << 64 | u128::from(low);
     let agent = Agent { class, class_version, rmpp_version, oui, methods };
-    let (outcome, qp) = (register_on_any_kernel(Fd(fd), &agent, flags), agent.qp());
+    let (outcome, qp) = (register_on_any_kernel(port, &agent, flags), agent.qp());
     match outcome {
         Ok(id) => trace!(
             REGISTER2,
@@ -198,8 +202,8 @@ pub unsafe extern "C" fn umad_register2(
 ) -> c_int {
     -code(|| {
         let (attr, agent_id) = (non_null(attr)?, non_null(agent_id)?);
-        // SAFETY: `attr` is a `struct umad_reg_attr` with every member set.
-        match register2(port_fd, unsafe { attr.read() }) {
+        // SAFETY: the port is the program's, and `attr` has every member set.
+        match unsafe { register2(Fd::borrow_raw(port_fd), attr.read()) } {
             Ok(id) => {
                 // SAFETY: `agent_id` has room for a `uint32_t`.
                 unsafe { agent_id.write(id) };
@@ -223,7 +227,9 @@ pub unsafe extern "C" fn umad_register2(
 /// - EINVAL: the port has no such agent.
 /// - EBADF: `portid` is not open.
 #[unsafe(no_mangle)]
-pub extern "C" fn umad_unregister(portid: c_int, agentid: c_int) -> c_int {
+pub unsafe extern "C" fn umad_unregister(portid: c_int, agentid: c_int) -> c_int {
     trace!("umad_unregister", "fd {portid} unregistering agent {agentid}");
-    code(|| ioctl::unregister(Fd(portid), agentid as u32).map(|()| 0).map_err(Failure::minus_one))
+    // SAFETY: the port is the program's.
+    let port = unsafe { Fd::borrow_raw(portid) };
+    code(|| ioctl::unregister(port, agentid as u32).map(|()| 0).map_err(Failure::minus_one))
 }

@@ -1,5 +1,7 @@
 //! The process's capture, and which port each of its descriptors is.
 
+use std::os::fd::AsRawFd;
+use std::slice;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use once_cell::race::OnceBox;
@@ -10,6 +12,7 @@ use crate::capi::errno::keeping_errno;
 use crate::capi::log::ibwarn;
 use crate::capi::stdio::Strerror;
 use crate::host::capture::{self, Capture, Direction, LocalLid, Trouble};
+use crate::sys::Errno;
 use crate::sys::fd::Fd;
 
 const DESCRIPTORS: usize = 1024;
@@ -25,17 +28,17 @@ static CAPTURE: OnceBox<Capture> = OnceBox::new();
 static ENTRIES: [Entry; DESCRIPTORS] =
     [const { Entry { fd_plus_one: AtomicU32::new(FREE), lid: LocalLid::of(0) } }; DESCRIPTORS];
 
-fn key(fd: Fd) -> u32 {
-    (fd.0 as u32).wrapping_add(1)
+fn key(fd: Fd<'_>) -> u32 {
+    (fd.as_raw_fd() as u32).wrapping_add(1)
 }
 
 /// Notes which device a new descriptor is. The first one that finds the variable set starts
 /// the capture.
-pub(super) fn opened(fd: Fd, device: u32) {
+pub(super) fn opened(fd: Fd<'_>, device: u32) {
     let start = |capture| CAPTURE.set(Box::new(capture)).is_ok();
     if CAPTURE.get().is_none() && Capture::from_environment().is_some_and(start) {
         // A bad path shows at once, and a run without MADs leaves a valid file.
-        unnoticed(|| append(&[]));
+        in_turn(|| ((), Vec::new()));
     }
     let claim = |entry: &&Entry| {
         let holder = entry.fd_plus_one.compare_exchange(FREE, key(fd), Relaxed, Relaxed);
@@ -46,42 +49,55 @@ pub(super) fn opened(fd: Fd, device: u32) {
     }
 }
 
-#[inline]
-pub(super) fn is_on() -> bool {
-    CAPTURE.get().is_some_and(Capture::is_on)
-}
-
-/// Runs `body` so that it neither changes `errno` nor lets the thread be cancelled.
-pub(super) fn unnoticed<T>(body: impl FnOnce() -> T) -> T {
-    keeping_errno(|| without_cancellation(body))
+/// Runs `body` in a turn at the capture, and appends the records that it gives. That neither
+/// changes `errno` nor lets the thread be cancelled. `None` if there is no capture.
+fn in_turn<T>(body: impl FnOnce() -> (T, Vec<u8>)) -> Option<T> {
+    let capture = CAPTURE.get().filter(|capture| capture.is_on())?;
+    keeping_errno(|| {
+        without_cancellation(|| {
+            let turn = capture.turn();
+            let (result, records) = body();
+            turn.append(&records).unwrap_or_else(|trouble| warn(capture, trouble));
+            Some(result)
+        })
+    })
 }
 
 /// The records of `message`, a header and a MAD.
-#[cold]
-pub(super) fn records_of(message: &[u8], direction: Direction, fd: Fd) -> Option<Vec<u8>> {
+fn records_of(message: &[u8], direction: Direction, fd: Fd<'_>) -> Vec<u8> {
     let entry = ENTRIES.iter().find(|entry| entry.fd_plus_one.load(Relaxed) == key(fd));
     let unknown = LocalLid::of(u32::MAX);
     let lid = entry.map_or(&unknown, |entry| &entry.lid);
     capture::records_of(message, header::size(), direction, lid)
 }
 
-#[cold]
-pub(super) fn received(message: &[u8], fd: Fd) {
-    unnoticed(|| {
-        if let Some(records) = records_of(message, Direction::Received, fd) {
-            append(&records);
-        }
+/// Writes a message to the device, and records it if the device takes it.
+///
+/// # Safety
+/// `message` has `size` bytes until they are written. From then on, a thread that gets the
+/// response may free them, as OpenSM's receiver does.
+pub(super) unsafe fn write(fd: Fd<'_>, message: *const u8, size: usize) -> Result<usize, Errno> {
+    // SAFETY: `message` has `size` bytes until the kernel has copied them.
+    let write = || unsafe { fd.write_raw(message, size) };
+    let recorded = in_turn(|| {
+        // SAFETY: `message` has `size` bytes, and the slice is gone before they are written.
+        let records =
+            records_of(unsafe { slice::from_raw_parts(message, size) }, Direction::Sent, fd);
+        let written = write();
+        (written, if written == Ok(size) { records } else { Vec::new() })
     });
+    recorded.unwrap_or_else(write)
 }
 
-#[cold]
-pub(super) fn append(records: &[u8]) {
-    let Some(capture) = CAPTURE.get() else { return };
-    let why = match capture.append(records) {
-        Ok(()) => return,
-        Err(Trouble::System(errno)) => Strerror(errno).to_string(),
-        Err(Trouble::Pipe) => "it is a pipe".into(),
-        Err(Trouble::OtherContent) => "it holds something other than a capture of MADs".into(),
+pub(super) fn received(message: &[u8], fd: Fd<'_>) {
+    in_turn(|| ((), records_of(message, Direction::Received, fd)));
+}
+
+fn warn(capture: &Capture, trouble: Trouble) {
+    let why = match trouble {
+        Trouble::System(errno) => Strerror(errno).to_string(),
+        Trouble::Pipe => "it is a pipe".into(),
+        Trouble::OtherContent => "it holds something other than a capture of MADs".into(),
     };
     let path = capture.path();
     ibwarn!("umad_capture", "cannot record in {}: {why}; capture is off", path.display());

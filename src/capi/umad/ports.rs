@@ -4,6 +4,7 @@
 //! /dev/infiniband/umadN, which on most systems only root may open.
 
 use std::ffi::{c_char, c_int};
+use std::os::fd::{FromRawFd, IntoRawFd};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::failure::{Failure, code, required};
@@ -18,7 +19,7 @@ use crate::host::device::Driver;
 use crate::host::nodes::{self, Nodes};
 use crate::host::sysfs::Folder;
 use crate::sys::Errno;
-use crate::sys::fd::{Fd, OnExec};
+use crate::sys::fd::{Descriptor, OnExec};
 
 fn find_driver() -> Result<Driver, Failure> {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
@@ -52,9 +53,10 @@ fn open(adapter: Option<&[u8]>, number: c_int, needs_smi: bool) -> Result<c_int,
         }
     })?;
     header::set_size(header_size);
-    capture::opened(fd, device);
-    trace!(NAME, "opened {} fd {} portid {device}", nodes::device_path(device), fd.0);
-    Ok(fd.0)
+    capture::opened(fd.as_fd(), device);
+    let fd = fd.into_raw_fd();
+    trace!(NAME, "opened {} fd {fd} portid {device}", nodes::device_path(device));
+    Ok(fd)
 }
 
 /// Does nothing, because the library needs no initialisation. Older programs call it first.
@@ -116,8 +118,9 @@ pub unsafe extern "C" fn umad_open_smi_port(ca_name: *const c_char, portnum: c_i
 ///
 /// Returns 0.
 #[unsafe(no_mangle)]
-pub extern "C" fn umad_close_port(portid: c_int) -> c_int {
-    Fd(portid).close();
+pub unsafe extern "C" fn umad_close_port(portid: c_int) -> c_int {
+    // SAFETY: the port is the program's, which gives it up.
+    drop(unsafe { Descriptor::from_raw_fd(portid) });
     trace!("umad_close_port", "closed fd {portid}");
     0
 }

@@ -15,32 +15,10 @@ use super::trace::{self, trace};
 use super::{capture, debug};
 use crate::capi::log::Pointer;
 use crate::capi::stdio::Strerror;
-use crate::host::capture::Direction;
 use crate::sys::Errno;
 use crate::sys::fd::Fd;
 
-/// # Safety
-/// `message` has `size` bytes until they are written. From then on, a thread that gets the
-/// response may free them, as OpenSM's receiver does.
-#[cold]
-unsafe fn write_and_capture(fd: Fd, message: *const u8, size: usize) -> Result<usize, Errno> {
-    capture::unnoticed(|| {
-        // SAFETY: `message` has `size` bytes, and the slice is gone before they are written.
-        let records = capture::records_of(
-            unsafe { slice::from_raw_parts(message, size) },
-            Direction::Sent,
-            fd,
-        );
-        // SAFETY: `message` has `size` bytes until the kernel has copied them.
-        let written = unsafe { fd.write_raw(message, size) };
-        if let Some(records) = records.filter(|_| written == Ok(size)) {
-            capture::append(&records);
-        }
-        written
-    })
-}
-
-fn wait(fd: Fd, timeout_ms: c_int) -> Result<(), Failure> {
+fn wait(fd: Fd<'_>, timeout_ms: c_int) -> Result<(), Failure> {
     if fd.poll(timeout_ms).map_err(Failure::io)? { Ok(()) } else { Err(Errno::ETIMEDOUT.into()) }
 }
 
@@ -79,19 +57,16 @@ pub unsafe extern "C" fn umad_send(
         let (at, timeout) = (Pointer::of(umad), timeout_ms as u32);
         trace!(NAME, "fd {portid} agentid {agentid} umad {at} timeout {timeout}");
         let (header, header_size) = (umad.cast::<RawHeader>(), header::size());
-        let (fd, size) = (Fd(portid), header_size + length as usize);
-        // SAFETY: `umad` is a header and `length` more bytes, and nothing reads it after the write.
+        let size = header_size + length as usize;
+        // SAFETY: the port is the program's. `umad` is a header and `length` more bytes, and nothing
+        // reads it after the write.
         let outcome = unsafe {
             ((*header).agent, (*header).timeout_ms) = (agentid, timeout_ms);
             (*header).retries = retries;
             if trace::level() > 1 && size >= size_of::<RawHeader>() {
                 debug::umad_dump(umad);
             }
-            if capture::is_on() {
-                write_and_capture(fd, umad.cast(), size)
-            } else {
-                fd.write_raw(umad.cast(), size)
-            }
+            capture::write(Fd::borrow_raw(portid), umad.cast(), size)
         };
         let (written, errno) = match outcome {
             Ok(count) if count == size => return Ok(0),
@@ -140,7 +115,8 @@ pub unsafe extern "C" fn umad_recv(
     Errno::clear();
     trace!(NAME, "fd {portid} umad {} timeout {}", Pointer::of(umad), timeout_ms as u32);
     code(|| {
-        let (fd, header) = (Fd(portid), non_null(umad.cast::<RawHeader>())?);
+        // SAFETY: the port is the program's.
+        let (fd, header) = (unsafe { Fd::borrow_raw(portid) }, non_null(umad.cast::<RawHeader>())?);
         // SAFETY: `length` is an `int`. It may lie in the buffer's header, so it is copied.
         let room = unsafe { non_null(length)?.read() };
         let room = required(usize::try_from(room).ok())?;
@@ -157,9 +133,7 @@ pub unsafe extern "C" fn umad_recv(
                 let (agent, message) =
                     unsafe { ((*header).agent, slice::from_raw_parts(umad.cast(), size)) };
                 trace!(NAME, "mad received by agent {agent} length {size}");
-                if capture::is_on() {
-                    capture::received(message, fd);
-                }
+                capture::received(message, fd);
                 // SAFETY: `length` is an `int`, and `message`, where it may lie, is no longer used.
                 unsafe { length.write(mad_length(size) as c_int) };
                 Ok(agent)
@@ -195,7 +169,8 @@ pub unsafe extern "C" fn umad_recv(
 /// - ETIMEDOUT: nothing arrived in time.
 /// - EINTR: a signal ended the wait.
 #[unsafe(no_mangle)]
-pub extern "C" fn umad_poll(portid: c_int, timeout_ms: c_int) -> c_int {
+pub unsafe extern "C" fn umad_poll(portid: c_int, timeout_ms: c_int) -> c_int {
     trace!("umad_poll", "fd {portid} timeout {}", timeout_ms as u32);
-    code(|| wait(Fd(portid), timeout_ms).map(|()| 0))
+    // SAFETY: the port is the program's.
+    code(|| wait(unsafe { Fd::borrow_raw(portid) }, timeout_ms).map(|()| 0))
 }

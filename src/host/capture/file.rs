@@ -57,16 +57,28 @@ pub(super) fn for_this_process(name: &Path) -> PathBuf {
     }
 }
 
-pub(super) fn append(path: &Path, records: &[u8]) -> Result<(), Trouble> {
-    // MADs carry M_Keys.
-    let mut options = File::options();
-    options.read(true).append(true).create(true).mode(0o600);
-    options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
-    let file = file::open_above_standard_streams(&options, path)?;
-    lock(&file)?;
-    let outcome = append_whole(&file, records);
-    file::unlock(&file);
-    outcome
+/// The open file, which no other writer touches until this is dropped.
+pub(super) struct LockedFile(File);
+
+impl LockedFile {
+    pub(super) fn open(path: &Path) -> Result<Self, Trouble> {
+        // MADs carry M_Keys.
+        let mut options = File::options();
+        options.read(true).append(true).create(true).mode(0o600);
+        options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
+        let file = file::open_above_standard_streams(&options, path)?;
+        lock(&file).map(|()| Self(file))
+    }
+
+    pub(super) fn append(&self, records: &[u8]) -> Result<(), Trouble> {
+        append_whole(&self.0, records)
+    }
+}
+
+impl Drop for LockedFile {
+    fn drop(&mut self) {
+        file::unlock(&self.0);
+    }
 }
 
 fn lock(file: &File) -> Result<(), Trouble> {

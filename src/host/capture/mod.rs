@@ -12,6 +12,8 @@ pub use file::Trouble;
 pub use local_lid::LocalLid;
 pub use record::Direction;
 
+use self::file::LockedFile;
+use crate::sys::cancel::Uncancellable;
 use crate::sys::env;
 use crate::wire::umad::Header;
 
@@ -42,10 +44,27 @@ impl Capture {
         self.is_on.load(Relaxed)
     }
 
+    /// Waits until no other thread or process writes. A message is sent during its sender's turn,
+    /// so that its reply cannot be recorded first.
+    pub fn turn(&self) -> Turn<'_> {
+        let _uncancellable = Uncancellable::begin();
+        Turn { capture: self, file: LockedFile::open(&self.path()), _uncancellable }
+    }
+}
+
+/// One writer's hold on the file.
+pub struct Turn<'a> {
+    capture: &'a Capture,
+    file: Result<LockedFile, Trouble>,
+    /// Dropped after the file.
+    _uncancellable: Uncancellable,
+}
+
+impl Turn<'_> {
     /// A failure turns the capture off, and only the thread that does so hears of it.
-    pub fn append(&self, records: &[u8]) -> Result<(), Trouble> {
-        match file::append(&self.path(), records) {
-            Err(trouble) if self.is_on.swap(false, Relaxed) => Err(trouble),
+    pub fn append(self, records: &[u8]) -> Result<(), Trouble> {
+        match self.file.as_ref().map_err(|trouble| *trouble).and_then(|file| file.append(records)) {
+            Err(trouble) if self.capture.is_on.swap(false, Relaxed) => Err(trouble),
             _ => Ok(()),
         }
     }
@@ -53,23 +72,16 @@ impl Capture {
 
 /// The records, dated now, of `message`: a header of `header_size` bytes and a MAD. The notice
 /// of a timeout has none, since it never crossed the wire.
-///
-/// Make those of a request before it is written: another thread may get the reply at once.
 pub fn records_of(
     message: &[u8],
     header_size: usize,
     direction: Direction,
     local_lid: &LocalLid,
-) -> Option<Vec<u8>> {
-    let (header, mad) = message.split_at_checked(header_size)?;
-    let header = Header::new(header)?;
-    if direction == Direction::Received && header.status() != 0 {
-        return None;
-    }
+) -> Vec<u8> {
+    let (header, mad) = message.split_at_checked(header_size).unwrap_or_default();
+    let is_packet = |header: &Header<_>| direction == Direction::Sent || header.status() == 0;
+    let Some(header) = Header::new(header).filter(is_packet) else { return Vec::new() };
     let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let local_lid = local_lid.at(time) | u16::from(header.path_bits());
-    Some(record::records(
-        &record::Trip { time, direction, local_lid, remote: header.address() },
-        mad,
-    ))
+    record::records(&record::Trip { time, direction, local_lid, remote: header.address() }, mad)
 }

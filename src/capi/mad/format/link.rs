@@ -27,14 +27,8 @@ pub(super) const XDR: [&str; 1] = ["212.5 Gbps"];
 const EXTENSION: &str = " (IBA extension)";
 const EXTENDED_SPEEDS_DISABLED: i32 = 30;
 
-fn enclosed(text: &mut Text<'_>, before: &str, value: i32, after: &str) {
-    text.push(before);
-    text.signed(value);
-    text.push(after);
-}
-
 fn undefined(text: &mut Text<'_>, value: i32) {
-    enclosed(text, "undefined (", value, ")");
+    text.format(format_args!("undefined ({value})"));
 }
 
 fn by_value<'a>(value: i32, first: i32, names: &[&'a str]) -> Option<&'a str> {
@@ -53,14 +47,14 @@ fn has_only_known_bits(mask: i32, names: &[&str]) -> bool {
 pub(super) fn listed(text: &mut Text<'_>, value: i32, first: i32, names: &[&str]) {
     match by_value(value, first, names) {
         Some(name) => text.push(name),
-        None => enclosed(text, "?(", value, ")"),
+        None => text.format(format_args!("?({value})")),
     }
 }
 
 pub(super) fn node_type(text: &mut Text<'_>, value: i32) {
     match by_value(value, 1, &["Channel Adapter", "Switch", "Router"]) {
         Some(name) => text.push(name),
-        None => enclosed(text, "?(", value, ")?"),
+        None => text.format(format_args!("?({value})?")),
     }
 }
 

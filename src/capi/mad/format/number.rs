@@ -6,7 +6,6 @@ use super::kind::Format;
 use crate::capi::log::ibwarn;
 use crate::capi::text::Text;
 
-#[inline]
 pub(super) fn write(format: Format, text: &mut Text<'_>, number: u64, size: c_int) {
     if !(1..=8).contains(&size) {
         return refuse_size(format, size);
@@ -16,19 +15,15 @@ pub(super) fn write(format: Format, text: &mut Text<'_>, number: u64, size: c_in
         2 => number & 0xffff,
         _ => number,
     };
+    let (digits, hex) = (size as usize * 2, number & u64::MAX >> (64 - 8 * size));
     match format {
-        Format::Int if size <= 4 => text.signed(decimal as i32),
-        Format::Int | Format::Uint => text.decimal(decimal),
-        _ => {
-            if format == Format::Hex {
-                text.push("0x");
-            }
-            text.hex(number, size as usize * 2);
-        }
+        Format::Int if size <= 4 => text.format(format_args!("{}", decimal as i32)),
+        Format::Int | Format::Uint => text.format(format_args!("{decimal}")),
+        Format::Hex => text.format(format_args!("0x{hex:0digits$x}")),
+        _ => text.format(format_args!("{hex:0digits$x}")),
     }
 }
 
-#[cold]
 fn refuse_size(format: Format, size: c_int) {
     match format {
         Format::Int => ibwarn!("mad_dump_int", "bad int sz {size}"),
@@ -39,6 +34,5 @@ fn refuse_size(format: Format, size: c_int) {
 }
 
 pub(super) fn bitfield(text: &mut Text<'_>, bits: u32) {
-    text.push("0x");
-    text.short_hex(bits.into());
+    text.format(format_args!("{bits:#x}"));
 }

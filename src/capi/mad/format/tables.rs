@@ -4,7 +4,7 @@ use crate::capi::stdio::Stream;
 use crate::capi::text::Text;
 
 pub(super) fn array(text: &mut Text<'_>, bytes: &[u8]) {
-    bytes.iter().for_each(|&byte| text.hex(byte.into(), 2));
+    bytes.iter().for_each(|byte| text.format(format_args!("{byte:02x}")));
 }
 
 pub(super) fn sl_to_vl(text: &mut Text<'_>, table: &[u8]) {
@@ -31,8 +31,8 @@ pub fn xdump(stream: Stream, title: &[u8], bytes: &[u8]) {
     for row in bytes.chunks(16) {
         let mut line = [0; 48];
         let mut text = Text::new(&mut line);
-        for (count, &byte) in (1..).zip(row) {
-            text.hex(byte.into(), 2);
+        for (count, byte) in (1..).zip(row) {
+            text.format(format_args!("{byte:02x}"));
             if count % 2 == 0 && count < 16 {
                 text.push(" ");
             }

@@ -351,32 +351,4 @@ impl AsMut<[u8]> for Mad {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_directed_get_has_golden_bytes() {
-        let mut mad = Mad::new(&Header {
-            class: class::DIRECTED_SMP,
-            method: method::GET,
-            tid: 0xa1a2_a3a4,
-            attribute: 0x15,
-            modifier: 0x0102_0304,
-            key: 0xb1b2_b3b4_b5b6_b7b8,
-            ..Header::default()
-        });
-        let mut ports = [0; PATH_SIZE];
-        ports[1..3].copy_from_slice(&[7, 9]);
-        Path { ports: &ports, hops: 2, source_lid: 0x0c0d, destination_lid: 0xffff }
-            .write(&mut mad.0);
-        mad.set_data(&[0xee; 64]);
-        #[rustfmt::skip]
-        let header = [
-            1, 0x81, 1, 1, 0, 0, 0, 2, 0, 0, 0, 0, 0xa1, 0xa2, 0xa3, 0xa4, 0, 0x15, 0, 0, 1, 2, 3, 4,
-            0xb1, 0xb2, 0xb3, 0xb4, 0xb5, 0xb6, 0xb7, 0xb8, 0x0c, 0x0d, 0xff, 0xff,
-        ];
-        assert_eq!(mad.0[..36], header);
-        assert_eq!(mad.0[126..132], [0xee, 0xee, 0, 7, 9, 0]);
-        assert_eq!(mad.route(), Some([7, 9].as_slice()));
-    }
-}
+mod tests;

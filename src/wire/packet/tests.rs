@@ -1,0 +1,95 @@
+use super::*;
+use crate::wire::attribute::{
+    CongestionInfo, InformInfo, NodeInfo, Notice, PortCounters, PortInfo,
+};
+use crate::wire::{Destination, Route};
+
+const KEY: u64 = 0xb1b2_b3b4_b5b6_b7b8;
+
+crate::attribute! {
+    pub(crate) struct Plain(CLASS = 0x09, ID = 0x50, SIZE = 8) {}
+    pub(crate) struct Keyed(CLASS = 0x0a, ID = 0x50, SIZE = 8, CLASS_VERSION = 3, DATA_OFFSET = 32) {}
+    pub(crate) struct Ours(CLASS = 0x31, ID = 0x02, SIZE = 8, OUI = 0x0a_0b0c) {}
+    pub(crate) struct Theirs(CLASS = 0x31, ID = 0x02, SIZE = 8, OUI = 0x0a_0b0d) {}
+}
+
+#[test]
+fn a_directed_set_has_golden_bytes() {
+    let mut mad = Mad::query(0x0102_0304, Some(&PortInfo::from([0xee; 64])), KEY).unwrap();
+    mad.set_tid(0xa1a2_a3a4);
+    let route = Route::new(&[7, 9]).unwrap();
+    let destination = Destination::from_lid(5).with_route(route).with_onward_lid(0x0e0f);
+    let address = destination.aim(&mut mad, 0x0c0d).unwrap();
+    #[rustfmt::skip]
+    let header = [
+        1, 0x81, 1, 2, 0, 0, 0, 2, 0, 0, 0, 0, 0xa1, 0xa2, 0xa3, 0xa4, 0, 0x15, 0, 0, 1, 2, 3, 4,
+        0xb1, 0xb2, 0xb3, 0xb4, 0xb5, 0xb6, 0xb7, 0xb8, 0x0c, 0x0d, 0x0e, 0x0f,
+    ];
+    assert_eq!(mad.0[..36], header);
+    assert_eq!(mad.0[126..132], [0xee, 0xee, 0, 7, 9, 0]);
+    assert_eq!(Destination::of(&mad, &address), destination);
+    assert_eq!(mad.response(Status::BUSY).0[3..6], [0x81, 0x80, 0x01]);
+}
+
+/// Where a Set of `A` has its class version, its key and its value.
+fn places<A: Attribute + PartialEq + std::fmt::Debug>() -> (u8, Option<usize>, Option<usize>) {
+    let value = A::read(&[0xee, 7, 0xee]);
+    let mad = Mad::query(7, Some(&value), KEY).unwrap();
+    assert_eq!(mad.modifier(), if A::CLASS == class::PERFORMANCE { 0 } else { 7 });
+    assert_eq!(mad.decode(), Some(value));
+    let find = |bytes: &[u8]| mad.0.windows(bytes.len()).position(|at| at == bytes);
+    (mad.class_version(), find(&KEY.to_be_bytes()), find(&[0xee, 7, 0xee]))
+}
+
+#[test]
+fn each_class_has_its_version_key_and_data_in_its_own_place() {
+    assert_eq!(places::<NodeInfo>(), (1, Some(24), Some(64)));
+    assert_eq!(places::<InformInfo>(), (2, Some(36), Some(56)));
+    assert_eq!(places::<PortCounters>(), (1, Some(24), Some(64)));
+    assert_eq!(places::<CongestionInfo>(), (2, Some(24), Some(64)));
+    assert_eq!(places::<CongestionLog>(), (2, Some(24), Some(32)));
+    assert_eq!(places::<Plain>(), (1, None, Some(24)));
+    assert_eq!(places::<Keyed>(), (3, Some(24), Some(32)));
+    assert_eq!(places::<Ours>(), (1, None, Some(40)));
+    let baseboard = Mad::request(class::BASEBOARD, method::GET, 0).with_key(KEY);
+    assert_eq!(baseboard.0[24..32], KEY.to_be_bytes());
+}
+
+#[test]
+fn an_attribute_is_known_by_its_class_number_and_vendor() {
+    let mad = Mad::query::<Ours>(0, None, 0).unwrap();
+    assert_eq!(mad.0[36..40], [0, 0x0a, 0x0b, 0x0c]);
+    assert_eq!((mad.decode::<Theirs>(), mad.decode::<Plain>()), (None, None));
+    // NodeInfo and CongestionInfo share a number.
+    assert_eq!(Mad::query::<NodeInfo>(0, None, 0).unwrap().decode::<CongestionInfo>(), None);
+}
+
+#[test]
+fn a_trap_holds_a_notice_without_a_gid_and_is_answered_by_its_repression() {
+    let mut trap = Mad::request(class::SMP, method::TRAP, Notice::ID);
+    trap.0[64..].fill(0x81);
+    let notice: Notice = trap.decode().unwrap();
+    assert_eq!((notice.trap_number(), notice.issuer_gid().0), (0x8181, [0; 16]));
+    assert_eq!(trap.response(Status::OK).method(), method::TRAP_REPRESS);
+}
+
+#[test]
+fn what_a_mad_has_no_room_for_is_refused() {
+    let smp = Mad::request(class::SMP, method::SET, 0);
+    assert_eq!(smp.clone().with_data(&[1; 65]), Err(FieldError::TooLarge));
+    assert_eq!(smp.with_data(&[1; 64]).unwrap().0[127..129], [1, 0]);
+    let error = Mad::query::<PortCounters>(256, None, 0).unwrap_err();
+    assert_eq!(error.to_string(), "there is no port 256: ports go up to 255");
+}
+
+#[test]
+fn a_destination_gives_the_general_services_all_of_its_address() {
+    let gid = "fe80::7".parse().unwrap();
+    let destination =
+        Destination::from_lid(5).with_sl(3).with_pkey_index(2).with_qp(9, 0x1234).with_gid(gid);
+    let mut mad = Mad::request(class::PERFORMANCE, method::GET, 0);
+    let address = destination.aim(&mut mad, 0).unwrap();
+    assert_eq!((address.sl, address.pkey_index, address.qp, address.qkey), (3, 2, 9, 0x1234));
+    assert_eq!(Destination::of(&mad, &address), destination);
+    assert_eq!(destination.with_onward_lid(6).aim(&mut mad, 0), None);
+}

@@ -11,7 +11,7 @@ use crate::sys::Errno;
 use crate::sys::ioctl::MethodMask;
 use crate::wire::class;
 use crate::wire::text::until_nul;
-use crate::wire::umad::{ADDRESS_OFFSET, Address, FULL_SIZE, Header};
+use crate::wire::umad::{Address, FULL_SIZE, Header};
 
 unsafe extern "C" {
     safe fn umad_init() -> c_int;
@@ -162,6 +162,7 @@ pub fn set_address(umad: Buffer<'_>, address: &Address) {
 }
 
 pub fn dump_address(header: &[u8; FULL_SIZE]) {
+    const ADDRESS_OFFSET: usize = 20;
     // SAFETY: these bytes are a whole `ib_mad_addr_t`, which is read without alignment.
     unsafe { umad_addr_dump(header[ADDRESS_OFFSET..].as_ptr().cast()) };
 }

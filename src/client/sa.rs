@@ -4,9 +4,9 @@ use super::fault::{Cause, Fault, good_reply};
 use super::timing::Timing;
 use crate::engine::{Completion, Received, Request};
 use crate::wire::class::{self, SA_DATA_OFFSET};
-use crate::wire::field::{IB_SA_COMPMASK_F, IB_SA_MKEY_F};
+use crate::wire::field::IB_SA_COMPMASK_F;
 use crate::wire::method;
-use crate::wire::packet::{Header, MAD_SIZE, Mad};
+use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::umad::Address;
 
 /// The largest table that is accepted, in bytes.
@@ -22,9 +22,8 @@ pub struct TableQuery<'a> {
 
 impl TableQuery<'_> {
     pub fn request(&self, sm: Address, timing: Timing) -> Request {
-        let (class, method, attribute) = (class::SA, method::GET_TABLE, self.attribute);
-        let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
-        IB_SA_MKEY_F.write(&mut mad.0, self.sm_key);
+        let mut mad =
+            Mad::request(class::SA, method::GET_TABLE, self.attribute).with_key(self.sm_key);
         IB_SA_COMPMASK_F.write(&mut mad.0, self.mask);
         mad.set_data(self.pattern);
         // Each retry would make the SA build the table again, so one try gets all the time.

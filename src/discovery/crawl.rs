@@ -5,9 +5,9 @@ use super::options::Options;
 use super::problem::{Failure, Problem};
 use super::survey::{Query, QuestionId};
 use super::walk::{Observer, Walk};
-use crate::wire::packet::{Header, Mad};
+use crate::wire::packet::Mad;
 use crate::wire::umad::Address;
-use crate::wire::{Guid, method};
+use crate::wire::{Guid, class, method};
 
 /// How many questions the walk asks, and answers it takes, in one call: a few hundred microseconds.
 const SLICE: usize = 512;
@@ -28,8 +28,10 @@ impl Get {
     /// `local_lid` is the way back for a route that begins at a LID.
     pub(super) fn packet(&self, options: &Options, key: u64, local_lid: u16) -> (Mad, Address) {
         let (attribute, modifier) = self.query.question.topic.attribute();
-        let header = Header { method: method::GET, attribute, modifier, key, ..Header::default() };
-        options.destination(self.query.way.route).smp(header, local_lid)
+        let mad = Mad::request(class::SMP, method::GET, attribute);
+        let mut mad = mad.with_modifier(modifier).with_key(key);
+        let address = options.destination(self.query.way.route).aim_smp(&mut mad, local_lid);
+        (mad, address)
     }
 }
 

@@ -7,7 +7,7 @@ use super::address_text::{self, AddressKind, ParseAddressError};
 use super::class;
 use super::field::{IB_DRSMP_DRDLID_F, IB_MAD_MGMTCLASS_F};
 use super::id::{Gid, Guid, PERMISSIVE_LID, is_unicast};
-use super::packet::{Header, Mad, PATH_SIZE, Path};
+use super::packet::{Mad, PATH_SIZE, Path};
 use super::umad::{Address, DEFAULT_QKEY, GlobalRoute};
 
 const ONWARD: &str = " then Lid ";
@@ -239,12 +239,6 @@ impl Destination {
             Path { ports, hops: *hops, source_lid, destination_lid }.write(&mut mad.0);
         }
         Address { lid: self.lid.unwrap_or(PERMISSIVE_LID), ..Address::default() }
-    }
-
-    pub(crate) fn smp(&self, header: Header, local_lid: u16) -> (Mad, Address) {
-        let mut mad = Mad::new(&Header { class: class::SMP, ..header });
-        let address = self.aim_smp(&mut mad, local_lid);
-        (mad, address)
     }
 
     /// The address of the node's general services, which no directed route reaches.

@@ -1,4 +1,4 @@
-//! The names of classes, methods, attributes and statuses, misspellings included: programs
+//! The names of classes, methods and attributes, misspellings included: programs
 //! print them, and scripts match them.
 
 use std::ffi::CStr;
@@ -54,34 +54,6 @@ fn sa_method(method: u8) -> &'static CStr {
         0x94 => c"GetMultiResp",
         0x95 => c"DeleteResp",
         _ => common_method(method),
-    }
-}
-
-pub fn common_status(status: u16) -> &'static CStr {
-    let (is_busy, is_redirect, invalid_field) = (status & 1 != 0, status & 2 != 0, status >> 2 & 7);
-    match invalid_field {
-        _ if is_busy => c"Busy",
-        _ if is_redirect => c"Redirection required",
-        1 => c"Bad Version",
-        2 => c"Method not supported",
-        3 => c"Method/Attribute combo not supported",
-        7 => c"Invalid attribute/modifier field",
-        _ => c"Success",
-    }
-}
-
-pub fn sa_status(status: u16) -> &'static CStr {
-    match status >> 8 {
-        0x00 => c"Success",
-        0x01 => c"No Resources",
-        0x02 => c"Request Invalid",
-        0x03 => c"No Records",
-        0x04 => c"Too Many Records",
-        0x05 => c"Invalid GID",
-        0x06 => c"Insufficient Components",
-        0x07 => c"Request Denied",
-        0x08 => c"Priority Suggested",
-        _ => c"Undefined Error",
     }
 }
 

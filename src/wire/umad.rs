@@ -6,8 +6,6 @@ use super::id::Gid;
 pub const SHORT_SIZE: usize = 56;
 /// Its size with the index.
 pub const FULL_SIZE: usize = 64;
-/// Where the address starts.
-pub const ADDRESS_OFFSET: usize = QP;
 /// The Q_Key of the general services' queue pair.
 pub const DEFAULT_QKEY: u32 = 0x8001_0000;
 
@@ -71,17 +69,9 @@ impl<B: AsRef<[u8]>> Header<B> {
         self.0.as_ref().get(offset..).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; N])
     }
 
-    pub fn agent(&self) -> u32 {
-        u32::from_ne_bytes(self.get(AGENT))
-    }
-
     /// 0, or the `errno` of a send that went unanswered.
     pub fn status(&self) -> u32 {
         u32::from_ne_bytes(self.get(STATUS))
-    }
-
-    pub fn timeout_ms(&self) -> u32 {
-        u32::from_ne_bytes(self.get(TIMEOUT_MS))
     }
 
     /// Of the whole message, this header included.

@@ -13,7 +13,7 @@ use crate::client::timing::Timing;
 use crate::engine::{OWN_TID_BIT, Request};
 use crate::wire::class;
 use crate::wire::field::*;
-use crate::wire::packet::{Header, MAD_SIZE, Mad};
+use crate::wire::packet::{BASE_VERSION, MAD_SIZE, Mad};
 
 /// A transaction id that is neither 0 nor one that an engine would choose.
 pub fn new_tid() -> u32 {
@@ -124,16 +124,13 @@ pub fn write_header(
     let class = rpc.class();
     let path = (class == class::DIRECTED_SMP).then(|| required(path, "drpath")?.on_the_wire());
     let path = path.transpose()?;
-    let header = Header {
-        class,
-        method: rpc.method as u8,
-        status: (rpc.rstatus as u16).into(),
-        tid: rpc.trid,
-        attribute: rpc.attr.id as u16,
-        modifier: rpc.attr.r#mod,
-        key: if class == class::CONGESTION { cc_key } else { rpc.mkey },
-    };
-    header.write(mad);
+    mad[..4].copy_from_slice(&[BASE_VERSION, class, class::version(class), rpc.method as u8]);
+    IB_MAD_STATUS_F.write(mad, rpc.rstatus.into());
+    IB_MAD_TRID_F.write(mad, rpc.trid);
+    IB_MAD_ATTRID_F.write(mad, rpc.attr.id.into());
+    IB_MAD_ATTRMOD_F.write(mad, rpc.attr.r#mod.into());
+    // Whatever the class keeps in this place, C programs have always written their key there.
+    IB_MAD_MKEY_F.write(mad, if class == class::CONGESTION { cc_key } else { rpc.mkey });
     if class == class::SA {
         IB_SA_COMPMASK_F.write(mad, rpc.mask);
     }

@@ -22,7 +22,7 @@ use crate::engine::{Completion, Request};
 use crate::wire::class::{self, DATA_OFFSET};
 use crate::wire::field::IB_PC_PORT_SELECT_F;
 use crate::wire::method;
-use crate::wire::packet::{Header, MAD_SIZE, Mad};
+use crate::wire::packet::{MAD_SIZE, Mad};
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -144,8 +144,7 @@ impl Question for Entry {
                 // SAFETY: `new` was promised a valid entry.
                 let (attribute, number, dest) = unsafe { Self::read(query) }?;
                 u8::try_from(number).map_err(|_| Mistake::PortNumber(number))?;
-                let (class, method) = (class::PERFORMANCE, method::GET);
-                let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
+                let mut mad = Mad::request(class::PERFORMANCE, method::GET, attribute);
                 IB_PC_PORT_SELECT_F.write(mad.data_mut(), number.into());
                 Ok(self.timing.request(mad, dest.pma_address()?))
             }

@@ -13,7 +13,7 @@ use crate::engine::{Completion, Event, Failure, Request};
 use crate::wire::attribute::ClassPortInfo;
 use crate::wire::attribute::Layout;
 use crate::wire::field::IB_PC_PORT_SELECT_F;
-use crate::wire::packet::{Header, Mad};
+use crate::wire::packet::Mad;
 use crate::wire::umad::Address;
 use crate::wire::{Gid, class, method};
 
@@ -105,8 +105,7 @@ impl Query {
             Purpose::Read { source, .. } => (method::GET, source.attribute()),
             Purpose::Reset { source, .. } => (method::SET, source.attribute()),
         };
-        let class = class::PERFORMANCE;
-        let mut mad = Mad::new(&Header { class, method, attribute, ..Header::default() });
+        let mut mad = Mad::request(class::PERFORMANCE, method, attribute);
         IB_PC_PORT_SELECT_F.write(mad.data_mut(), self.port_number.into());
         if let Purpose::Reset { source, selection, .. } = self.purpose {
             source.select(mad.data_mut(), selection);

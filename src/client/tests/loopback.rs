@@ -11,7 +11,7 @@ use crate::client::Transport;
 use crate::engine::Request;
 use crate::sys::Errno;
 use crate::sys::wake::{self, EventFd};
-use crate::wire::packet::{self, MAD_SIZE, Mad};
+use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::umad::{Address, FULL_SIZE, Header};
 use crate::wire::{class, method};
 use parking_lot::Mutex;
@@ -148,8 +148,7 @@ pub(crate) const YIELDING_LID: u16 = 1;
 /// A Get that carries `index` as its modifier. It never meets its deadline, so a lost reply or
 /// wake-up cannot pass for a delay.
 pub(crate) fn request(index: usize, lid: u16) -> Request {
-    let (class, method, modifier) = (class::PERFORMANCE, method::GET, index as u32);
-    let mad = Mad::new(&packet::Header { class, method, modifier, ..Default::default() });
+    let mad = Mad::request(class::PERFORMANCE, method::GET, 0).with_modifier(index as u32);
     Request::new(mad, Address { lid, ..Address::default() }, u32::MAX, 100)
 }
 

@@ -5,16 +5,16 @@ use std::time::{Duration, Instant};
 
 use crate::engine::{Completion, Engine, Event, Failure, GroupId, Id, Received, Request, Window};
 use crate::wire::method;
-use crate::wire::packet::{Header, MAD_SIZE, Mad};
+use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::umad::{Address, FULL_SIZE};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A Get with three tries, that carries `index` as its modifier.
 pub(super) fn request(class: u8, lid: u16, index: usize) -> Request {
-    let header = Header { class, method: method::GET, modifier: index as u32, ..Header::default() };
+    let mad = Mad::request(class, method::GET, 0).with_modifier(index as u32);
     let address = Address { lid, ..Address::default() };
-    Request::new(Mad::new(&header), address, TIMEOUT.as_millis() as u32, 3)
+    Request::new(mad, address, TIMEOUT.as_millis() as u32, 3)
 }
 
 pub(super) fn received(mad: &Mad, status: i32) -> Received {

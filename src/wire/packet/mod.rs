@@ -17,40 +17,9 @@ pub const PATH_SIZE: usize = 64;
 
 /// The attributes that are the same in every class: ClassPortInfo, Notice and InformInfo.
 const COMMON_ATTRIBUTES: RangeInclusive<u16> = 1..=3;
-const BASE_VERSION: u8 = 1;
+pub(crate) const BASE_VERSION: u8 = 1;
 const RMPP_VERSION: u64 = 1;
 const RMPP_ACTIVE: u64 = 1;
-
-/// What a MAD asks for or answers.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Header {
-    pub class: u8,
-    pub method: u8,
-    pub status: Status,
-    pub tid: u64,
-    pub attribute: u16,
-    pub modifier: u32,
-    /// The M_Key of an SMP. Other classes keep their own key or an RMPP header in its place.
-    pub key: u64,
-}
-
-impl Header {
-    /// Writes these fields, and leaves the other bytes of `mad` alone.
-    #[inline]
-    pub fn write(&self, mad: &mut [u8; MAD_SIZE]) {
-        mad[..4].copy_from_slice(&[
-            BASE_VERSION,
-            self.class,
-            class::version(self.class),
-            self.method,
-        ]);
-        IB_MAD_STATUS_F.write(mad, u16::from(self.status).into());
-        IB_MAD_TRID_F.write(mad, self.tid);
-        IB_MAD_ATTRID_F.write(mad, self.attribute.into());
-        IB_MAD_ATTRMOD_F.write(mad, self.modifier.into());
-        IB_MAD_MKEY_F.write(mad, self.key);
-    }
-}
 
 /// The part of a directed SMP that steers it.
 #[derive(Clone, Copy, Debug)]
@@ -99,13 +68,6 @@ pub struct Mad(pub [u8; MAD_SIZE]);
 
 impl Mad {
     pub(crate) const ZEROS: Self = Self([0; MAD_SIZE]);
-
-    #[doc(hidden)]
-    pub fn new(header: &Header) -> Self {
-        let mut mad = Self::ZEROS;
-        header.write(&mut mad.0);
-        mad
-    }
 
     /// A request of a [class] and a [method], in the class's usual version. All else is zero.
     #[inline]

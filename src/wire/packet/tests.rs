@@ -6,11 +6,42 @@ use crate::wire::{Destination, Route};
 
 const KEY: u64 = 0xb1b2_b3b4_b5b6_b7b8;
 
+/// A vendor's attribute, implemented by hand.
+#[derive(Debug, PartialEq)]
+struct Vendor<const CLASS: u8, const OUI: u32>([u8; 8]);
+
+impl<const CLASS: u8, const OUI: u32> Layout for Vendor<CLASS, OUI> {
+    const CLASS: u8 = CLASS;
+    const ID: u16 = 0x02;
+    const SIZE: usize = 8;
+
+    fn read(bytes: &[u8]) -> Self {
+        Self(std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0)))
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl<const CLASS: u8, const OUI: u32> Attribute for Vendor<CLASS, OUI> {
+    const OUI: u32 = OUI;
+}
+
+type Plain = Vendor<0x09, 0>;
+type Ours = Vendor<0x31, 0x0a_0b0c>;
+type Theirs = Vendor<0x31, 0x0a_0b0d>;
+
 crate::attribute! {
-    pub(crate) struct Plain(CLASS = 0x09, ID = 0x50, SIZE = 8) {}
-    pub(crate) struct Keyed(CLASS = 0x0a, ID = 0x50, SIZE = 8, CLASS_VERSION = 3, DATA_OFFSET = 32) {}
-    pub(crate) struct Ours(CLASS = 0x31, ID = 0x02, SIZE = 8, OUI = 0x0a_0b0c) {}
-    pub(crate) struct Theirs(CLASS = 0x31, ID = 0x02, SIZE = 8, OUI = 0x0a_0b0d) {}
+    struct Keyed(CLASS = 0x0a, ID = 0x50, SIZE = 8, CLASS_VERSION = 3, DATA_OFFSET = 32) {}
+}
+
+#[test]
+fn a_raw_call_gives_a_vendors_key_as_data() {
+    let value = Keyed::from_bytes(b"12345678").unwrap();
+    let raw = Mad::request(0x0a, method::SET, 0x50).with_class_version(3);
+    let raw = raw.with_data(&[KEY.to_be_bytes(), *value.as_bytes()].concat()).unwrap();
+    assert_eq!((raw.key(), raw), (Some(KEY), Mad::query(0, Some(&value), KEY).unwrap()));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::engine::{
     Engine, Event, Failure, INBOX_LIMIT, Key, Request, Target, Tid, Transmit, Window,
 };
 use crate::sys::Errno;
-use crate::wire::packet::{Header, MAD_SIZE, Mad};
+use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::umad::Address;
 use crate::wire::{class, method};
 
@@ -75,8 +75,8 @@ impl Port<'_> {
         // A resend after EINVAL does not wait for its node, so it has no place in a calm case.
         let is_chosen = faults.duplication == 0 && dice.chance(20) && !self.habits.is_calm;
         let tid = dice.within(1..=FOREIGN_TIDS as usize + 2) as u64;
-        let (method, modifier) = (method::GET, index as u32);
-        let mad = Mad::new(&Header { class, method, modifier, tid, ..Header::default() });
+        let mut mad = Mad::request(class, method::GET, 0).with_modifier(index as u32);
+        mad.set_tid(tid);
         let timeout_ms = if self.habits.is_calm { 1000 } else { dice.pick(&[100, 1, 10, 1000]) };
         let address = Address { lid, ..Address::default() };
         let plain = Request::new(mad, address, timeout_ms, dice.pick(&[3, 1, 2]));

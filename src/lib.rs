@@ -30,9 +30,11 @@
 //! | Get or set one [attribute](mod@attribute) | [`Port::get`], [`Port::set`] |
 //! | Ask many nodes at once | [`Port::get_many`] |
 //! | Read the counters of many ports | [`Port::counters`] |
-//! | Fetch a table from the subnet administrator | [`Port::table`] |
+//! | Fetch a table from the subnet administrator | [`Port::table`], [`Port::table_where`] |
 //! | Find the fabric's nodes and cables | [`Port::discover`], [`discovery`] |
-//! | Make requests from an event loop | [`Queue`] |
+//! | Send any MAD | [`Port::call`], [`Mad`] |
+//! | Serve a class | [`Port::serve`] |
+//! | Do any of these from an event loop | [`Queue`] |
 //!
 //! # Environment
 //!
@@ -74,6 +76,8 @@ mod client;
 
 pub mod discovery;
 
+mod api;
+
 #[cfg(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common"))]
 #[doc(hidden)]
 #[allow(unsafe_code)]
@@ -82,7 +86,7 @@ pub mod capi;
 #[allow(unsafe_code)]
 mod sys;
 
-pub use client::api::{Counters, Port, Queue, Reply, RequestId, adapters};
+pub use api::{Counters, Message, Port, Queue, Reply, RequestId, Server, Service, adapters};
 pub use client::counters::{Counter, CounterOptions};
 pub use client::error::{Error, ErrorKind, Result};
 pub use host::{Adapter, LinkLayer, PortAttributes};

@@ -152,6 +152,29 @@ struct sa_table {
     unsigned int status;
 };
 
+/* A table to fetch on a queue: the arguments of `sa_get_table_with_key`, and its outcome. */
+struct sa_table_query {
+    /* The subnet manager. */
+    const ib_portid_t *sm;
+    uint64_t sm_key;
+    unsigned int attr;
+    uint64_t mask;
+    const void *pattern;
+    size_t pattern_size;
+    /* Out: 0 or an errno value. */
+    int error;
+    /* Out: the table. */
+    struct sa_table table;
+};
+
+/* The place for one MAD that a queue receives. */
+struct mad_incoming {
+    /* Out: a umad buffer, as from `mad_alloc`. Untouched on failure. */
+    void *umad;
+    /* Out: 0 or an errno value. */
+    int error;
+};
+
 /*
  * One port for `mad_read_counters`. The program sets the first two members, and the call the
  * others.
@@ -178,6 +201,16 @@ struct mad_port_counters {
     uint64_t saturated;
     /* The values, by `enum mad_counter`. */
     uint64_t value[MAD_COUNTERS_MAX];
+};
+
+/* Counters to read on a queue: the arguments of `mad_read_counters`, and its result. */
+struct mad_sweep {
+    struct mad_port_counters *ports;
+    size_t count;
+    /* 0 or a sum of `enum mad_counters_option`. */
+    unsigned int options;
+    /* Out: how many ports have an `error` or a `reset_error`. */
+    int failed;
 };
 
 /*
@@ -254,10 +287,10 @@ int mad_rpc_batch(const struct ibmad_port *port, struct mad_call *calls, size_t 
  * On a multi-plane adapter, the one descriptor watches both devices of a port from
  * `mad_rpc_open_port`. A pair from `mad_rpc_open_port2` needs a queue for each of its ports.
  *
- * A queue reads everything that arrives on its port, and keeps up to 256 requests for
- * `mad_receive_via` without announcing them. A program that is also a server should therefore serve
- * on a second port: it watches that port's `mad_rpc_portid` in the same loop, and calls
- * `mad_receive_via` with a timeout of 1 when that is readable.
+ * Counters, SA tables, a discovery and a server's requests are entries too: see
+ * `mad_queue_counters`, `mad_queue_sa_table`, `ibnd_queue_discover` and `mad_queue_receive`. All
+ * share the queue's window, and the port's limits for each node. A queue reads everything that
+ * arrives on its port, so a server on that port must not wait on `mad_rpc_portid` itself.
  */
 
 /*
@@ -400,6 +433,19 @@ int mad_read_counters(const struct ibmad_port *port, struct mad_port_counters *p
                       unsigned int options, unsigned int window, unsigned int timeout_ms);
 
 /*
+ * Submits what `mad_read_counters` does to a queue, as one entry. The sweep's array and
+ * destinations must stay valid until it is returned or cancelled. A sweep that is cancelled may
+ * have filled some of its ports, and if it resets counters, those that it has read are lost.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_queue_smp` and `mad_read_counters`.
+ */
+int mad_queue_counters(struct mad_queue *queue, struct mad_sweep *sweep, unsigned int timeout_ms);
+
+/*
  * Gives the name of a counter, such as "xmit_bytes" for `MAD_COUNTER_XMIT_BYTES`. Names stay the
  * same in every release, and suit a metric.
  *
@@ -452,6 +498,40 @@ int sa_get_table(const struct ibmad_port *port, ib_portid_t *sm, unsigned int at
 int sa_get_table_with_key(const struct ibmad_port *port, ib_portid_t *sm, uint64_t sm_key,
                           unsigned int attr, uint64_t mask, const void *pattern,
                           size_t pattern_size, unsigned int timeout_ms, struct sa_table *table);
+
+/*
+ * Submits what `sa_get_table_with_key` does to a queue. When `mad_queue_next` returns the entry,
+ * its `error` is 0 or an error of `sa_get_table`, and the program frees its `table.records`. A
+ * cancelled entry has nothing to free.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_queue_smp`.
+ */
+int mad_queue_sa_table(struct mad_queue *queue, struct sa_table_query *query,
+                       unsigned int timeout_ms);
+
+/*
+ * ---- A server's requests on a queue ----
+ *
+ * One port can serve a class and make its own requests from the same loop.
+ */
+
+/*
+ * Submits what `mad_receive_via` does to a queue, without a timeout. `mad_queue_next` returns the
+ * entry when a MAD has come for its buffer, or with an `error` of `mad_receive_via`. A server
+ * responds with `mad_respond_via`, which does not block, and submits the entry again. The port
+ * keeps up to 256 requests that come in between.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * The errors are those of `mad_queue_smp`.
+ */
+int mad_queue_receive(struct mad_queue *queue, struct mad_incoming *incoming);
 
 /*
  * ---- Facts about fields and links ----

@@ -231,6 +231,11 @@ impl<D: Transport> Connection<D> {
         Some(result)
     }
 
+    /// Keeps requests that are longer than a MAD too, for a server that can take them.
+    pub(crate) fn keep_long_requests(&self) {
+        self.lock().engine.inbox.keeps_long_requests = true;
+    }
+
     /// Keeps the devices open until [`leave`](Self::leave).
     pub(super) fn enter(&self, state: &mut State) {
         state.users += 1;

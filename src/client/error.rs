@@ -1,11 +1,14 @@
 //! The Rust API's one error.
 
+use std::sync::Arc;
 use std::{fmt, io};
 
 use super::explain::explain;
 use super::fault::{Cause, Fault};
 use crate::engine::Failure;
+use crate::host::status::PortStatus;
 use crate::sys::Errno;
+use crate::wire::field::FieldError;
 use crate::wire::{Destination, ParseAddressError, Status};
 
 /// The result of a call that can fail.
@@ -13,15 +16,22 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed.
 ///
-/// It displays the cause and, where there is one, the remedy. To find those it may look at the
-/// host's ports as they are when it is displayed. The wording is for people, and may change: a
-/// program should look at [`kind`](Self::kind).
-pub struct Error(Inner);
+/// It displays the cause and, where there is one, the remedy, as they were when the call failed. The
+/// wording is for people, and may change: a program should look at [`kind`](Self::kind).
+#[derive(Clone)]
+pub struct Error {
+    facts: Box<Facts>,
+    /// The I/O error that this was made of, so that it can be turned back.
+    origin: Option<Arc<io::Error>>,
+}
 
-#[derive(Debug)]
-enum Inner {
-    Fault(Box<Fault>),
-    Io(io::Error),
+#[derive(Clone, PartialEq, Eq)]
+struct Facts {
+    kind: ErrorKind,
+    io_kind: io::ErrorKind,
+    status: Option<Status>,
+    destination: Option<Destination>,
+    sentence: String,
 }
 
 /// What kind of failure an [`Error`] is.
@@ -48,68 +58,91 @@ pub enum ErrorKind {
     Other,
 }
 
+impl ErrorKind {
+    /// The kinds that I/O errors have too.
+    const SHARED: [(Self, io::ErrorKind); 6] = [
+        (Self::NotFound, io::ErrorKind::NotFound),
+        (Self::PermissionDenied, io::ErrorKind::PermissionDenied),
+        (Self::Unsupported, io::ErrorKind::Unsupported),
+        (Self::InvalidInput, io::ErrorKind::InvalidInput),
+        (Self::TimedOut, io::ErrorKind::TimedOut),
+        (Self::InvalidData, io::ErrorKind::InvalidData),
+    ];
+
+    fn of(io_kind: io::ErrorKind) -> Self {
+        Self::SHARED.iter().find(|pair| pair.1 == io_kind).map_or(Self::Other, |pair| pair.0)
+    }
+
+    fn io_kind(self) -> io::ErrorKind {
+        Self::SHARED.iter().find(|pair| pair.0 == self).map_or(io::ErrorKind::Other, |pair| pair.1)
+    }
+}
+
 impl Error {
     /// What kind of failure this is.
     pub fn kind(&self) -> ErrorKind {
-        match self.fault().map(|fault| fault.cause) {
-            Some(Cause::Status(_)) => ErrorKind::Refused,
-            Some(Cause::NoSubnetManager) => ErrorKind::NoSubnetManager,
-            _ => match self.io_kind() {
-                io::ErrorKind::NotFound => ErrorKind::NotFound,
-                io::ErrorKind::PermissionDenied => ErrorKind::PermissionDenied,
-                io::ErrorKind::Unsupported => ErrorKind::Unsupported,
-                io::ErrorKind::InvalidInput => ErrorKind::InvalidInput,
-                io::ErrorKind::TimedOut => ErrorKind::TimedOut,
-                io::ErrorKind::InvalidData => ErrorKind::InvalidData,
-                _ => ErrorKind::Other,
-            },
-        }
+        self.facts.kind
     }
 
     /// The status with which the node refused the request, if it did.
     pub fn status(&self) -> Option<Status> {
-        self.fault()?.cause.status()
+        self.facts.status
     }
 
     /// Where the request went, if a request failed.
     pub fn destination(&self) -> Option<Destination> {
-        Some(self.fault()?.subject?.destination)
+        self.facts.destination
     }
 
+    /// A fault that the state of an open port has no part in.
     pub(crate) fn new(fault: impl Into<Fault>) -> Self {
-        Self(Inner::Fault(Box::new(fault.into())))
+        Self::explaining(&fault.into(), || None)
     }
 
-    fn fault(&self) -> Option<&Fault> {
-        match &self.0 {
-            Inner::Fault(fault) => Some(fault),
-            Inner::Io(_) => None,
-        }
-    }
-
-    fn io_kind(&self) -> io::ErrorKind {
-        let cause = match &self.0 {
-            Inner::Fault(fault) => fault.cause,
-            Inner::Io(error) => return error.kind(),
+    pub(crate) fn explaining(fault: &Fault, local: impl FnOnce() -> Option<PortStatus>) -> Self {
+        let io_kind = io_kind(fault.cause);
+        let kind = match fault.cause {
+            Cause::Status(_) => ErrorKind::Refused,
+            Cause::NoSubnetManager => ErrorKind::NoSubnetManager,
+            _ => ErrorKind::of(io_kind),
         };
-        match (cause, cause.errno()) {
-            (Cause::Open { .. }, Errno::ENODEV) => io::ErrorKind::NotFound,
-            (Cause::Register { .. }, Errno::EPROTONOSUPPORT) => io::ErrorKind::Unsupported,
-            (Cause::NoSubnetManager, _) => io::ErrorKind::NetworkDown,
-            (Cause::Request(Failure::LongReply { .. } | Failure::RedirectLoop), _)
-            | (_, Errno::EPROTO) => io::ErrorKind::InvalidData,
-            (_, Errno::EIO) => io::ErrorKind::Other,
-            (_, errno) => io::Error::from(errno).kind(),
+        let (status, destination) =
+            (fault.cause.status(), fault.subject.map(|one| one.destination));
+        let sentence = explain(fault, local).sentence;
+        Self {
+            facts: Box::new(Facts { kind, io_kind, status, destination, sentence }),
+            origin: None,
         }
+    }
+
+    pub(crate) fn stating(kind: ErrorKind, sentence: impl fmt::Display) -> Self {
+        let (io_kind, sentence) = (kind.io_kind(), sentence.to_string());
+        let facts = Facts { kind, io_kind, status: None, destination: None, sentence };
+        Self { facts: Box::new(facts), origin: None }
+    }
+
+    pub(crate) fn about(mut self, destination: Destination, status: Option<Status>) -> Self {
+        (self.facts.destination, self.facts.status) = (Some(destination), status);
+        self
+    }
+}
+
+fn io_kind(cause: Cause) -> io::ErrorKind {
+    match (cause, cause.errno()) {
+        (Cause::Open { .. }, Errno::ENODEV) => io::ErrorKind::NotFound,
+        (Cause::Register { .. }, Errno::EPROTONOSUPPORT) => io::ErrorKind::Unsupported,
+        (Cause::NoSubnetManager, _) => io::ErrorKind::NetworkDown,
+        (Cause::Request(Failure::Receive(_)), Errno::EAGAIN) => io::ErrorKind::TimedOut,
+        (Cause::Request(Failure::LongReply { .. } | Failure::RedirectLoop), _)
+        | (_, Errno::EPROTO) => io::ErrorKind::InvalidData,
+        (_, Errno::EIO) => io::ErrorKind::Other,
+        (_, errno) => io::Error::from(errno).kind(),
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Inner::Fault(fault) => out.write_str(&explain(fault).sentence),
-            Inner::Io(error) => error.fmt(out),
-        }
+        out.write_str(&self.facts.sentence)
     }
 }
 
@@ -117,9 +150,17 @@ impl fmt::Display for Error {
 impl fmt::Debug for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = out.debug_struct("Error");
-        fields.field("kind", &self.kind()).field("cause", &self.to_string()).finish()
+        fields.field("kind", &self.kind()).field("cause", &self.facts.sentence).finish()
     }
 }
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.facts == other.facts
+    }
+}
+
+impl Eq for Error {}
 
 impl std::error::Error for Error {}
 
@@ -129,18 +170,25 @@ impl From<ParseAddressError> for Error {
     }
 }
 
+impl From<FieldError> for Error {
+    fn from(error: FieldError) -> Self {
+        Self::stating(ErrorKind::InvalidInput, error)
+    }
+}
+
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        error.downcast().unwrap_or_else(|error| Self(Inner::Io(error)))
+        error.downcast().unwrap_or_else(|origin| {
+            let mut error = Self::stating(ErrorKind::of(origin.kind()), &origin);
+            (error.facts.io_kind, error.origin) = (origin.kind(), Some(Arc::new(origin)));
+            error
+        })
     }
 }
 
 impl From<Error> for io::Error {
-    fn from(error: Error) -> Self {
-        let kind = error.io_kind();
-        match error.0 {
-            Inner::Io(error) => error,
-            Inner::Fault(_) => Self::new(kind, error),
-        }
+    fn from(mut error: Error) -> Self {
+        let origin = error.origin.take().and_then(Arc::into_inner);
+        origin.unwrap_or_else(|| Self::new(error.facts.io_kind, error))
     }
 }

@@ -10,7 +10,7 @@ use super::driver::Driver;
 use super::job::Job;
 use super::roster::{JobId, Progress};
 use super::transport::Transport;
-use crate::engine::Window;
+use crate::engine::{GroupId, Window};
 use crate::sys::Errno;
 use crate::sys::wake::{Epoll, EventFd};
 
@@ -142,6 +142,11 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
             // If the kernel lacks the memory, the timers still run, and we try again.
             self.watches_devices ^= is_changed;
         }
+    }
+
+    /// What tells this driver from the port's others.
+    pub(crate) fn group(&self) -> GroupId {
+        self.driver.caller.group
     }
 
     /// Why the last read of the port has failed, as it does once the adapter is gone.

@@ -6,7 +6,8 @@ use crate::sys::Errno;
 use crate::wire::field::IB_SA_MKEY_F;
 use crate::wire::place::copy_prefix;
 use crate::wire::text::until_nul;
-use crate::wire::{Destination, ParseAddressError, Status, class};
+use crate::wire::umad::Address;
+use crate::wire::{Destination, Mad, ParseAddressError, Status, class};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -119,7 +120,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn of(Request { mad, address, .. }: &Request) -> Self {
+    pub fn of(mad: &Mad, address: &Address) -> Self {
         Self {
             class: mad.class(),
             method: mad.method(),
@@ -140,7 +141,7 @@ pub struct Fault {
 
 impl Fault {
     pub fn of_request(cause: Cause, request: &Request) -> Self {
-        Self { cause, port: None, subject: Some(Subject::of(request)) }
+        Self { cause, port: None, subject: Some(Subject::of(&request.mad, &request.address)) }
     }
 
     pub fn on(self, port: PortName) -> Self {

@@ -11,17 +11,21 @@ use crate::sys::Errno;
 pub(crate) enum Interest {
     /// Requests, and the answers to what the program has sent by itself.
     Everything,
+    /// Those answers alone.
+    Answers,
     /// The requests of a class. Bit N of `methods` stands for method N.
-    Requests { class: u8, methods: u128 },
+    Requests { class: u8, methods: u128, oui: Option<u32> },
 }
 
 impl Interest {
     pub(super) fn covers(self, message: &Received) -> bool {
         match self {
             Self::Everything => true,
-            Self::Requests { class, methods } => {
+            Self::Answers => message.is_answer(),
+            Self::Requests { class, methods, oui } => {
                 let bit = 1_u128.checked_shl(message.mad.method().into()).unwrap_or(0);
-                !message.is_answer() && message.mad.class() == class && methods & bit != 0
+                let is_of_class = (message.mad.class(), message.mad.oui()) == (class, oui);
+                !message.is_answer() && is_of_class && methods & bit != 0
             }
         }
     }

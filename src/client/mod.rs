@@ -1,8 +1,7 @@
 //! A port that drives the engine, and the jobs that run on it.
 //!
-//! All but `api` works on any [`Transport`], so that Rust and C programs run the same code.
+//! It works on any [`Transport`], so that Rust and C programs run the same code.
 
-pub mod api;
 mod caller;
 mod connection;
 pub mod counters;

@@ -1,13 +1,19 @@
 //! Whole tables from the subnet administrator.
 
-use super::fault::{Cause, Fault, good_reply};
+use std::time::Instant;
+
+use super::exchange::Exchange;
+use super::fault::{Cause, Fault};
+use super::job::{Job, Step, Tag};
 use super::timing::Timing;
-use crate::engine::{Completion, Received, Request};
+use crate::engine::{Completion, Event, Failure, Received, Request};
+use crate::sys::Errno;
+use crate::wire::attribute::Record;
 use crate::wire::class::{self, SA_DATA_OFFSET};
 use crate::wire::field::IB_SA_COMPMASK_F;
-use crate::wire::method;
 use crate::wire::packet::{MAD_SIZE, Mad};
-use crate::wire::umad::Address;
+use crate::wire::umad::{Address, GlobalRoute};
+use crate::wire::{Status, method};
 
 /// The largest table that is accepted, in bytes.
 pub const TABLE_LIMIT: usize = 256 * 1024 * 1024;
@@ -36,12 +42,55 @@ impl TableQuery<'_> {
     }
 }
 
-/// The reply to a GetTable, known to hold whole records.
-pub struct Table<'a>(&'a Received);
+/// The job that fetches a table.
+pub(crate) struct TableFetch {
+    exchange: Exchange<Request>,
+    /// What to add if the kernel refuses the request. Sysfs does not show that a port needs it.
+    global_route: Option<GlobalRoute>,
+}
 
-impl<'a> Table<'a> {
-    pub fn new(completion: &'a Completion) -> Result<Self, Fault> {
-        let reply = good_reply(completion)?;
+impl TableFetch {
+    pub(crate) fn new(request: Request, global_route: Option<GlobalRoute>) -> Self {
+        Self { exchange: Exchange::new(request), global_route }
+    }
+}
+
+impl Job for TableFetch {
+    type Output = Result<Records, Fault>;
+
+    fn poll(&mut self, now: Instant) -> Step<Self::Output> {
+        let completion = match self.exchange.poll(now) {
+            Step::Done(Ok(completion)) => *completion,
+            Step::Ask(tag) => return Step::Ask(tag),
+            _ => return Step::Wait,
+        };
+        match (&completion.result, self.global_route.take()) {
+            (Err(Failure::Send(Errno::EINVAL)), global_route @ Some(_)) => {
+                let address = Address { global_route, ..completion.request.address };
+                self.exchange = Exchange::new(Request { address, ..completion.request });
+                Step::Continue
+            }
+            _ => Step::Done(Records::new(completion)),
+        }
+    }
+
+    fn request(&mut self, tag: Tag) -> Option<Request> {
+        self.exchange.request(tag)
+    }
+
+    fn handle(&mut self, tag: Tag, event: Event) {
+        self.exchange.handle(tag, event);
+    }
+}
+
+/// The reply to a GetTable, known to hold whole records.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Records(Received);
+
+impl Records {
+    fn new(Completion { request, result, .. }: Completion) -> Result<Self, Fault> {
+        let fault = |cause| Fault::of_request(cause, &request);
+        let reply = result.map_err(|failure| fault(Cause::Request(failure)))?;
         let (length, record_size) = (reply.length(), reply.mad.record_size());
         let data = length.saturating_sub(SA_DATA_OFFSET);
         // The last record may lack its padding. A part must not pass for the whole.
@@ -49,24 +98,29 @@ impl<'a> Table<'a> {
             Some(rest) => rest == 0,
             None => length <= MAD_SIZE,
         };
-        if !is_whole {
-            return Err(Fault::of_request(Cause::CutTable { length }, &completion.request));
+        match reply.mad.status() {
+            Status::OK if is_whole => Ok(Self(reply)),
+            Status::OK => Err(fault(Cause::CutTable { length })),
+            status => Err(fault(Cause::Status(status))),
         }
-        Ok(Self(reply))
+    }
+
+    pub(crate) fn attribute(&self) -> u16 {
+        self.0.mad.attribute()
     }
 
     /// The distance between records.
-    pub fn record_size(&self) -> usize {
+    pub(crate) fn record_size(&self) -> usize {
         self.0.mad.record_size()
     }
 
     /// The last record may lack its padding.
-    pub fn bytes(&self) -> &'a [u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         let records = self.0.bytes().get(SA_DATA_OFFSET..).filter(|_| self.record_size() > 0);
         records.unwrap_or_default()
     }
 
-    pub fn records(&self) -> std::slice::Chunks<'a, u8> {
-        self.bytes().chunks(self.record_size().max(1))
+    pub(crate) fn read<R: Record>(&self) -> Vec<R> {
+        self.bytes().chunks(self.record_size().max(1)).map(R::read).collect()
     }
 }

@@ -8,7 +8,7 @@ use crate::sys::Errno;
 use crate::sys::wake::{self, EventFd};
 use crate::wire::class;
 use crate::wire::packet::MAD_SIZE;
-use crate::wire::umad::{FULL_SIZE, Header};
+use crate::wire::umad::{Address, FULL_SIZE, Header};
 
 /// An open `umadN`: the Rust API's own, or one that libibumad has opened for a C program.
 pub trait Transport {
@@ -53,10 +53,21 @@ impl<D: Transport> Devices<D> {
         self.smi.iter().chain([&self.gsi])
     }
 
+    /// A driver's header with this address, followed by a message of this class.
+    pub(crate) fn buffer(&self, class: u8, address: &Address, message: &[u8]) -> Vec<u8> {
+        let mut buffer = vec![0; self.for_class(class).header_size()];
+        if let Some(mut header) = Header::new(buffer.as_mut_slice()) {
+            header.set_address(address);
+        }
+        buffer.extend_from_slice(message);
+        buffer
+    }
+
     pub(super) fn send(&self, transmit: &Transmit) -> Result<(), Failure> {
         let Transmit { mad, address, timeout_ms } = transmit;
         let mut bytes = [0; FULL_SIZE + MAD_SIZE];
         bytes[FULL_SIZE..].copy_from_slice(&mad.0);
+        // The buffer is on the stack, which a cancelled thread does not leak.
         let header_size = self.for_class(mad.class()).header_size().min(FULL_SIZE);
         let (_, buffer) = bytes.split_at_mut(FULL_SIZE - header_size);
         if let Some(mut header) = Header::new(buffer.split_at_mut(header_size).0) {

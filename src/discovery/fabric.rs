@@ -25,7 +25,7 @@ use crate::wire::{Destination, Guid, NodeType, Route};
 /// }
 /// # Ok::<(), ibmad::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Fabric {
     pub(super) graph: Graph,
     start: NodeIndex,
@@ -34,7 +34,7 @@ pub struct Fabric {
 
 impl Fabric {
     /// Gives the problems back if they have left the graph empty.
-    pub(super) fn new(graph: Graph, problems: Vec<Problem>) -> Result<Self, Vec<Problem>> {
+    pub(crate) fn new(graph: Graph, problems: Vec<Problem>) -> Result<Self, Vec<Problem>> {
         match graph.start {
             Some((start, _)) => Ok(Self { graph, start, problems }),
             None => Err(problems),

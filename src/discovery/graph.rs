@@ -34,7 +34,7 @@ impl PortIndex {
 
 /// What a cache file keeps of a node. The fields that repeat an attribute may have been edited
 /// apart from it, and then they count.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct NodeFacts {
     pub(crate) guid: Guid,
     pub(crate) node_type: NodeType,
@@ -70,7 +70,7 @@ impl NodeFacts {
 }
 
 /// What a cache file keeps of a port.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PortFacts {
     pub(crate) guid: Guid,
     pub(crate) number: u8,
@@ -81,7 +81,7 @@ pub(crate) struct PortFacts {
     pub(crate) info: PortInfo,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct NodeEntry {
     pub(crate) facts: NodeFacts,
     /// `None` for a node from a cache file.
@@ -96,7 +96,7 @@ impl NodeEntry {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PortEntry {
     pub(crate) facts: PortFacts,
     pub(crate) node: NodeIndex,
@@ -107,7 +107,7 @@ pub(crate) struct PortEntry {
     pub(crate) extended_info: Option<Box<Block>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Graph {
     nodes: Vec<NodeEntry>,
     ports: Vec<PortEntry>,

@@ -14,7 +14,6 @@ pub(crate) mod driver;
 mod fabric;
 pub(crate) mod graph;
 mod options;
-mod port;
 mod problem;
 mod rules;
 pub(crate) mod speed;

@@ -16,7 +16,7 @@ use crate::wire::{Destination, Route};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Options {
-    pub(super) start: Destination,
+    pub(crate) start: Destination,
     pub(super) max_hops: Option<NonZeroU32>,
     pub(super) window: Option<NonZeroUsize>,
     pub(super) m_key: Option<u64>,

@@ -29,12 +29,17 @@ pub(crate) struct Inbox {
     messages: VecDeque<(Worth, Received)>,
     /// Whether the program sends or receives by itself, and so may want answers as well.
     pub(crate) keeps_answers: bool,
+    pub(crate) keeps_long_requests: bool,
 }
 
 impl Inbox {
     pub(super) fn keep(&mut self, message: Received) {
         let new = worth(&message);
-        if message.length() > MAD_SIZE || (new != Worth::Request && !self.keeps_answers) {
+        let is_wanted = match new {
+            Worth::Request => message.length() <= MAD_SIZE || self.keeps_long_requests,
+            _ => message.length() <= MAD_SIZE && self.keeps_answers,
+        };
+        if !is_wanted {
             return;
         }
         if self.messages.len() == INBOX_LIMIT {

@@ -86,7 +86,7 @@ pub enum Tid {
 }
 
 /// A message from the driver: a MAD, or the notice that a send went unanswered.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Received {
     header: [u8; FULL_SIZE],
     header_size: usize,

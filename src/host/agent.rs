@@ -3,7 +3,7 @@
 use crate::sys::Errno;
 use crate::sys::fd::Fd;
 use crate::sys::ioctl::{self, Registration, Registration2};
-use crate::wire::class::is_smp;
+use crate::wire::class::{is_smp, rmpp_data_offset};
 
 /// What the kernel needs to know to route the MADs of one class.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,12 @@ pub struct Refusal {
 }
 
 impl Agent {
+    /// An agent that serves nothing, and takes long replies if its class has them.
+    pub(crate) fn client(class: u8, class_version: u8, oui: Option<u32>) -> Self {
+        let rmpp_version = rmpp_data_offset(class).is_some().into();
+        Self { class, class_version, rmpp_version, oui: oui.unwrap_or(0), methods: 0 }
+    }
+
     /// The queue pair that carries the class.
     pub fn qp(&self) -> u8 {
         (!is_smp(self.class)).into()

@@ -98,6 +98,10 @@ impl Device {
         agent.register(self.fd.as_fd())
     }
 
+    pub(crate) fn unregister(&self, agent: u32) -> Result<(), Errno> {
+        ioctl::unregister(self.fd.as_fd(), agent)
+    }
+
     /// Queues `message`, a header and a MAD.
     pub fn write(&self, message: &[u8]) -> Result<(), Errno> {
         let write = || match self.fd.as_fd().write(message) {

@@ -9,6 +9,7 @@ pub mod entry;
 pub mod error;
 pub mod nodes;
 pub mod pairs;
+pub(crate) mod status;
 pub mod sysfs;
 
 pub use adapter::{Adapter, LinkLayer, PortAttributes, adapters};

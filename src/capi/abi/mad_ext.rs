@@ -63,6 +63,31 @@ pub struct SaTable {
     pub status: c_uint,
 }
 
+/// A table to fetch on a queue: the arguments of `sa_get_table_with_key`, and its outcome.
+#[repr(C)]
+pub struct SaQuery {
+    /// The subnet manager.
+    pub sm: *const PortId,
+    pub sm_key: u64,
+    pub attr: c_uint,
+    pub mask: u64,
+    pub pattern: *const c_void,
+    pub pattern_size: usize,
+    /// Out: 0 or an errno value.
+    pub error: c_int,
+    /// Out: the table.
+    pub table: SaTable,
+}
+
+/// The place for one MAD that a queue receives.
+#[repr(C)]
+pub struct MadIncoming {
+    /// Out: a umad buffer, as from `mad_alloc`. Untouched on failure.
+    pub umad: *mut c_void,
+    /// Out: 0 or an errno value.
+    pub error: c_int,
+}
+
 /// What a port counts. Each number and name stays the same in every release.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -164,4 +189,15 @@ pub struct MadPortCounters {
     pub saturated: u64,
     /// The values, by `enum mad_counter`.
     pub value: [u64; MAD_COUNTERS_MAX],
+}
+
+/// Counters to read on a queue: the arguments of `mad_read_counters`, and its result.
+#[repr(C)]
+pub struct MadSweep {
+    pub ports: *mut MadPortCounters,
+    pub count: usize,
+    /// 0 or a sum of `enum mad_counters_option`.
+    pub options: c_uint,
+    /// Out: how many ports have an `error` or a `reset_error`.
+    pub failed: c_int,
 }

@@ -6,17 +6,21 @@
 use std::ffi::{c_char, c_int, c_uint};
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
+use std::sync::Arc;
 
 use super::batch::{entries, window_or};
 use super::error::{Error, Mistake, required};
 use super::handle::{self, OpenPort};
+use super::queue::{self, Conclusion};
 use super::report::{call, record};
 use crate::capi::abi::MadCountersOption::*;
-use crate::capi::abi::{MAD_COUNTERS_MAX, MadCounter, MadPortCounters, Port};
+use crate::capi::abi::{MAD_COUNTERS_MAX, MadCounter, MadPortCounters, MadQueue, MadSweep, Port};
+use crate::client::Job;
 use crate::client::counters::{
     Counter, CounterOptions, CounterReader, CounterValues, Outcome, Readout,
 };
 use crate::engine::Window;
+use crate::wire::class;
 use crate::wire::umad::Address;
 
 const _: () = assert!(MadCounter::MAD_COUNTER_LOOPING_ERRORS as usize + 1 == Counter::ALL.len());
@@ -73,7 +77,7 @@ unsafe fn conclude(
 }
 
 /// A program's array of ports.
-pub(super) struct Entries<P> {
+struct Entries<P> {
     port: P,
     start: NonNull<MadPortCounters>,
     count: usize,
@@ -118,7 +122,7 @@ impl<P: Deref<Target = OpenPort>> Readout for Entries<P> {
 
 /// # Safety
 /// While the job lives, `ports` is NULL or has `count` entries whose inputs are set.
-pub(super) unsafe fn reader<P: Deref<Target = OpenPort>>(
+unsafe fn reader<P: Deref<Target = OpenPort>>(
     port: P,
     (ports, count): (*mut MadPortCounters, usize),
     options: c_uint,
@@ -162,6 +166,36 @@ pub unsafe extern "C" fn mad_read_counters(
     };
     // SAFETY: `port` is NULL or open.
     call(-1, || unsafe { handle::using(port, "port", work) })
+}
+
+/// Submits what `mad_read_counters` does to a queue, as one entry. The sweep's array and
+/// destinations must stay valid until it is returned or cancelled. A sweep that is cancelled may have
+/// filled some of its ports, and if it resets counters, those that it has read are lost.
+///
+/// Returns 0, or -1 on failure.
+///
+/// # Errors
+/// The errors are those of `mad_queue_smp` and `mad_read_counters`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_queue_counters(
+    queue: *mut MadQueue,
+    sweep: *mut MadSweep,
+    timeout_ms: c_uint,
+) -> c_int {
+    let start = |sweep: NonNull<MadSweep>, port: &Arc<OpenPort>| {
+        let sweep = sweep.as_ptr();
+        // SAFETY: the sweep's inputs are set, and its array stays valid while it is queued.
+        let job = unsafe {
+            reader(Arc::clone(port), ((*sweep).ports, (*sweep).count), (*sweep).options, timeout_ms)
+        }?;
+        port.agent(class::PERFORMANCE)?;
+        Ok(job.map(move |failed| -> Conclusion {
+            // SAFETY: the sweep stays valid until it is returned, which is now.
+            Box::new(move |_| unsafe { (*sweep).failed = failed })
+        }))
+    };
+    // SAFETY: `queue` is NULL or this thread's.
+    unsafe { queue::submit(queue, (sweep, "sweep"), start) }
 }
 
 /// Gives the name of a counter, such as "xmit_bytes" for `MAD_COUNTER_XMIT_BYTES`. Names stay the

@@ -3,8 +3,11 @@
 use std::ffi::{c_int, c_uint};
 use std::fmt;
 
-use crate::client::explain::{Explanation, class_title, explain};
+use crate::client::explain::local::opened_port;
+use crate::client::explain::sentence::{Explanation, class_title, explain};
 use crate::client::fault::{Cause, Fault};
+use crate::engine::Failure;
+use crate::host::status::PortStatus;
 use crate::sys::Errno;
 use crate::wire::ParseAddressError;
 
@@ -63,7 +66,7 @@ impl fmt::Display for Mistake {
             ),
             Self::HopCount(count) => write!(out, "a directed route has 0 to 63 hops, not {count}"),
             Self::Lid(lid) => write!(out, "the destination's LID, {lid}, has more than 16 bits"),
-            Self::NeedsLid => out.write_str(&explain(&Cause::NeedsLid.into()).sentence),
+            Self::NeedsLid => out.write_str(&explain(&Cause::NeedsLid.into(), || None).sentence),
             Self::PortNumber(number) => {
                 write!(out, "there is no port {number}: ports go up to 255")
             }
@@ -118,7 +121,7 @@ impl Error {
     pub fn explain(&self) -> Explanation {
         let mut explanation = match self {
             Self::Mistake(mistake) => Explanation { sentence: mistake.to_string(), shared: None },
-            Self::Fault(fault) => explain(fault),
+            Self::Fault(fault) => explain_to_c(fault),
         };
         if let Some(first) = explanation.sentence.get_mut(..1) {
             first.make_ascii_uppercase();
@@ -126,6 +129,20 @@ impl Error {
         explanation.sentence.push('.');
         explanation
     }
+}
+
+/// The host is looked at only now, so tools that probe for optional attributes pay nothing.
+fn explain_to_c(fault: &Fault) -> Explanation {
+    let status = || PortStatus::read(&opened_port(fault.port.as_ref()?)?).ok();
+    let mut explanation = explain(fault, status);
+    explanation.sentence += match fault.cause {
+        Cause::Request(Failure::LongReply { .. }) => {
+            ": fetch tables with sa_get_table, or narrow the query"
+        }
+        Cause::Request(Failure::Receive(Errno::ENOSPC)) => ", so fetch it with umad_recv",
+        _ => "",
+    };
+    explanation
 }
 
 impl From<Mistake> for Error {

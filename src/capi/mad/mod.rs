@@ -43,6 +43,7 @@ pub mod dump;
 pub mod dumpers;
 pub mod fields;
 pub mod global_port;
+pub mod incoming;
 pub mod last_error;
 pub mod legacy;
 pub mod metadata;

@@ -13,10 +13,10 @@
 //! On a multi-plane adapter, the one descriptor watches both devices of a port from
 //! `mad_rpc_open_port`. A pair from `mad_rpc_open_port2` needs a queue for each of its ports.
 //!
-//! A queue reads everything that arrives on its port, and keeps up to 256 requests for
-//! `mad_receive_via` without announcing them. A program that is also a server should therefore
-//! serve on a second port: it watches that port's `mad_rpc_portid` in the same loop, and calls
-//! `mad_receive_via` with a timeout of 1 when that is readable.
+//! Counters, SA tables, a discovery and a server's requests are entries too: see
+//! `mad_queue_counters`, `mad_queue_sa_table`, `ibnd_queue_discover` and `mad_queue_receive`. All
+//! share the queue's window, and the port's limits for each node. A queue reads everything that
+//! arrives on its port, so a server on that port must not wait on `mad_rpc_portid` itself.
 
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint, c_void};

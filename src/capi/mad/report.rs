@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use super::error::{Error, Mistake};
 use crate::capi::errno::keeping_errno;
 use crate::capi::stdio::Stream;
-use crate::client::explain::Explanation;
+use crate::client::explain::sentence::Explanation;
 use crate::sys::{Errno, env};
 
 /// How many causes are remembered, so that a terminal does not see them twice.

@@ -5,16 +5,20 @@
 //! that only if the cut falls within a record.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::ptr;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
 
 use super::error::{Error, Mistake, required};
 use super::handle::{self, OpenPort};
-use super::report::call_for_code;
-use crate::capi::abi::{IB_SA_DATA_SIZE, MAD_SA_TABLE_MAX, Port, PortId, SaTable};
+use super::queue::{self, Conclusion};
+use super::report::{call_for_code, record};
+use crate::capi::abi::{
+    IB_SA_DATA_SIZE, MAD_SA_TABLE_MAX, MadQueue, Port, PortId, SaQuery, SaTable,
+};
 use crate::capi::{memory, pointers};
-use crate::client::Exchange;
-use crate::client::fault::Cause;
-use crate::client::sa::{TABLE_LIMIT, Table, TableQuery};
+use crate::client::Job;
+use crate::client::fault::{Cause, Fault};
+use crate::client::sa::{Records, TABLE_LIMIT, TableFetch, TableQuery};
 use crate::engine::Window;
 use crate::wire::class;
 
@@ -22,21 +26,35 @@ const _: () = assert!(MAD_SA_TABLE_MAX == TABLE_LIMIT);
 
 const EMPTY: SaTable = SaTable { records: ptr::null_mut(), record_size: 0, count: 0, status: 0 };
 
-fn fetch(
-    port: &OpenPort,
-    mut sm: PortId,
-    query: &TableQuery<'_>,
-    timeout_ms: c_uint,
-) -> Result<SaTable, Error> {
+/// # Safety
+/// The query's `sm` is NULL or valid, and its `pattern` is NULL or has `pattern_size` bytes.
+unsafe fn fetch(port: &OpenPort, query: &SaQuery, timeout_ms: c_uint) -> Result<TableFetch, Error> {
+    let &SaQuery { sm, sm_key, attr, mask, pattern, pattern_size, .. } = query;
+    // SAFETY: `sm` is NULL or valid.
+    let mut sm = *required(unsafe { sm.as_ref() }, "sm")?;
+    let pattern = match pattern_size {
+        _ if pattern.is_null() && (mask == 0 || pattern_size == 0) => &[],
+        ..=IB_SA_DATA_SIZE => {
+            // SAFETY: `pattern` is NULL or has `pattern_size` bytes.
+            required(unsafe { pointers::bytes(pattern, pattern_size) }, "pattern")?
+        }
+        _ => return Err(Mistake::OutOfRange("pattern_size").into()),
+    };
+    let attribute = attr.try_into().map_err(|_| Mistake::OutOfRange("attr"))?;
     if sm.lid <= 0 {
         return Err(Mistake::NeedsLid.into());
     }
     sm.aim_at_gsi();
-    let request = query.request(sm.checked_address(class::SA)?, port.timing(timeout_ms as c_int)?);
-    let Ok(completion) = port.run(Window::Single, Exchange::new(request));
-    let table = Table::new(&completion).map_err(|fault| port.error(fault))?;
-    let (record_size, count, bytes) = (table.record_size(), table.records().len(), table.bytes());
-    let mut records = ptr::null_mut();
+    let (address, timing) = (sm.checked_address(class::SA)?, port.timing(timeout_ms as c_int)?);
+    let request = TableQuery { attribute, mask, pattern, sm_key }.request(address, timing);
+    Ok(TableFetch::new(request, None))
+}
+
+/// Copies the records to memory that the program can free.
+fn table_of(port: &OpenPort, fetched: Result<Records, Fault>) -> Result<SaTable, Error> {
+    let fetched = fetched.map_err(|fault| port.error(fault))?;
+    let (record_size, bytes) = (fetched.record_size(), fetched.bytes());
+    let (count, mut records) = (bytes.len().div_ceil(record_size.max(1)), ptr::null_mut());
     if count > 0 {
         let block = memory::allocate::<u8>(count * record_size).map_err(Cause::System)?.as_ptr();
         // SAFETY: the new block has room for all records, of which the last may be short.
@@ -98,19 +116,10 @@ pub unsafe extern "C" fn sa_get_table_with_key(
     timeout_ms: c_uint,
     table: *mut SaTable,
 ) -> c_int {
+    let query = SaQuery { sm, sm_key, attr, mask, pattern, pattern_size, error: 0, table: EMPTY };
     let work = |port: &OpenPort| {
-        // SAFETY: `sm` is NULL or valid.
-        let sm = *required(unsafe { sm.as_ref() }, "sm")?;
-        let pattern = match pattern_size {
-            _ if pattern.is_null() && (mask == 0 || pattern_size == 0) => &[],
-            ..=IB_SA_DATA_SIZE => {
-                // SAFETY: `pattern` is NULL or has `pattern_size` bytes.
-                required(unsafe { pointers::bytes(pattern, pattern_size) }, "pattern")?
-            }
-            _ => return Err(Mistake::OutOfRange("pattern_size").into()),
-        };
-        let attribute = attr.try_into().map_err(|_| Mistake::OutOfRange("attr"))?;
-        fetch(port, sm, &TableQuery { attribute, mask, pattern, sm_key }, timeout_ms)
+        // SAFETY: `sm` is NULL or valid, and `pattern` is NULL or has `pattern_size` bytes.
+        table_of(port, port.run(Window::Single, unsafe { fetch(port, &query, timeout_ms) }?))
     };
     call_for_code(|| {
         // SAFETY: `table` is NULL or has room for a `struct sa_table`.
@@ -120,4 +129,43 @@ pub unsafe extern "C" fn sa_get_table_with_key(
         *table = found.inspect_err(|error| table.status = error.mad_status().into())?;
         Ok(())
     })
+}
+
+/// Submits what `sa_get_table_with_key` does to a queue. When `mad_queue_next` returns the entry, its
+/// `error` is 0 or an error of `sa_get_table`, and the program frees its `table.records`. A cancelled
+/// entry has nothing to free.
+///
+/// Returns 0, or -1 on failure.
+///
+/// # Errors
+/// The errors are those of `mad_queue_smp`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mad_queue_sa_table(
+    queue: *mut MadQueue,
+    query: *mut SaQuery,
+    timeout_ms: c_uint,
+) -> c_int {
+    let start = |entry: NonNull<SaQuery>, port: &Arc<OpenPort>| {
+        let entry = entry.as_ptr();
+        // SAFETY: the entry's inputs are set as `fetch` needs them, and its outputs are not read.
+        let job = unsafe {
+            ((*entry).error, (*entry).table) = (0, EMPTY);
+            fetch(port, &*entry, timeout_ms)?
+        };
+        port.agent(class::SA)?;
+        Ok(job.map(move |fetched| -> Conclusion {
+            Box::new(move |port| {
+                let outcome = match table_of(port, fetched).inspect_err(record) {
+                    Ok(table) => (0, table),
+                    Err(e) => {
+                        (e.errno() as c_int, SaTable { status: e.mad_status().into(), ..EMPTY })
+                    }
+                };
+                // SAFETY: the entry stays valid until it is returned, which is now.
+                unsafe { ((*entry).error, (*entry).table) = outcome };
+            })
+        }))
+    };
+    // SAFETY: `queue` is NULL or this thread's.
+    unsafe { queue::submit(queue, (query, "query"), start) }
 }

@@ -23,7 +23,7 @@ use crate::capi::{cancel, libibumad, memory};
 use crate::client::fault::{Cause, Fault};
 use crate::client::timing::Timing;
 use crate::client::{Interest, Receive, Sender};
-use crate::engine::{Failure, Request, Transmit, Window};
+use crate::engine::{Failure, Received, Request, Transmit, Window};
 use crate::wire::field::{IB_CC_CCKEY_F, IB_VEND2_OUI_F};
 use crate::wire::packet::Mad;
 use crate::wire::umad::{FULL_SIZE, Header};
@@ -145,14 +145,22 @@ pub unsafe extern "C" fn mad_receive_via(
     call(ptr::null_mut(), || {
         // SAFETY: `srcport` is NULL or open.
         let message = unsafe { handle::using(srcport, "srcport", receive) }?;
-        let (umad, header) = (if umad.is_null() { new_buffer()? } else { umad }, message.header());
+        let umad = if umad.is_null() { new_buffer()? } else { umad };
         // SAFETY: the program's buffer and a new one both have room for a header and a MAD.
-        unsafe {
-            Buffer::new(umad, header.len()).write(header);
-            Buffer::new(umad.byte_add(header.len()), IB_MAD_SIZE).write(message.bytes());
-        }
+        unsafe { store(&message, umad) };
         Ok(umad)
     })
+}
+
+/// # Safety
+/// `umad` has room for a header and a MAD.
+pub(super) unsafe fn store(message: &Received, umad: *mut c_void) {
+    let header = message.header();
+    // SAFETY: there is room for both.
+    unsafe {
+        Buffer::new(umad, header.len()).write(header);
+        Buffer::new(umad.byte_add(header.len()), IB_MAD_SIZE).write(message.bytes());
+    }
 }
 
 /// The header of the response to `request`, with `status`.

@@ -109,7 +109,7 @@ impl fmt::Display for Counter {
 }
 
 /// The counters that a port has.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CounterValues {
     pub values: [u64; Counter::ALL.len()],
     /// A bit for each counter, by its number.

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use crate::client::fault::{OpenStep, PortName};
 use crate::host::device::ABI_VERSION;
-use crate::host::entry::{LONGEST_PORTABLE_NAME, is_portable_name};
+use crate::host::entry::{LONGEST_PORTABLE_NAME, PortEntry, is_portable_name};
+use crate::host::status::PortStatus;
 use crate::host::{self, Adapter, LinkLayer, PortAttributes, nodes};
 use crate::sys::Errno;
 use crate::wire::PortState;
@@ -150,18 +151,17 @@ fn has_no_smi(ports: &[PortAttributes]) -> String {
     )
 }
 
-/// The port that is open under this name, as it is now.
-fn opened_port(name: &PortName) -> Option<PortAttributes> {
-    let entry = match name.device {
-        Some(device) => nodes::port_of(device).ok()??,
-        None => host::choice::search(name.selector()?, &mut Default::default(), |_| ()).ok()?,
-    };
-    PortAttributes::read(&entry).ok()
+/// The port that is open under this name.
+pub(crate) fn opened_port(name: &PortName) -> Option<PortEntry> {
+    match name.device {
+        Some(device) => nodes::port_of(device).ok()?,
+        None => host::choice::search(name.selector()?, &mut Default::default(), |_| ()).ok(),
+    }
 }
 
 /// Why the kernel has no queue pair for a class.
 pub(super) fn why_no_queue_pair(name: &PortName, is_smp: bool) -> Option<String> {
-    let port = [opened_port(name)?];
+    let port = [PortAttributes::read(&opened_port(name)?).ok()?];
     let [only] = &port;
     Some(match only.link_layer() {
         LinkLayer::InfiniBand if is_smp => has_no_smi(&port),
@@ -181,15 +181,14 @@ pub(super) fn why_no_queue_pair(name: &PortName, is_smp: bool) -> Option<String>
 }
 
 /// What keeps the local port from reaching any node. A directed route needs only a link.
-pub(super) fn trouble(name: &PortName, is_directed: bool) -> Option<String> {
-    let port = opened_port(name)?;
-    let is_unmanaged = port.state() != PortState::Active || port.sm_lid() == 0;
-    let trouble = match port.state() {
+pub(super) fn trouble(port: &PortStatus, is_directed: bool) -> Option<String> {
+    let is_unmanaged = port.state != PortState::Active || port.sm_lid == 0;
+    let trouble = match port.state {
         PortState::Down => "is down, so check its cable and the switch",
-        _ if is_unmanaged && !is_directed && port.link_layer() == LinkLayer::InfiniBand => {
+        _ if is_unmanaged && !is_directed && port.is_infiniband => {
             "has no subnet manager, so start one such as OpenSM, or use a directed route"
         }
         _ => return None,
     };
-    Some(format!("the local port, {}, {trouble}", title(&port)))
+    Some(format!("the local port, {} port {}, {trouble}", port.adapter.escape_debug(), port.number))
 }

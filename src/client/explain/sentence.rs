@@ -3,6 +3,7 @@
 use super::local;
 use crate::client::fault::{Cause, Fault, Subject};
 use crate::engine::{Failure, REDIRECT_LIMIT};
+use crate::host::status::PortStatus;
 use crate::sys::Errno;
 use crate::wire::{Status, class, names};
 
@@ -18,7 +19,8 @@ pub struct Explanation {
     pub shared: Option<String>,
 }
 
-pub fn explain(fault: &Fault) -> Explanation {
+/// `port` gives the state of the local port, where that may be the cause.
+pub(crate) fn explain(fault: &Fault, port: impl FnOnce() -> Option<PortStatus>) -> Explanation {
     let request = fault.subject.as_ref().map_or_else(|| "the request".into(), describe);
     let sentence = match fault.cause {
         Cause::Open { step, errno, needs_smi } => match &fault.port {
@@ -28,11 +30,11 @@ pub fn explain(fault: &Fault) -> Explanation {
         Cause::Register { class, errno } => refused_agent(fault, class, errno),
         Cause::Address(error) => error.to_string(),
         Cause::NeedsLid => "only SMPs travel by directed route: give the destination's LID".into(),
-        Cause::NoSubnetManager => match local_trouble(fault, false) {
+        Cause::NoSubnetManager => match port().and_then(|port| local::trouble(&port, false)) {
             Some(trouble) => format!("the subnet manager's LID is unknown: {trouble}"),
             None => "the local port has no subnet manager: start one, such as OpenSM".into(),
         },
-        Cause::Request(failure) => return unanswered(fault, failure, &request),
+        Cause::Request(failure) => return unanswered(fault, failure, &request, port),
         Cause::Status(status) => {
             let meaning = status_meaning(status, fault.subject.as_ref());
             format!("the reply to {request} has status {status}: {meaning}")
@@ -51,7 +53,12 @@ pub fn explain(fault: &Fault) -> Explanation {
     Explanation { sentence, shared: None }
 }
 
-fn unanswered(fault: &Fault, failure: Failure, request: &str) -> Explanation {
+fn unanswered(
+    fault: &Fault,
+    failure: Failure,
+    request: &str,
+    port: impl FnOnce() -> Option<PortStatus>,
+) -> Explanation {
     let mut shared = None;
     let sentence = match failure {
         Failure::NotRegistered(class) => format!(
@@ -69,7 +76,7 @@ fn unanswered(fault: &Fault, failure: Failure, request: &str) -> Explanation {
         Failure::Receive(errno) => format!("no MAD was received: {}", device_trouble(errno)),
         Failure::Timeout { tries, elapsed, .. } => {
             let is_directed = fault.subject.is_some_and(|s| s.class == class::DIRECTED_SMP);
-            let trouble = local_trouble(fault, is_directed);
+            let trouble = port().and_then(|port| local::trouble(&port, is_directed));
             shared = trouble.clone().or(fault.subject.map(|s| s.destination.to_string()));
             let remedy = trouble.unwrap_or_else(|| {
                 "check the address, that the node is up, and any key that it requires".into()
@@ -80,10 +87,9 @@ fn unanswered(fault: &Fault, failure: Failure, request: &str) -> Explanation {
         Failure::ShortReply { length } => {
             format!("the reply to {request} is too short: its {length} bytes end within the data")
         }
-        Failure::LongReply { length, limit } => format!(
-            "the reply to {request} has {length} bytes, over this call's limit of {limit}: \
-             fetch tables with sa_get_table, or narrow the query"
-        ),
+        Failure::LongReply { length, limit } => {
+            format!("the reply to {request} has {length} bytes, over this call's limit of {limit}")
+        }
         Failure::RedirectLoop => format!(
             "a redirect loop: {request} was still being redirected after {REDIRECT_LIMIT} \
              redirects or at its deadline"
@@ -92,12 +98,8 @@ fn unanswered(fault: &Fault, failure: Failure, request: &str) -> Explanation {
     Explanation { sentence, shared }
 }
 
-fn local_trouble(fault: &Fault, is_directed: bool) -> Option<String> {
-    local::trouble(fault.port.as_ref()?, is_directed)
-}
-
 /// `class 0x4 (Perf)`.
-pub fn class_title(class: u8) -> String {
+pub(crate) fn class_title(class: u8) -> String {
     format!("class {class:#x} ({})", names::class(class).to_string_lossy())
 }
 
@@ -155,7 +157,7 @@ fn refused_send(subject: Option<&Subject>) -> &'static str {
 fn device_trouble(errno: Errno) -> String {
     let hint = match errno {
         Errno::EIO | Errno::EPIPE => "; the device was probably removed, so open the port again",
-        Errno::ENOSPC => "; it is longer than 256 bytes, so fetch it with umad_recv",
+        Errno::ENOSPC => "; it is longer than 256 bytes",
         _ => "",
     };
     format!("{}{hint}", errno.desc())

@@ -1,22 +1,25 @@
-//! A device with an agent for each class that the Rust API speaks.
+//! A device with an agent for each class that has been sent or is served.
 
 use std::os::fd::RawFd;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use crate::client::fault::{Cause, Fault, PortName};
-use crate::client::transport::{Devices, Transport};
+use crate::client::{Devices, Transport};
 use crate::host::{self, Agent, Selector};
 use crate::sys::{Errno, wake};
 use crate::wire::class::{self, DIRECTED_SMP, PERFORMANCE, SA, SMP};
 use crate::wire::umad::Header;
 
-pub(crate) struct HostDevice {
+pub(super) struct HostTransport {
     pub(super) device: host::Device,
-    /// The classes that the device has a queue pair for, and their agents.
-    agents: Vec<(u8, u32)>,
+    /// Classes and their agents' ids. The latest of a class sends it, since the acknowledgements of
+    /// a server's long response go to the server's agent.
+    agents: Mutex<Vec<(u8, u32)>>,
 }
 
-impl HostDevice {
+impl HostTransport {
     /// Opens a port, and the other device too if it belongs to a multi-plane adapter.
     pub(super) fn open_all(name: PortName) -> Result<Devices<Self>, Fault> {
         let refused = |error| Fault::from(Cause::opening(error, false)).on(name);
@@ -40,21 +43,41 @@ impl HostDevice {
         let name = PortName::new(selector.adapter, selector.port.unwrap_or(0).into());
         let fault = |cause: Cause| Fault::from(cause).on(name);
         let device = host::Device::open(selector).map_err(|e| fault(Cause::opening(e, false)))?;
-        let mut agents = Vec::new();
+        let transport = Self { device, agents: Mutex::default() };
         for class in [SMP, DIRECTED_SMP, SA, PERFORMANCE] {
-            let (class_version, rmpp_version) = (class::version(class), (class == SA).into());
-            match device.register(&Agent { class, class_version, rmpp_version, ..Agent::default() })
-            {
-                Ok(agent) => agents.push((class, agent)),
-                Err(Errno::EPROTONOSUPPORT) => {}
+            match transport.require(&Agent::client(class, class::version(class), None)) {
+                Ok(()) | Err(Errno::EPROTONOSUPPORT) => {}
                 Err(errno) => return Err(fault(Cause::Register { class, errno })),
             }
         }
-        Ok(Self { device, agents })
+        Ok(transport)
+    }
+
+    /// Registers a client, unless its class has one.
+    pub(super) fn require(&self, client: &Agent) -> Result<(), Errno> {
+        let mut agents = self.agents.lock();
+        if !agents.iter().any(|&(class, _)| class == client.class) {
+            agents.push((client.class, self.device.register(client)?));
+        }
+        Ok(())
+    }
+
+    /// Registers a server, and returns its id. Its class also gets a client, which outlasts it.
+    pub(super) fn register(&self, server: &Agent) -> Result<u32, Errno> {
+        self.require(&Agent { methods: 0, ..*server })?;
+        let id = self.device.register(server)?;
+        self.agents.lock().push((server.class, id));
+        Ok(id)
+    }
+
+    pub(super) fn unregister(&self, server: u32) {
+        self.agents.lock().retain(|&(_, id)| id != server);
+        // It fails only if the adapter is gone, and the agent with it.
+        _ = self.device.unregister(server);
     }
 }
 
-impl Transport for HostDevice {
+impl Transport for HostTransport {
     fn descriptor(&self) -> RawFd {
         self.device.descriptor()
     }
@@ -64,7 +87,7 @@ impl Transport for HostDevice {
     }
 
     fn agent(&self, class: u8) -> Option<u32> {
-        self.agents.iter().find(|&&(registered, _)| registered == class).map(|&(_, agent)| agent)
+        self.agents.lock().iter().rfind(|&&(registered, _)| registered == class).map(|&(_, id)| id)
     }
 
     fn send(&self, agent: u32, buffer: &mut [u8], timeout_ms: u32) -> Result<(), Errno> {

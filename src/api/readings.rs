@@ -1,18 +1,25 @@
-//! One port's counters.
+//! Ports' counters.
 
 use std::fmt;
+use std::sync::Arc;
 
+use super::local::LocalPort;
 use super::port::Port;
-use crate::client::counters::{Counter, CounterValues, Outcome, Readout};
+use crate::client::Job;
+use crate::client::counters::{
+    Counter, CounterOptions, CounterReader, CounterValues, Outcome, Readout,
+};
 use crate::client::error::{Error, Result};
 use crate::client::fault::Cause;
-use crate::wire::Destination;
+use crate::engine::Window;
 use crate::wire::umad::Address;
+use crate::wire::{Destination, class};
 
 /// One port's counters, as [`Port::counters`](crate::Port::counters) read them.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Counters {
-    pub(super) values: CounterValues,
-    pub(super) reset_error: Option<Error>,
+    values: CounterValues,
+    reset_error: Option<Error>,
 }
 
 impl Counters {
@@ -43,18 +50,55 @@ impl fmt::Debug for Counters {
     }
 }
 
+/// # Counters
+impl Port {
+    /// Reads the counters of each destination and port number, and returns them in that order.
+    ///
+    /// It asks each node once what it supports, and takes each counter from the widest attribute
+    /// that has it. Data is in octets. Nodes are asked as [`get_many`](Self::get_many) asks them.
+    ///
+    /// ```no_run
+    /// use ibmad::{Counter, CounterOptions, Destination, Port};
+    ///
+    /// let switch = Destination::from_lid(101);
+    /// let ports = (1..=36).map(|number| (switch, number));
+    /// for counters in Port::open_default()?.counters(ports, CounterOptions::new()) {
+    ///     println!("{:?}", counters?.get(Counter::SymbolErrors));
+    /// }
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    pub fn counters(
+        &self,
+        ports: impl IntoIterator<Item = (Destination, u8)>,
+        options: CounterOptions,
+    ) -> Vec<Result<Counters>> {
+        let targets = Vec::from_iter(ports);
+        let count = targets.len();
+        match self.counters_job(targets, options) {
+            Ok(job) => self.run(Window::ByClass, job),
+            Err(error) => vec![Err(error); count],
+        }
+    }
+
+    pub(super) fn counters_job(
+        &self,
+        targets: Vec<(Destination, u8)>,
+        options: CounterOptions,
+    ) -> Result<impl Job<Output = Vec<Result<Counters>>> + use<>> {
+        self.require(class::PERFORMANCE, class::version(class::PERFORMANCE), None)?;
+        let (local, results) = (Arc::clone(&self.local), Vec::with_capacity(targets.len()));
+        Ok(CounterReader::new(Readings { local, targets, results }, self.timing(), options))
+    }
+}
+
 /// The ports that a program has named, and the results for the first of them.
-pub(super) struct Readings {
-    port: Port,
+struct Readings {
+    local: Arc<LocalPort>,
     targets: Vec<(Destination, u8)>,
     results: Vec<Result<Counters>>,
 }
 
 impl Readings {
-    pub(super) fn new(port: Port, targets: Vec<(Destination, u8)>) -> Self {
-        Self { port, results: Vec::with_capacity(targets.len()), targets }
-    }
-
     /// The reader passes over the ports that have no target.
     fn skip_to(&mut self, index: usize) {
         self.results.resize_with(index, || Err(Error::new(Cause::NeedsLid)));
@@ -75,9 +119,9 @@ impl Readout for Readings {
 
     fn conclude(&mut self, index: usize, Outcome { values, fault, reset_fault }: Outcome) {
         self.skip_to(index);
-        let reset_error = reset_fault.map(|fault| self.port.error(*fault));
+        let reset_error = reset_fault.map(|fault| self.local.error(*fault));
         self.results.push(match fault {
-            Some(fault) => Err(self.port.error(*fault)),
+            Some(fault) => Err(self.local.error(*fault)),
             None => Ok(Counters { values, reset_error }),
         });
     }

@@ -1,0 +1,142 @@
+//! Requests with one reply: Gets, Sets and raw calls.
+
+use std::sync::Arc;
+
+use super::message::Message;
+use super::port::Port;
+use crate::client::error::{Error, Result};
+use crate::client::fault::{Cause, good_reply};
+use crate::client::sa::TABLE_LIMIT;
+use crate::client::{Driver, Exchange, Job};
+use crate::engine::{Request, Window};
+use crate::wire::attribute::Attribute;
+use crate::wire::packet::COMMON_HEADER_SIZE;
+use crate::wire::umad::Address;
+use crate::wire::{Destination, Mad, class};
+
+/// # Requests
+impl Port {
+    /// Gets an attribute from a node.
+    ///
+    /// `modifier` is the port's number for [`PortInfo`](crate::attribute::PortInfo) and the counters,
+    /// and otherwise what the attribute's page says, or 0.
+    ///
+    /// ```no_run
+    /// use ibmad::attribute::{NodeDescription, PortInfo};
+    ///
+    /// let port = ibmad::Port::open_default()?;
+    /// let switch = "0,1".parse()?;
+    /// let name: NodeDescription = port.get(switch, 0)?;
+    /// let info: PortInfo = port.get(switch, 7)?;
+    /// println!("port 7 of {name} is {}", info.state());
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// It fails if no reply comes or the node refuses. Counters need a destination with a LID.
+    pub fn get<A: Attribute>(&self, destination: Destination, modifier: u32) -> Result<A> {
+        Ok(self.exchange(self.query::<A>(destination, modifier, None)?)?.mad().read())
+    }
+
+    /// Sets an attribute of a node, and returns the value that the node then has.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`get`](Self::get) does. After a timeout, the Set may or may not have been applied.
+    pub fn set<A: Attribute>(
+        &self,
+        destination: Destination,
+        modifier: u32,
+        value: &A,
+    ) -> Result<A> {
+        Ok(self.exchange(self.query(destination, modifier, Some(value))?)?.mad().read())
+    }
+
+    /// Gets an attribute for each destination and modifier, and returns the results in their order.
+    ///
+    /// Many nodes are asked at once, and none is asked more than it can take, whatever the order of
+    /// `queries`. Silent nodes are waited for together. For other windows, Sets or mixed
+    /// attributes, use a [`Queue`](crate::Queue).
+    pub fn get_many<A: Attribute>(
+        &self,
+        queries: impl IntoIterator<Item = (Destination, u32)>,
+    ) -> Vec<Result<A>> {
+        let mut driver = Driver::new(Arc::clone(&self.connection), Window::ByClass);
+        let mut results = Vec::new();
+        for (index, (destination, modifier)) in queries.into_iter().enumerate() {
+            match self.query::<A>(destination, modifier, None) {
+                Ok(request) => _ = driver.submit(self.job(request).map(move |one| (index, one))),
+                Err(error) => results.push((index, Err(error))),
+            }
+        }
+        while let Some((index, reply)) = driver.wait().map(|progress| progress.output) {
+            results.push((index, reply.map(|reply| reply.mad().read())));
+        }
+        results.sort_unstable_by_key(|&(index, _)| index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// Sends a request of any class and method, with the usual tries and redirects, and returns its
+    /// reply. It gets a fresh transaction id, and the port's key unless it has one.
+    ///
+    /// ```no_run
+    /// use ibmad::{Destination, Mad, Port, method};
+    ///
+    /// let ping = Mad::request(0x32, method::GET, 0).with_oui(0x00_1405);
+    /// let pong = Port::open_default()?.call(Destination::from_lid(5), &ping)?;
+    /// println!("{:?}", pong.mad().data());
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`get`](Self::get) does, and if the port cannot carry the class.
+    pub fn call(&self, destination: Destination, request: &Mad) -> Result<Message> {
+        self.exchange(self.raw(destination, request)?)
+    }
+
+    fn exchange(&self, request: Request) -> Result<Message> {
+        self.run(Window::Single, self.job(self.timing().single(request)))
+    }
+
+    pub(super) fn job(&self, request: Request) -> impl Job<Output = Result<Message>> + use<> {
+        let local = Arc::clone(&self.local);
+        Exchange::new(request).map(move |Ok(completion)| {
+            good_reply(&completion).map(Message::new).map_err(|fault| local.error(fault))
+        })
+    }
+
+    /// A Set of `value`, or without one a Get.
+    pub(super) fn query<A: Attribute>(
+        &self,
+        destination: Destination,
+        modifier: u32,
+        value: Option<&A>,
+    ) -> Result<Request> {
+        let mut mad = Mad::query(modifier, value, self.key(A::CLASS))?;
+        let address = self.aim(destination, &mut mad)?;
+        Ok(Request { reply_size: A::DATA_OFFSET + A::SIZE, ..self.timing().request(mad, address) })
+    }
+
+    pub(super) fn raw(&self, destination: Destination, request: &Mad) -> Result<Request> {
+        let mut mad = self.with_own_key(request);
+        let address = self.aim(destination, &mut mad)?;
+        let request = self.timing().request(mad, address);
+        Ok(Request { reply_size: COMMON_HEADER_SIZE, reply_limit: TABLE_LIMIT, ..request })
+    }
+
+    pub(super) fn with_own_key(&self, mad: &Mad) -> Mad {
+        mad.clone().with_key(mad.key().filter(|&key| key != 0).unwrap_or(self.key(mad.class())))
+    }
+
+    /// Gives an SMP its route, and the port an agent that can send the MAD.
+    pub(super) fn aim(&self, destination: Destination, mad: &mut Mad) -> Result<Address> {
+        let starts_elsewhere = destination.lid().is_some() && destination.route().is_some();
+        let needs_way_back = starts_elsewhere && class::is_smp(mad.class());
+        let local_lid = if needs_way_back { self.local.lid()? } else { 0 };
+        let address = destination.aim(mad, local_lid).ok_or_else(|| Error::new(Cause::NeedsLid))?;
+        self.require(mad.class(), mad.class_version(), mad.oui())?;
+        Ok(address)
+    }
+}

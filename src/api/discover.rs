@@ -1,0 +1,69 @@
+//! Discovery in the Rust API.
+
+use std::sync::Arc;
+
+use super::port::Port;
+use crate::client::Job;
+use crate::client::error::{Error, ErrorKind, Result};
+use crate::discovery::driver::{Discovery, Plan};
+use crate::discovery::{Fabric, Failure, Options, Problem};
+use crate::wire::class;
+
+/// # Discovery
+impl Port {
+    /// Finds the nodes and cables of this port's subnet.
+    ///
+    /// ```no_run
+    /// use ibmad::discovery::Options;
+    ///
+    /// let fabric = ibmad::Port::open_default()?.discover(&Options::new())?;
+    /// for node in fabric.nodes() {
+    ///     println!("{} {}", node.guid(), node.description());
+    /// }
+    /// for problem in fabric.problems() {
+    ///     eprintln!("{problem}");
+    /// }
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// It fails if this port cannot send SMPs, or the start gives no usable NodeInfo. What goes
+    /// wrong with other nodes becomes the fabric's [`problems`](Fabric::problems).
+    pub fn discover(&self, options: &Options) -> Result<Fabric> {
+        let plan = self.plan(options)?;
+        self.run(plan.window(), self.discovery_job(plan))
+    }
+
+    pub(super) fn plan(&self, options: &Options) -> Result<Plan> {
+        self.require(class::DIRECTED_SMP, class::version(class::DIRECTED_SMP), None)?;
+        let local_lid = if options.start.lid().is_some() { self.local.lid()? } else { 0 };
+        Ok(Plan::new(options.clone(), self.timing(), self.key(class::SMP), local_lid))
+    }
+
+    pub(super) fn discovery_job(&self, plan: Plan) -> impl Job<Output = Result<Fabric>> + use<> {
+        let local = Arc::clone(&self.local);
+        Discovery::new(plan, |_| {}).map(move |found| {
+            let (graph, problems) = found.map_err(|fault| local.error(fault))?;
+            Fabric::new(graph, problems).map_err(|mut problems| {
+                local.note_silence();
+                without_start(problems.pop())
+            })
+        })
+    }
+}
+
+fn without_start(problem: Option<Problem>) -> Error {
+    let Some(problem) = problem else {
+        return Error::stating(ErrorKind::InvalidData, "the start gave no NodeInfo");
+    };
+    let Problem::Query { destination, failure, .. } = problem else {
+        return Error::stating(ErrorKind::InvalidData, problem);
+    };
+    let (kind, status) = match failure {
+        Failure::TimedOut => (ErrorKind::TimedOut, None),
+        Failure::Refused(status) => (ErrorKind::Refused, Some(status)),
+        Failure::Malformed => (ErrorKind::InvalidData, None),
+    };
+    Error::stating(kind, problem).about(destination, status)
+}

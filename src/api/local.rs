@@ -1,0 +1,64 @@
+//! What an open port knows of itself.
+
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::client::error::{Error, Result};
+use crate::client::fault::{Cause, Fault, PortName};
+use crate::host::Choice;
+use crate::host::entry::PortEntry;
+use crate::host::status::PortStatus;
+use crate::sys::Errno;
+use crate::wire::id::is_unicast;
+
+/// However many requests fail, sysfs is read no more often than this.
+const STATUS_LIFETIME: Duration = Duration::from_secs(1);
+
+pub(super) struct LocalPort {
+    name: PortName,
+    pub(super) entry: PortEntry,
+    status: Mutex<Option<(Instant, PortStatus)>>,
+}
+
+impl LocalPort {
+    pub(super) fn new(Choice { adapter, port, .. }: &Choice) -> Self {
+        Self {
+            name: PortName::new(Some(adapter), (*port).into()),
+            entry: PortEntry::new(adapter, (*port).into()),
+            status: Mutex::new(None),
+        }
+    }
+
+    /// The way back for a route that starts at a LID. It is read again only after a timeout, which
+    /// is what a changed LID would cause.
+    pub(super) fn lid(&self) -> Result<u16> {
+        let known = self.status.lock().as_ref().map(|(_, status)| status.lid);
+        match known.filter(|&lid| is_unicast(lid)) {
+            Some(lid) => Ok(lid),
+            None => self.status().map(|status| status.lid).map_err(|errno| self.unreadable(errno)),
+        }
+    }
+
+    fn status(&self) -> Result<PortStatus, Errno> {
+        let mut cache = self.status.lock();
+        match &*cache {
+            Some((read, status)) if read.elapsed() < STATUS_LIFETIME => Ok(status.clone()),
+            _ => Ok(cache.insert((Instant::now(), PortStatus::read(&self.entry)?)).1.clone()),
+        }
+    }
+
+    /// Has the LID read again, after a silence that is no request's error.
+    pub(super) fn note_silence(&self) {
+        *self.status.lock() = None;
+    }
+
+    pub(super) fn error(&self, fault: impl Into<Fault>) -> Error {
+        Error::explaining(&fault.into().on(self.name), || self.status().ok())
+    }
+
+    /// The error for a port whose sysfs files cannot be read.
+    pub(super) fn unreadable(&self, errno: Errno) -> Error {
+        Error::new(Fault::from(Cause::opening(errno.into(), false)).on(self.name))
+    }
+}

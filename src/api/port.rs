@@ -1,0 +1,108 @@
+//! An open port.
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::local::LocalPort;
+use super::settings::Settings;
+use super::transport::HostTransport;
+use crate::client::error::{Error, Result};
+use crate::client::fault::{Cause, PortName};
+use crate::client::{Connection, Driver, Job};
+use crate::engine::Window;
+use crate::host::{self, Adapter, Agent, PortAttributes};
+
+/// Lists the host's adapters by name, with their ports. It needs no privilege.
+///
+/// # Errors
+///
+/// It fails if sysfs cannot be read. A host without adapters gives an empty list.
+pub fn adapters() -> Result<Vec<Adapter>> {
+    host::adapters().map_err(|errno| Error::new(Cause::opening(errno.into(), false)))
+}
+
+/// An open local port, through which requests go to the fabric.
+///
+/// Any number of threads may use one port at once. Their requests overlap, each gets its own reply,
+/// and a silent node holds up only those who ask it. A clone is another handle to the same port,
+/// which closes when the last handle and the last [`Queue`](crate::Queue) are dropped. A forked
+/// child must open a port of its own.
+///
+/// A request that gets no reply is sent again, so a Set may be applied twice.
+#[derive(Clone)]
+pub struct Port {
+    pub(super) connection: Arc<Connection<HostTransport>>,
+    pub(super) local: Arc<LocalPort>,
+    pub(super) settings: Arc<Mutex<Settings>>,
+}
+
+impl Port {
+    /// Opens the default port: an active InfiniBand port if there is one.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the host has no such port, or the process may not open its device, which is
+    /// usually root's.
+    pub fn open_default() -> Result<Self> {
+        Self::open_named(PortName::new(None, 0))
+    }
+
+    /// Opens a port of an adapter such as `mlx5_0`. The number 0 stands for its best port.
+    ///
+    /// Either device of a multi-plane adapter opens both, and each class goes the right way.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`open_default`](Self::open_default) does.
+    pub fn open(adapter: &str, number: u8) -> Result<Self> {
+        Self::open_named(PortName::new(Some(adapter.as_bytes()), number.into()))
+    }
+
+    fn open_named(name: PortName) -> Result<Self> {
+        let devices = HostTransport::open_all(name).map_err(Error::new)?;
+        Ok(Self {
+            local: Arc::new(LocalPort::new(devices.gsi.device.choice())),
+            connection: Connection::new(devices),
+            settings: Arc::new(Mutex::new(Settings::DEFAULT)),
+        })
+    }
+
+    /// The port's address and state as they are now.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the adapter is gone.
+    pub fn attributes(&self) -> Result<PortAttributes> {
+        PortAttributes::read(&self.local.entry).map_err(|errno| self.local.unreadable(errno))
+    }
+
+    /// Ends what every handle, queue and server of this port is doing with an error, as it does all
+    /// that they start from now on. That stops threads which wait for ever. The device itself closes
+    /// when the last of them is dropped.
+    pub fn close(&self) {
+        self.connection.close();
+    }
+
+    pub(super) fn run<J: Job>(&self, window: Window, job: J) -> J::Output {
+        Driver::new(Arc::clone(&self.connection), window).run(job)
+    }
+
+    /// Registers an agent for a class that the port has not sent before.
+    pub(super) fn require(&self, class: u8, class_version: u8, oui: Option<u32>) -> Result<()> {
+        let transport = self.connection.devices().for_class(class);
+        let registered = transport.require(&Agent::client(class, class_version, oui));
+        registered.map_err(|errno| self.local.error(Cause::Register { class, errno }))
+    }
+}
+
+/// It leaves out the keys.
+impl fmt::Debug for Port {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let choice = self.connection.devices().gsi.device.choice();
+        let adapter = String::from_utf8_lossy(&choice.adapter);
+        let mut fields = out.debug_struct("Port");
+        fields.field("adapter", &adapter).field("number", &choice.port).finish_non_exhaustive()
+    }
+}

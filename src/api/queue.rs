@@ -1,0 +1,268 @@
+//! Jobs for an event loop.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::port::Port;
+use super::reply::{Content, Reply};
+use super::server::Server;
+use super::transport::HostTransport;
+use crate::client::counters::CounterOptions;
+use crate::client::error::{Error, ErrorKind, Result};
+use crate::client::fault::Cause;
+use crate::client::{EventDriver, Job, JobId, Progress};
+use crate::discovery::Options;
+use crate::engine::{Failure, GroupId, Request, Window};
+use crate::wire::attribute::{Attribute, Filter, Record};
+use crate::wire::{Destination, Mad};
+
+/// Jobs that run while the program does other things: requests, counters, tables, discoveries and
+/// servers, under one window. Each carries a token of type `T`.
+///
+/// A queue has the retries, redirects and limits of the blocking calls, and works in any event loop
+/// or async runtime. Wait until its descriptor is readable or its [`timeout`](Self::timeout) has
+/// passed, and then call [`poll`](Self::poll) until that gives `None`. Edge-triggered waiting works.
+/// A program without a loop calls [`wait`](Self::wait). Dropping a queue cancels its jobs.
+///
+/// ```no_run
+/// use ibmad::attribute::NodeInfo;
+/// use ibmad::{Destination, Port, Queue};
+/// # fn sleep_until_readable(_: &impl std::os::fd::AsFd, _: std::time::Duration) {}
+///
+/// let mut queue = Queue::new(&Port::open_default()?)?;
+/// for lid in 1..=100 {
+///     queue.get::<NodeInfo>(Destination::from_lid(lid), 0, lid)?;
+/// }
+/// while let Some(timeout) = queue.timeout() {
+///     sleep_until_readable(&queue, timeout);
+///     while let Some((lid, reply)) = queue.poll() {
+///         println!("{lid}: {:?}", reply.map(|reply| reply.attribute::<NodeInfo>()));
+///     }
+/// }
+/// # Ok::<(), ibmad::Error>(())
+/// ```
+pub struct Queue<T> {
+    driver: EventDriver<HostTransport, Box<dyn Job<Output = Result<Content>> + Send>>,
+    tokens: BTreeMap<JobId, T>,
+    port: Port,
+}
+
+/// Names a job in a [`Queue`], so that it can be cancelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId(GroupId, JobId);
+
+impl<T> Queue<T> {
+    /// A queue that keeps 4 SMPs and 64 other requests under way. A request that has been silent
+    /// for 10 ms does not count, since it loads nobody.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the process has run out of descriptors.
+    pub fn new(port: &Port) -> Result<Self> {
+        Self::open(port, Window::ByClass)
+    }
+
+    /// A queue that never has more than `window` requests under way. With 1, they go out in order.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the process has run out of descriptors.
+    pub fn with_window(port: &Port, window: NonZeroUsize) -> Result<Self> {
+        Self::open(port, Window::Given(window.get()))
+    }
+
+    fn open(port: &Port, window: Window) -> Result<Self> {
+        let driver = EventDriver::new(Arc::clone(&port.connection), window);
+        let driver = driver.map_err(|errno| Error::new(Cause::System(errno)))?;
+        Ok(Self { driver, tokens: BTreeMap::new(), port: port.clone() })
+    }
+
+    /// Starts what [`Port::get`] does. The request is sent at once if there is room.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the destination or the modifier does not suit the attribute.
+    pub fn get<A: Attribute>(
+        &mut self,
+        destination: Destination,
+        modifier: u32,
+        token: T,
+    ) -> Result<RequestId> {
+        Ok(self.ask(self.port.query::<A>(destination, modifier, None)?, token))
+    }
+
+    /// Starts what [`Port::set`] does. Requests to one node are first sent in the order of their
+    /// submission.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the destination or the modifier does not suit the attribute.
+    pub fn set<A: Attribute>(
+        &mut self,
+        destination: Destination,
+        modifier: u32,
+        value: &A,
+        token: T,
+    ) -> Result<RequestId> {
+        Ok(self.ask(self.port.query(destination, modifier, Some(value))?, token))
+    }
+
+    /// Starts what [`Port::call`] does.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the destination does not suit the class, or the port cannot carry it.
+    pub fn call(&mut self, destination: Destination, request: &Mad, token: T) -> Result<RequestId> {
+        Ok(self.ask(self.port.raw(destination, request)?, token))
+    }
+
+    /// Starts what [`Port::counters`] does. See [`Reply::into_counters`].
+    ///
+    /// # Errors
+    ///
+    /// It fails if the port cannot carry the performance class.
+    pub fn counters(
+        &mut self,
+        ports: impl IntoIterator<Item = (Destination, u8)>,
+        options: CounterOptions,
+        token: T,
+    ) -> Result<RequestId> {
+        let job = self.port.counters_job(Vec::from_iter(ports), options)?;
+        Ok(self.submit(job.map(Ok), Content::Counters, token))
+    }
+
+    /// Starts what [`Port::table_where`] does. See [`Reply::records`].
+    ///
+    /// # Errors
+    ///
+    /// It fails if the port has no subnet manager.
+    pub fn table<R: Record>(&mut self, filter: &Filter<R>, token: T) -> Result<RequestId> {
+        let job = self.port.table_job(None, filter.pattern(), filter.mask())?;
+        Ok(self.submit(job, Content::Records, token))
+    }
+
+    /// Starts what [`Port::table_from`] does.
+    ///
+    /// # Errors
+    ///
+    /// It fails if `sa` has a directed route.
+    pub fn table_from<R: Record>(
+        &mut self,
+        sa: Destination,
+        filter: &Filter<R>,
+        token: T,
+    ) -> Result<RequestId> {
+        let job = self.port.table_job(Some(sa), filter.pattern(), filter.mask())?;
+        Ok(self.submit(job, Content::Records, token))
+    }
+
+    /// Starts what [`Port::discover`] does, in the queue's window whatever the options say. See
+    /// [`Reply::into_fabric`].
+    ///
+    /// # Errors
+    ///
+    /// It fails if the port cannot send SMPs.
+    pub fn discover(&mut self, options: &Options, token: T) -> Result<RequestId> {
+        let job = self.port.discovery_job(self.port.plan(options)?);
+        Ok(self.submit(job, |fabric| Content::Fabric(Box::new(fabric)), token))
+    }
+
+    /// Starts what [`Server::receive`] does, for one request and without a timeout. See
+    /// [`Reply::message`]. Responding does not block.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the server is on another port than the queue.
+    pub fn receive(&mut self, server: &Server, token: T) -> Result<RequestId> {
+        if !Arc::ptr_eq(&server.port().connection, &self.port.connection) {
+            return Err(Error::stating(ErrorKind::InvalidInput, "the server is on another port"));
+        }
+        Ok(self.submit(server.job(None), Content::Message, token))
+    }
+
+    fn ask(&mut self, request: Request, token: T) -> RequestId {
+        self.submit(self.port.job(request), Content::Message, token)
+    }
+
+    fn submit<O: 'static>(
+        &mut self,
+        job: impl Job<Output = Result<O>> + Send + 'static,
+        content: fn(O) -> Content,
+        token: T,
+    ) -> RequestId {
+        let job = self.driver.submit(Box::new(job.map(move |outcome| outcome.map(content))));
+        self.tokens.insert(job, token);
+        RequestId(self.driver.group(), job)
+    }
+
+    /// Forgets a job of this queue and returns its token, or `None` if it has been returned
+    /// already. A Set that was sent may still take effect.
+    pub fn cancel(&mut self, RequestId(group, job): RequestId) -> Option<T> {
+        (group == self.driver.group() && self.driver.cancel(job))
+            .then(|| self.tokens.remove(&job))?
+    }
+
+    /// Returns a job that has ended, or `None` if no more can be done without waiting.
+    ///
+    /// After about a millisecond of calls in a row it also gives `None`, so that the rest of the loop
+    /// gets a turn. The descriptor is then readable anew, and the timeout zero.
+    pub fn poll(&mut self) -> Option<(T, Result<Reply>)> {
+        self.driver.poll().and_then(|progress| self.outcome(progress))
+    }
+
+    /// Blocks until a job ends, and returns it. It gives `None` if the queue is empty.
+    pub fn wait(&mut self) -> Option<(T, Result<Reply>)> {
+        self.driver.wait().and_then(|progress| self.outcome(progress))
+    }
+
+    /// Why the last [`poll`](Self::poll) could not read the port, as when its adapter is gone. Jobs
+    /// end with such an error, and an empty queue just goes quiet.
+    pub fn port_error(&self) -> Option<Error> {
+        let cause = Cause::Request(Failure::Receive(self.driver.read_error()?));
+        Some(self.port.local.error(cause))
+    }
+
+    /// How long the loop may wait before it calls [`poll`](Self::poll), or `None` if the queue is
+    /// empty. Any other call on the queue may change it.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.driver.timeout()
+    }
+
+    /// How many jobs have not been returned.
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    /// Whether every job has been returned.
+    pub fn is_empty(&self) -> bool {
+        self.tokens.is_empty()
+    }
+
+    fn outcome(&mut self, ended: Progress<Result<Content>>) -> Option<(T, Result<Reply>)> {
+        Some((self.tokens.remove(&ended.job)?, ended.output.map(Reply)))
+    }
+}
+
+/// The descriptor is readable when [`poll`](Queue::poll) has work. Under ibsim it does not show
+/// replies, and the timeout is short instead.
+impl<T> AsFd for Queue<T> {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.driver.kernel_descriptor()
+    }
+}
+
+impl<T> AsRawFd for Queue<T> {
+    fn as_raw_fd(&self) -> RawFd {
+        self.as_fd().as_raw_fd()
+    }
+}
+
+impl<T> fmt::Debug for Queue<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Queue").field("port", &self.port).field("len", &self.len()).finish()
+    }
+}

@@ -1,0 +1,168 @@
+//! Receiving requests and responding, and MADs that a program follows up itself.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::message::Message;
+use super::port::Port;
+use crate::client::error::Result;
+use crate::client::fault::{Cause, Fault, Subject};
+use crate::client::{Interest, Job, Receive, Sender};
+use crate::engine::{Failure, Transmit, Window};
+use crate::host::Agent;
+use crate::wire::packet::MAD_SIZE;
+use crate::wire::{Destination, Mad, class, method};
+
+/// Which requests a [`Server`] takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Service(Agent);
+
+impl Service {
+    /// The requests of a [class], in its usual version, that have one of these [method]s.
+    pub fn new(class: u8, methods: &[u8]) -> Self {
+        let bits = methods.iter().map(|&method| 1 << (method & !method::RESPONSE));
+        let methods = bits.fold(0, |all, bit| all | bit);
+        Self(Agent { methods, ..Agent::client(class, class::version(class), None) })
+    }
+
+    /// Names the vendor, which the classes 0x30 to 0x4f need.
+    pub fn oui(self, oui: u32) -> Self {
+        Self(Agent { oui, ..self.0 })
+    }
+
+    /// Takes this version of the class.
+    pub fn class_version(self, class_version: u8) -> Self {
+        Self(Agent { class_version, ..self.0 })
+    }
+}
+
+/// Serves one class on a port, beside that port's own requests.
+///
+/// Clones share the requests, so threads can serve together. The service ends with the last clone.
+///
+/// ```no_run
+/// use ibmad::{Port, Service, Status, method};
+///
+/// let server = Port::open_default()?.serve(Service::new(0x32, &[method::GET]).oui(0x00_1405))?;
+/// while let Ok(ping) = server.receive(None) {
+///     server.respond(&ping, ping.mad().response(Status::OK).with_data(b"pong")?)?;
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Server(Arc<Registration>);
+
+#[derive(Debug)]
+struct Registration {
+    port: Port,
+    agent: Agent,
+    id: u32,
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        self.port.connection.devices().for_class(self.agent.class).unregister(self.id);
+    }
+}
+
+impl Server {
+    /// Waits for a request, for ever if there is no `timeout`. Those that came while the port was
+    /// busy with other things are first: it keeps up to 256.
+    ///
+    /// # Errors
+    ///
+    /// It fails if nothing comes in time, a signal does, or the port is closed or gone.
+    pub fn receive(&self, timeout: Option<Duration>) -> Result<Message> {
+        self.port().run(Window::Single, self.job(timeout))
+    }
+
+    /// Sends a response, which usually starts as [`Mad::response`], to where `request` came from.
+    /// In a class with RMPP it may be longer than a MAD, if its RMPP header is marked as active.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the kernel refuses the response, or the port is closed or gone.
+    pub fn respond(&self, request: &Message, response: impl AsRef<[u8]>) -> Result<()> {
+        let (port, class) = (self.port(), request.mad().class());
+        let response = response.as_ref();
+        let mut buffer = port.connection.devices().buffer(class, &request.sender, response);
+        // A long response is sent in segments, and each waits for the timeout to be acknowledged.
+        let timeout_ms = if response.len() > MAD_SIZE { port.timing().timeout_ms } else { 0 };
+        let sent =
+            Sender::new(Arc::clone(&port.connection)).send_buffer(class, &mut buffer, timeout_ms);
+        sent.map_err(|failure| port.local.error(Cause::Request(failure)))
+    }
+
+    /// The port that it serves on.
+    pub fn port(&self) -> &Port {
+        &self.0.port
+    }
+
+    pub(super) fn job(
+        &self,
+        timeout: Option<Duration>,
+    ) -> impl Job<Output = Result<Message>> + use<> {
+        let (server, Agent { class, methods, oui, .. }) = (self.clone(), self.0.agent);
+        let oui = class::is_vendor_range2(class).then_some(oui);
+        Receive::new(Interest::Requests { class, methods, oui }, timeout).map(move |heard| {
+            let error = |failure| server.port().local.error(Cause::Request(failure));
+            heard.map(|request| Message::new(&request)).map_err(error)
+        })
+    }
+}
+
+/// # Servers and bare MADs
+impl Port {
+    /// Starts to serve a class.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the port cannot carry the class, or any process serves one of the methods.
+    pub fn serve(&self, Service(agent): Service) -> Result<Server> {
+        let registered = self.connection.devices().for_class(agent.class).register(&agent);
+        let refused = |errno| self.local.error(Cause::Register { class: agent.class, errno });
+        let id = registered.map_err(refused)?;
+        self.connection.keep_long_requests();
+        Ok(Server(Arc::new(Registration { port: self.clone(), agent, id })))
+    }
+
+    /// Sends a MAD once, with its own transaction id, and does not wait. If it is a request,
+    /// [`receive`](Self::receive) gives its reply or its timeout.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the destination does not suit the class, or the kernel refuses the MAD.
+    pub fn send(&self, destination: Destination, mad: &Mad) -> Result<()> {
+        let mut mad = self.with_own_key(mad);
+        let address = self.aim(destination, &mut mad)?;
+        let is_answered = !mad.is_response() && mad.method() != method::SEND;
+        let timeout_ms = if is_answered { self.timing().timeout_ms } else { 0 };
+        let subject = Some(Subject::of(&mad, &address));
+        let sent =
+            Sender::new(Arc::clone(&self.connection)).send(&Transmit { mad, address, timeout_ms });
+        sent.map_err(|failure| {
+            self.local.error(Fault { subject, ..Cause::Request(failure).into() })
+        })
+    }
+
+    /// Waits for the reply to any MAD of [`send`](Self::send), for ever if there is no `timeout`.
+    /// The reply may have any status.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Server::receive`] does. If such a MAD has timed out, the error has its
+    /// [`destination`](crate::Error::destination).
+    pub fn receive(&self, timeout: Option<Duration>) -> Result<Message> {
+        let heard = self.run(Window::Single, Receive::new(Interest::Answers, timeout));
+        let answer = heard.map_err(|failure| self.local.error(Cause::Request(failure)))?;
+        let message = Message::new(&answer);
+        if !answer.is_notice() {
+            return Ok(message);
+        }
+        let elapsed = Duration::from_millis(self.timing().timeout_ms.into());
+        let cause = Cause::Request(Failure::Timeout { tries: 1, elapsed, notice_was_late: false });
+        let subject = Some(Subject::of(message.mad(), &message.sender));
+        Err(self.local.error(Fault { subject, ..cause.into() }))
+    }
+}

@@ -1,0 +1,108 @@
+//! A handle's timeout, tries and keys.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::port::Port;
+use crate::client::timing::Timing;
+use crate::sys::wake::in_whole_ms;
+use crate::wire::class;
+
+#[derive(Clone)]
+pub(super) struct Settings {
+    timing: Timing,
+    /// By class.
+    keys: BTreeMap<u8, u64>,
+}
+
+impl Settings {
+    pub(super) const DEFAULT: Self = Self { timing: Timing::DEFAULT, keys: BTreeMap::new() };
+}
+
+/// Both classes of SMPs carry the M_Key.
+fn key_class(class: u8) -> u8 {
+    if class::is_smp(class) { class::SMP } else { class }
+}
+
+/// # Settings
+///
+/// Clones share their settings, so a `set_` method changes them all. A `with_` method gives a handle
+/// to the same port that has settings of its own.
+///
+/// ```no_run
+/// use std::time::Duration;
+///
+/// let port = ibmad::Port::open_default()?;
+/// let hasty = port.with_timeout(Duration::from_millis(50));
+/// let trusted = port.with_key(ibmad::class::SA, 1);
+/// # Ok::<(), ibmad::Error>(())
+/// ```
+impl Port {
+    /// Sets how long each try waits for its reply, rounded up to a millisecond. It starts as 1 s.
+    pub fn set_timeout(&self, timeout: Duration) {
+        self.settings.lock().timing.timeout_ms = in_whole_ms(Some(timeout)).max(1).unsigned_abs();
+    }
+
+    /// Sets how often a request is sent in all.
+    ///
+    /// Until this is called it is three times. A single call to an agent that has just used up its
+    /// tries then gets one, until the agent answers or a minute passes without a request.
+    pub fn set_tries(&self, tries: NonZeroU32) {
+        let timing = &mut self.settings.lock().timing;
+        (timing.tries, timing.are_tries_chosen) = (tries.get(), true);
+    }
+
+    /// Sets the [key](crate::Mad::with_key) that the requests of a [class] carry, such as the PM_Key
+    /// or the CC_Key. Each starts as 0.
+    pub fn set_key(&self, class: u8, key: u64) {
+        self.settings.lock().keys.insert(key_class(class), key);
+    }
+
+    /// Sets the M_Key that SMPs carry. It starts as 0.
+    pub fn set_m_key(&self, key: u64) {
+        self.set_key(class::SMP, key);
+    }
+
+    /// Sets the SM_Key with which tables are asked for. It starts as 0, for which the subnet
+    /// administrator shows only what this port's partitions may see.
+    pub fn set_sm_key(&self, key: u64) {
+        self.set_key(class::SA, key);
+    }
+
+    /// As [`set_timeout`](Self::set_timeout), for a new handle alone.
+    #[must_use]
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        self.changed(|port| port.set_timeout(timeout))
+    }
+
+    /// As [`set_tries`](Self::set_tries), for a new handle alone.
+    #[must_use]
+    pub fn with_tries(&self, tries: NonZeroU32) -> Self {
+        self.changed(|port| port.set_tries(tries))
+    }
+
+    /// As [`set_key`](Self::set_key), for a new handle alone.
+    #[must_use]
+    pub fn with_key(&self, class: u8, key: u64) -> Self {
+        self.changed(|port| port.set_key(class, key))
+    }
+
+    fn changed(&self, change: impl FnOnce(&Self)) -> Self {
+        let settings = Arc::new(Mutex::new(self.settings.lock().clone()));
+        let handle = Self { settings, ..self.clone() };
+        change(&handle);
+        handle
+    }
+
+    pub(super) fn timing(&self) -> Timing {
+        self.settings.lock().timing
+    }
+
+    pub(super) fn key(&self, class: u8) -> u64 {
+        self.settings.lock().keys.get(&key_class(class)).copied().unwrap_or(0)
+    }
+}

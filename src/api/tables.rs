@@ -1,0 +1,115 @@
+//! The subnet administrator's tables.
+
+use std::sync::Arc;
+
+use super::port::Port;
+use crate::client::Job;
+use crate::client::error::{Error, Result};
+use crate::client::fault::Cause;
+use crate::client::sa::{Records, TableFetch, TableQuery};
+use crate::engine::Window;
+use crate::host::status::SaRoute;
+use crate::wire::attribute::{Filter, Record};
+use crate::wire::id::is_unicast;
+use crate::wire::umad::{Address, GlobalRoute};
+use crate::wire::{Destination, Gid, Guid, class};
+
+/// The subnet administrator answers to this GUID in every subnet.
+const SA_GUID: Guid = Guid(0x0200_0000_0000_0002);
+
+/// # Tables
+impl Port {
+    /// Fetches a whole table from the subnet administrator.
+    ///
+    /// It is asked in the default partition, wherever that is in the port's P_Key table, and with a
+    /// global route header if the port needs one. The table must arrive within the time of all
+    /// tries together.
+    ///
+    /// ```no_run
+    /// use ibmad::attribute::NodeRecord;
+    ///
+    /// for node in ibmad::Port::open_default()?.table::<NodeRecord>()? {
+    ///     println!("{} {} {}", node.lid(), node.guid(), node.description());
+    /// }
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// It fails if the port has no subnet manager, no reply comes or the administrator refuses. A
+    /// table of more than 256 MiB fails, and so does one that ibsim has cut within a record.
+    pub fn table<R: Record>(&self) -> Result<Vec<R>> {
+        self.table_where(&Filter::new())
+    }
+
+    /// As [`table`](Self::table), for the records that match.
+    ///
+    /// ```no_run
+    /// use ibmad::attribute::{Filter, PathRecord};
+    ///
+    /// let filter = Filter::new().with(PathRecord::SOURCE_LID, 1).with(PathRecord::DESTINATION_LID, 5);
+    /// let paths = ibmad::Port::open_default()?.table_where(&filter)?;
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`table`](Self::table) does.
+    pub fn table_where<R: Record>(&self, filter: &Filter<R>) -> Result<Vec<R>> {
+        self.table_matching(filter.pattern(), filter.mask())
+    }
+
+    /// As [`table_where`](Self::table_where), from the administrator at `sa`, with exactly that
+    /// destination's service level, P_Key index and GID.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`table`](Self::table) does, and if `sa` has a directed route.
+    pub fn table_from<R: Record>(&self, sa: Destination, filter: &Filter<R>) -> Result<Vec<R>> {
+        let job = self.table_job(Some(sa), filter.pattern(), filter.mask())?;
+        Ok(self.run(Window::Single, job)?.read())
+    }
+
+    /// As [`table`](Self::table), for the records that equal `pattern` in the components of `mask`.
+    /// Bit N of that stands for the record's Nth field in the InfiniBand specification.
+    /// [`table_where`](Self::table_where) takes the fields by name.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`table`](Self::table) does.
+    pub fn table_matching<R: Record>(&self, pattern: &R, mask: u64) -> Result<Vec<R>> {
+        Ok(self.run(Window::Single, self.table_job(None, pattern, mask)?)?.read())
+    }
+
+    pub(super) fn table_job<R: Record>(
+        &self,
+        sa: Option<Destination>,
+        pattern: &R,
+        mask: u64,
+    ) -> Result<Fetch> {
+        self.require(class::SA, class::version(class::SA), None)?;
+        let (address, global_route) = match sa {
+            Some(sa) => (sa.general_services().ok_or_else(|| Error::new(Cause::NeedsLid))?, None),
+            None => self.sa_address().map(|(address, route)| (address, Some(route)))?,
+        };
+        let (pattern, sm_key) = (pattern.bytes(), self.key(class::SA));
+        let request =
+            TableQuery { attribute: R::ID, mask, pattern, sm_key }.request(address, self.timing());
+        let local = Arc::clone(&self.local);
+        let fetch = TableFetch::new(request, global_route);
+        Ok(Box::new(fetch.map(move |records| records.map_err(|fault| local.error(fault)))))
+    }
+
+    /// Where the subnet administrator is, and the global route for a port that needs one.
+    pub(super) fn sa_address(&self) -> Result<(Address, GlobalRoute)> {
+        let route = SaRoute::read(&self.local.entry).map_err(|e| self.local.unreadable(e))?;
+        let sa =
+            Destination::from_lid(route.lid).with_sl(route.sl).with_pkey_index(route.pkey_index);
+        let address = sa.general_services().filter(|address| is_unicast(address.lid));
+        let address = address.ok_or_else(|| self.local.error(Cause::NoSubnetManager))?;
+        Ok((address, GlobalRoute::to(Gid::new(route.subnet_prefix, SA_GUID))))
+    }
+}
+
+/// It is boxed so that its type does not depend on the record's.
+type Fetch = Box<dyn Job<Output = Result<Records>> + Send>;

@@ -1,0 +1,67 @@
+//! The few facts of a local port that requests depend on. They take a handful of files to read,
+//! where its whole attributes take one for each P_Key.
+
+use super::entry::PortEntry;
+use super::sysfs::optional;
+use crate::sys::Errno;
+use crate::wire::{Gid, PortState};
+
+/// The default partition, which the subnet administrator is in, without the bit of a full member.
+const DEFAULT_PARTITION: u32 = 0x7fff;
+const FULL_MEMBER: u32 = 0x8000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct PortStatus {
+    pub(crate) adapter: String,
+    pub(crate) number: u32,
+    pub(crate) state: PortState,
+    pub(crate) lid: u16,
+    pub(crate) sm_lid: u16,
+    pub(crate) is_infiniband: bool,
+}
+
+impl PortStatus {
+    pub(crate) fn read(entry: &PortEntry) -> Result<Self, Errno> {
+        Ok(Self {
+            adapter: String::from_utf8_lossy(&entry.adapter).into_owned(),
+            number: entry.number,
+            state: (entry.folder.number("state")? as u8).into(),
+            lid: entry.folder.number("lid")? as u16,
+            sm_lid: entry.folder.number("sm_lid")? as u16,
+            is_infiniband: entry.is_infiniband()?,
+        })
+    }
+}
+
+/// How a local port reaches the subnet administrator.
+pub(crate) struct SaRoute {
+    pub(crate) lid: u16,
+    pub(crate) sl: u8,
+    pub(crate) pkey_index: u16,
+    pub(crate) subnet_prefix: u64,
+}
+
+impl SaRoute {
+    pub(crate) fn read(entry: &PortEntry) -> Result<Self, Errno> {
+        Ok(Self {
+            lid: entry.folder.number("sm_lid")? as u16,
+            sl: entry.folder.number("sm_sl")? as u8,
+            pkey_index: default_pkey_index(entry)?.unwrap_or(0),
+            subnet_prefix: entry.gid()?.map_or(Gid::DEFAULT_PREFIX, Gid::prefix),
+        })
+    }
+}
+
+/// A subnet manager may put a tenant's partition first in the table. Full membership is preferred.
+fn default_pkey_index(entry: &PortEntry) -> Result<Option<u16>, Errno> {
+    let (folder, mut limited) = (entry.folder.join("pkeys"), None);
+    for index in 0..=u16::MAX {
+        match optional(folder.number(&index.to_string()))? {
+            Some(pkey) if pkey == DEFAULT_PARTITION | FULL_MEMBER => return Ok(Some(index)),
+            Some(DEFAULT_PARTITION) => limited = limited.or(Some(index)),
+            Some(_) => {}
+            None => break,
+        }
+    }
+    Ok(limited)
+}

@@ -1,8 +1,10 @@
 # docs/packaging.md describes the variables, and docs/testing.md the test targets.
 
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(PREFIX)/share/man
 
 CARGO ?= cargo
@@ -31,8 +33,9 @@ SHARED := $(LIBRARIES:%=$(BUILD)/libib%.so)
 STATIC := $(LIBRARIES:%=$(BUILD)/libib%.a)
 HEADERS := $(wildcard include/infiniband/*.h)
 PAGES := $(wildcard man/man*/*)
+MODULES = $(DATADIR)/libibmad-rs/compare
 
-.PHONY: all check install uninstall clean stage headers check-headers test-rust lint-rust
+.PHONY: all check install uninstall clean stage compare headers check-headers test-rust lint-rust
 .DELETE_ON_ERROR:
 .SECONDARY:
 # Each step prints one line. V=1 also shows the commands.
@@ -79,11 +82,13 @@ $(BUILD)/libib%.a: $(BUILD)/%.rust.a $(BUILD)/%.symbols
 		-R .llvmbc -R .llvmcmd --strip-unneeded $(BUILD)/ib$*.o
 	$(AR) rcsD $@ $(BUILD)/ib$*.o
 
+bin = "$(DESTDIR)$(BINDIR)"
+modules = "$(DESTDIR)$(MODULES)"
 lib = "$(DESTDIR)$(LIBDIR)"
 headers = "$(DESTDIR)$(INCLUDEDIR)/infiniband"
 man = "$(DESTDIR)$(MANDIR)"
 
-require_absolute_folders = $(foreach name,LIBDIR INCLUDEDIR MANDIR,\
+require_absolute_folders = $(foreach name,LIBDIR INCLUDEDIR MANDIR BINDIR DATADIR,\
 	$(if $(filter /%,$(firstword $($(name)))),,\
 		$(error $(name) must be an absolute path, not "$($(name))")))
 
@@ -103,10 +108,19 @@ $(call install_pkg_config,libib$1,$(VERSION_$1))
 
 endef
 
+define install_compare
+install -C -m 644 tools/compare/*.py $(modules)
+install -C -m 644 tools/compare/ibmad-compare.1 $(man)/man1
+sed -e 's|@BINDIR@|$(BINDIR)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@MODULES@|$(MODULES)|' \
+	-e 's|@VERSION@|$(VERSION)|' tools/compare/ibmad-compare.in >$(bin)/ibmad-compare
+chmod 755 $(bin)/ibmad-compare
+endef
+
 install: all
 	$(require_absolute_folders)
 	echo "Installing into $(DESTDIR)$(PREFIX)"
-	umask 022 && mkdir -p $(lib)/pkgconfig $(headers) $(man)/man3 $(man)/man7
+	umask 022 && mkdir -p $(lib)/pkgconfig $(headers) $(bin) $(modules) \
+		$(man)/man1 $(man)/man3 $(man)/man7
 	$(foreach library,$(LIBRARIES),$(call install_library,$(library)))
 	$(call install_pkg_config,libibmad-rs,$(VERSION))
 	install -C -m 644 $(STATIC) $(lib)
@@ -114,6 +128,7 @@ install: all
 	install -C -m 644 man/man3/* $(man)/man3
 	install -C -m 644 man/man7/* $(man)/man7
 	while read -r name page; do ln -sf $$page $(man)/man3/$$name || exit; done <man/links
+	$(install_compare)
 
 library_files = libib$1.so.$(VERSION_$1) $(call soname,$1) libib$1.so libib$1.a pkgconfig/libib$1.pc
 
@@ -124,6 +139,9 @@ uninstall:
 	rm -f $(addprefix $(headers)/,$(notdir $(HEADERS)))
 	rm -f $(addprefix $(man)/,$(PAGES:man/%=%))
 	while read -r name page; do rm -f $(man)/man3/$$name || exit; done <man/links
+	rm -f $(bin)/ibmad-compare $(man)/man1/ibmad-compare.1
+	rm -rf $(modules)
+	rmdir "$(DESTDIR)$(DATADIR)/libibmad-rs" 2>/dev/null || true
 
 clean:
 	rm -rf $(BUILD)
@@ -131,7 +149,12 @@ clean:
 # Each library is optimised on one core, so they are built side by side unless -j says otherwise.
 stage:
 	$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) install DESTDIR= \
-		PREFIX=$(STAGE) LIBDIR=$(STAGE)/lib INCLUDEDIR=$(STAGE)/include MANDIR=$(STAGE)/share/man
+		PREFIX=$(STAGE) LIBDIR=$(STAGE)/lib INCLUDEDIR=$(STAGE)/include MANDIR=$(STAGE)/share/man \
+		BINDIR=$(STAGE)/bin DATADIR=$(STAGE)/share
+
+# The only target that touches a real fabric, so no other may depend on it.
+compare: stage
+	$(STAGE)/bin/ibmad-compare $(ARGS)
 
 headers:
 	$(CARGO) run --locked --quiet --package headers -- .

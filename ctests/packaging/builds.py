@@ -12,7 +12,7 @@ from pathlib import Path
 from ..harness.workspace import ROOT, SetupError, output
 
 # The tests choose these themselves, whatever make was started with.
-INHERITED = r"MAKE.*|MFLAGS|PREFIX|(DEST|LIB|INCLUDE|MAN)DIR|LD_LIBRARY_PATH|PKG_CONFIG.*"
+INHERITED = r"MAKE.*|MFLAGS|PREFIX|(DEST|BIN|LIB|INCLUDE|DATA|MAN)DIR|LD_LIBRARY_PATH|PKG_CONFIG.*"
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not re.fullmatch(INHERITED, k)}
 ENVIRONMENT["LC_ALL"] = "C.UTF-8"
 

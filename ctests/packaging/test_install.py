@@ -19,10 +19,10 @@ NOBODY = 65534
 def test_folders_links_modes_and_uninstall():
     root = builds.folder() / "with space"
     variables = [f"DESTDIR={root}", "PREFIX=/opt/ib", "LIBDIR=/opt/ib/lib64"]
-    variables += ["INCLUDEDIR=/headers", "MANDIR=/manual"]
+    variables += ["INCLUDEDIR=/headers", "MANDIR=/manual", "BINDIR=/programs"]
     run("sh", "-c", 'umask 077; make install "$@"', "sh", *variables, cwd=ROOT)
 
-    assert {path.name for path in root.iterdir()} == {"opt", "headers", "manual"}
+    assert {path.name for path in root.iterdir()} == {"opt", "headers", "manual", "programs"}
     assert files(root / "headers") == files(ROOT / "include")
     lib = root / "opt/ib/lib64"
     for name, soname in SONAMES.items():
@@ -35,10 +35,15 @@ def test_folders_links_modes_and_uninstall():
         "pkg-config", "--cflags", "--libs", "libibmad", PKG_CONFIG_LIBDIR=f"{lib}/pkgconfig"
     )
     assert flags.split() == ["-I/headers", "-L/opt/ib/lib64", "-libmad", "-libumad"]
+    assert str(root) not in (root / "programs/ibmad-compare").read_text()
+    assert f"({lib})" in " ".join(
+        run(root / "programs/ibmad-compare", "--help", COLUMNS="500").split()
+    )
 
     (root / "headers/infiniband/verbs.h").touch()
     make(ROOT, "uninstall", *variables, "CARGO=false")
     assert files(root) == {"headers/infiniband/verbs.h"}
+    assert not (root / "opt/ib/share/libibmad-rs").exists()
 
 
 def test_a_relative_prefix_is_refused():

@@ -22,7 +22,7 @@ def test_no_file_has_a_path_of_rdma_core(packages):
     assert "/usr/include/libibmad-rs/infiniband/mad.h\n" in paths
     assert "/crate-licenses/nix/LICENSE\n" in paths
     shared = [path for path in paths.split() if "libibmad-rs" not in path]
-    elsewhere = r"^/usr/(lib/\.build-id|share/man/man[37]/(?!umad_|ibnd_))"
+    elsewhere = r"^/usr/(bin/ibmad-compare|lib/\.build-id|share/man/man[137]/(?!umad_|ibnd_))"
     for path in shared:
         assert re.search(elsewhere, path)
 

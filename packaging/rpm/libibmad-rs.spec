@@ -3,7 +3,7 @@
 %global private_libdir %{_libdir}/%{name}
 %global loader_entry %{_sysconfdir}/ld.so.conf.d/%{name}-%{_arch}.conf
 # Undoing the Makefile's path mapping lets rpm find the sources for the debugsource package.
-%global variables PREFIX=%{_prefix} LIBDIR=%{private_libdir} INCLUDEDIR=%{_includedir}/%{name} MANDIR=%{_mandir} RUSTFLAGS="$RUSTFLAGS --remap-path-prefix=$PWD=$PWD"
+%global variables PREFIX=%{_prefix} BINDIR=%{_bindir} DATADIR=%{_datadir} LIBDIR=%{private_libdir} INCLUDEDIR=%{_includedir}/%{name} MANDIR=%{_mandir} RUSTFLAGS="$RUSTFLAGS --remap-path-prefix=$PWD=$PWD"
 
 Name:           libibmad-rs
 Version:        1.2.0
@@ -19,12 +19,14 @@ BuildRequires:  cargo
 BuildRequires:  gcc
 BuildRequires:  make
 BuildRequires:  rust >= 1.85
+Recommends:     infiniband-diags
 
 %description
 libibumad and libibmad send InfiniBand management datagrams and decode the
 replies, and libibnetdisc discovers a subnet. This implementation has the binary
 interface of rdma-core's. While it is installed, programs such as OpenSM and
-infiniband-diags use it instead.
+infiniband-diags use it instead. ibmad-compare shows whether those tools print
+the same on both.
 
 %package devel
 Summary:        Headers and manual pages for %{name}
@@ -48,6 +50,7 @@ done
 %make_install %{variables}
 mkdir -p %{buildroot}%{_sysconfdir}/ld.so.conf.d
 echo %{private_libdir} >%{buildroot}%{loader_entry}
+sed -i '1s|env python3|python3|' %{buildroot}%{_bindir}/ibmad-compare
 # rdma-core has pages of these names. Ours remain under the names of their topics.
 rm %{buildroot}%{_mandir}/man3/umad_* %{buildroot}%{_mandir}/man3/ibnd_*
 
@@ -64,6 +67,9 @@ make check CARGO='cargo --offline'
 %{loader_entry}
 %dir %{private_libdir}
 %{private_libdir}/*.so.*
+%{_bindir}/ibmad-compare
+%{_datadir}/%{name}
+%{_mandir}/man1/*
 %{_mandir}/man7/*
 
 %files devel

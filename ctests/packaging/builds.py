@@ -62,10 +62,10 @@ def pkg_config(prefix: Path, *arguments: str) -> list[str]:
     return run("pkg-config", *arguments, PKG_CONFIG_LIBDIR=f"{prefix}/lib/pkgconfig").split()
 
 
-def release(target: str, **variables: str) -> Path:
+def release(target: str, source: Path = ROOT, **variables: str) -> Path:
     """The folder that `make dist`, `make deb` or `make rpm` has filled."""
     dist = folder()
-    make(ROOT, target, f"DIST={dist}", f"PACKAGE_BUILD={folder()}", **variables)
+    make(source, target, f"DIST={dist}", f"PACKAGE_BUILD={folder()}", **variables)
     return dist
 
 

@@ -22,6 +22,7 @@ ENVIRONMENT = {
 STOCK = ["libibmad5", "libibnetdisc5t64", "libibumad3"]
 STOCK_DEVELOPMENT = ["libibmad-dev", "libibnetdisc-dev", "libibumad-dev"]
 LOADER_TRACE = "/tmp/loader-trace"
+THE_SAME = "\nVerdict: the same.\n0\n"
 
 
 def dependents(listing: str) -> list[str]:
@@ -38,7 +39,7 @@ class Chroot:
 
     def run(self, script: str, cwd: Path | None = None) -> str:
         """Run shell commands. `cwd` is a folder of the chroot, by its path outside."""
-        inside = Path("/", (cwd or self.root).relative_to(self.root))
+        inside = self.inside(cwd or self.root)
         # rpm runs scriptlets only where the root is a mount point.
         mount_root = 'mount --bind "$0" "$0" && exec "$@"'
         return output(
@@ -62,16 +63,28 @@ class Chroot:
     def source(self, *tarballs: Path) -> Path:
         return builds.unpack(self.folder() / "source", *tarballs)
 
-    def stock_tools(self) -> list[str]:
-        """Check the chroot's ibqueryerrors on ibsim, and name the three libraries it loaded."""
+    def on_ibsim(self, command: str) -> str:
+        """Run one command on a simulated subnet, where one port has errors."""
         with Fabric(product(), relayed=False) as fabric:
             fabric.preset_counters(['PerformanceSet "leaf2"[3] PortCounters.SymbolErrorCounter=77'])
-            text = self.run(
-                "shim=$(ls /usr/lib/*/umad2sim/libumad2sim.so); LD_PRELOAD=$shim LD_DEBUG=libs "
-                f"IBSIM_SOCKNAME={fabric.entrance} SIM_HOST=host1 "
-                f"ibqueryerrors --skip-sl 2>{LOADER_TRACE} || test $? = 1",
+            return self.run(
+                "shim=$(ls /usr/lib/*/umad2sim/libumad2sim.so); LD_PRELOAD=$shim "
+                f"IBSIM_SOCKNAME={fabric.entrance} SIM_HOST=host1 {command}",
                 self.folder(),
             )
+
+    def inside(self, path: Path) -> Path:
+        return Path("/", path.relative_to(self.root))
+
+    def compare(self, command: str) -> str:
+        """What an ibmad-compare prints on ibsim, and then its exit status."""
+        return self.on_ibsim(f"{command} 2>&1 && echo 0 || echo $?")
+
+    def stock_tools(self) -> list[str]:
+        """Check the chroot's ibqueryerrors on ibsim, and name the three libraries it loaded."""
+        text = self.on_ibsim(
+            f"LD_DEBUG=libs ibqueryerrors --skip-sl 2>{LOADER_TRACE} || test $? = 1"
+        )
         assert "port 3: [SymbolErrorCounter == 77]" in text, text
         loaded = rf"sed -En 's/.*calling init: (.*libib(u?mad|netdisc)\.so.*)/\1/p' {LOADER_TRACE}"
         return sorted(self.run(f"realpath $({loaded})").split())

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from ..harness.workspace import ROOT
 from . import builds
-from .chroot import STOCK, STOCK_DEVELOPMENT, dependents
+from .chroot import STOCK, STOCK_DEVELOPMENT, THE_SAME, dependents
 
 RUNTIME = {
     "umad": "libibumad3-rs",
@@ -14,6 +15,7 @@ RUNTIME = {
     "common": "libibcommon1",
 }
 REPLACEMENTS = sorted(name for name in RUNTIME.values() if name.endswith("-rs"))
+LAST_RELEASE, LAST_VERSION = "801a8c1", "1.1.0-1"
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +84,66 @@ def test_stock_tools_and_new_programs_use_ours(swapped):
         page = f"/usr/share/man/man3/{name}.3.gz"
         swapped.run(f"gzip --test --force {page}")
         assert swapped.owners([page]) == [owner]
+
+
+def unpack(chroot, folder):
+    """The tree of all the packages in a folder, by its path inside."""
+    chroot.run("for file in *.deb; do dpkg-deb -x $file tree; done", folder)
+    return chroot.inside(folder / "tree")
+
+
+def test_ibmad_compare_runs_before_anything_is_installed(dist, chroot):
+    chroot.apt("install python3")
+    tree = unpack(chroot, chroot.folder(*installable(dist)))
+    said = chroot.compare(f"{tree}/usr/bin/ibmad-compare")
+    assert said.endswith(THE_SAME) and said.count(f"  {tree}/usr/lib/") == 3, said
+
+
+def test_ibmad_compare_asks_for_debian_s_libraries_once_they_are_replaced(swapped):
+    assert re.search(r"already the system's.*\n2\n$", swapped.compare("ibmad-compare"))
+    downloads = swapped.folder()
+    swapped.apt(f"download {' '.join(STOCK)}", downloads)
+    said = swapped.compare(f"ibmad-compare --system {unpack(swapped, downloads)}")
+    assert said.endswith(THE_SAME), said
+    assert swapped.owners(["/usr/share/man/man1/ibmad-compare.1.gz"]) == ["ibmad-compare"]
+
+
+@pytest.fixture(scope="module")
+def last_dist():
+    """The last release's packages. They are not optimised, which takes most of a build's time."""
+    source = builds.folder() / "source"
+    builds.run("git", "clone", "--quiet", "--no-checkout", ROOT, source)
+    builds.run("git", "checkout", "--quiet", LAST_RELEASE, cwd=source)
+    profile = {"OPT_LEVEL": "0", "LTO": "off", "DEBUG": "false"}
+    variables = {f"CARGO_PROFILE_RELEASE_{name}": value for name, value in profile.items()}
+    return builds.release("deb", source, DEB_BUILD_OPTIONS="nocheck nostrip", **variables)
+
+
+def test_an_upgrade_from_the_last_release_and_the_way_back(dist, last_dist, chroot):
+    def versions():
+        query = f"dpkg-query --show --showformat '${{Version}} ' {' '.join(REPLACEMENTS)}"
+        return set(chroot.run(query).split())
+
+    chroot.apt("install ./*.deb", chroot.folder(*installable(last_dist)))
+    try:
+        assert (chroot.owners(chroot.stock_tools()), versions()) == (REPLACEMENTS, {LAST_VERSION})
+        work = chroot.folder(builds.CONSUMER / "consumer.c")
+        chroot.run(f"cc consumer.c $(pkg-config --cflags --libs {builds.CONSUMER_MODULES})", work)
+
+        chroot.apt("install ./*.deb", chroot.folder(*installable(dist)))
+        assert chroot.owners(chroot.stock_tools()) == REPLACEMENTS
+        assert LAST_VERSION not in versions()
+        assert chroot.run("./a.out", work) == builds.CONSUMER_OUTPUT
+
+        chroot.apt("remove libibnetdisc5-rs")
+        mixed = ["libibmad5-rs", "libibnetdisc5t64", "libibumad3-rs"]
+        assert chroot.owners(chroot.stock_tools()) == mixed
+    finally:
+        chroot.apt("install libibumad3 libibmad5")
+    assert chroot.owners(chroot.stock_tools()) == STOCK
+    chroot.apt("purge '~nlibibcommon' '~nlibibnetdisc5-rs'")
+    assert chroot.owners(chroot.stock_tools()) == STOCK
+    assert chroot.run("find /etc /usr -name '*libibmad-rs*' -o -name 'ibmad-compare*'") == ""
 
 
 def test_every_dependent_still_installs(swapped):

@@ -2,6 +2,7 @@
 
 import filecmp
 import re
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 from ..harness.workspace import ROOT
@@ -35,11 +36,27 @@ def test_offline_builds_of_the_tarball_and_of_a_clone_are_identical(tarballs):
     assert filecmp.cmpfiles(unpacked, clone, names, shallow=False)[0] == names
 
 
-def test_the_crate_packs_and_builds_alone(tarballs, tmp_path):
-    source = builds.unpack(tmp_path, tarballs[0])
-    run("cargo", "package", "--locked", cwd=source)
+def test_the_crate_is_ready_to_publish(tarballs, tmp_path):
+    source = builds.unpack(tmp_path / "source", tarballs[0])
+    said = run("sh", "-c", "cargo package --locked 2>&1", cwd=source)
+    assert "warning" not in said, said
     (crate,) = source.glob("target/package/*.crate")
-    assert f"{crate.stem}/src/lib.rs" in run("tar", "-tf", crate).split()
+    assert crate.stat().st_size < 10 << 20, "the registry's limit"
+
+    alone = builds.unpack(tmp_path / "alone", crate)
+    assert {path.name for path in alone.iterdir()} == {
+        *("Cargo.toml", "Cargo.toml.orig", "Cargo.lock", "src", "examples", "tests", "docs"),
+        *("README.md", "CHANGELOG.md", "LICENSE-MIT", "LICENSE-APACHE"),
+    }
+    package = tomllib.loads((alone / "Cargo.toml").read_text())["package"]
+    assert package.get("publish", True) and len(package["keywords"]) <= 5
+    # Distributions run a crate's tests from the registry's file.
+    check = "cargo check --locked --all-features --all-targets"
+    run(*check.split(), cwd=alone, CARGO_TARGET_DIR=str(source / "target"))
+
+
+def test_a_packager_needs_no_async_runtime(tarballs):
+    assert "/vendor/tokio" not in run("tar", "-tf", tarballs[1])
 
 
 def test_every_linked_crate_is_listed_with_its_licence():

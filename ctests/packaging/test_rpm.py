@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from . import builds
+from .chroot import THE_SAME
 
 
 @pytest.fixture(scope="module")
@@ -28,12 +29,16 @@ def test_no_file_has_a_path_of_rdma_core(packages):
 
 
 def test_install_and_erase(chroot, packages):
-    chroot.apt("install rpm")
+    chroot.apt("install rpm python3")
     stock = chroot.stock_tools()
     work = chroot.folder(*packages, builds.CONSUMER / "consumer.c")
     chroot.run("rpm --install --nodeps *.rpm", work)
     try:
         ours = chroot.stock_tools()
+        refusal = chroot.compare("ibmad-compare")
+        advice = re.search(r"already the system's.* (--system /\S+)\n2\n$", refusal)
+        assert advice, refusal
+        assert chroot.compare(f"ibmad-compare {advice[1]}").endswith(THE_SAME)
         said = chroot.run(
             "export PKG_CONFIG_PATH=$(cat /etc/ld.so.conf.d/libibmad-rs-*.conf)/pkgconfig\n"
             f"cc consumer.c $(pkg-config --cflags --libs {builds.CONSUMER_MODULES}); ./a.out",

@@ -175,7 +175,7 @@ def twins():
     ids=["mute", "no counters", "refusing", "wrong port", "twins", "lossy", "hidden"],
 )
 def test_a_sick_fabric_is_the_same_but_for_what_is_deliberate(host, settings, named):
-    ran = Site(["ibstat", "sminfo", *FABRIC_TOOLS], QUICK).on_mock(host, MOCK_HCA=settings)
+    ran = Site(["ibstat", "perfquery", *FABRIC_TOOLS], QUICK).on_mock(host, MOCK_HCA=settings)
     assert_same(ran)
     assert not named or re.search(rf" deliberate .*\n +.*{named}", ran.text), ran.text
 

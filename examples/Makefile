@@ -5,9 +5,9 @@ CFLAGS ?= -O2 -Wall -Wextra
 PKG_CONFIG ?= pkg-config
 MODULES = libibmad libibumad
 
-all: $(OUT)/local_counters $(OUT)/poll_ports $(OUT)/sweep
+all: $(OUT)/health $(OUT)/local_counters $(OUT)/poll_ports $(OUT)/sweep
 
-$(OUT)/sweep: MODULES += libibnetdisc
+$(OUT)/health $(OUT)/sweep: MODULES += libibnetdisc
 
 $(OUT)/%: %.c
 	flags=$$($(PKG_CONFIG) --cflags --libs $(MODULES)) && \

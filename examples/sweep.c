@@ -6,6 +6,7 @@
  *   sweep [-C adapter] [-P port] [-t timeout_ms] [-w window] [-y m_key]
  *
  * Dead ports do not fail the sweep: they show as infiniband_port_up 0 or infiniband_port_peer_up 0.
+ * A port whose LID is also another's is not asked, since either of them might answer.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -13,13 +14,15 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <locale.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <wchar.h>
 
-#include <infiniband/ibnetdisc.h>
+#include <infiniband/ibnetdisc_ext.h>
 #include <infiniband/mad_ext.h>
 
 enum { STATE_UNKNOWN, STATE_DOWN };
@@ -27,6 +30,7 @@ enum { STATE_UNKNOWN, STATE_DOWN };
 static struct port {
 	const ibnd_port_t *peer;
 	unsigned state;
+	bool shares_lid;
 	ib_portid_t agent;
 	char *labels;
 } *ports;
@@ -75,9 +79,25 @@ static char *labels_of(const char *prefix, const ibnd_node_t *node, int number)
 	return labels;
 }
 
-/* Lists the ports that are linked, and those that did not tell whether they are. */
-static void list_ports(const ibnd_fabric_t *fabric)
+/* The base LIDs that reach two ports. Where two ranges overlap, that is the higher one's. */
+static const bool *shared_lids(ibnd_fabric_t *fabric)
 {
+	static bool is_shared[UINT16_MAX + 1];
+	struct ibnd_problem *problems;
+
+	if (ibnd_problems(fabric, &problems) < 0)
+		err(1, "cannot check the LIDs");
+	for (struct ibnd_problem *p = problems; p; p = p->next)
+		if (p->kind == IBND_PROBLEM_DUPLICATE_LID)
+			is_shared[MAX(p->port->base_lid, p->other->base_lid)] = true;
+	free(problems);
+	return is_shared;
+}
+
+/* Lists the ports that are linked, and those that did not tell whether they are. */
+static void list_ports(ibnd_fabric_t *fabric)
+{
+	const bool *is_shared = shared_lids(fabric);
 	size_t most = 1;
 
 	for (ibnd_node_t *node = fabric->nodes; node; node = node->next)
@@ -88,12 +108,14 @@ static void list_ports(const ibnd_fabric_t *fabric)
 		for (int number = 1; number <= node->numports; number++) {
 			ibnd_port_t *seen = node->ports[number];
 			unsigned state = seen ? mad_get_field(seen->info, 0, IB_PORT_STATE_F) : STATE_UNKNOWN;
+			uint16_t lid = seen && node->type != IB_NODE_SWITCH ? seen->base_lid : node->smalid;
 			struct port *port = &ports[port_count];
 
 			if (state == STATE_DOWN || (!seen && node->type != IB_NODE_SWITCH))
 				continue;
+			/* An entry without a LID fails, and sends nothing. */
 			*port = (struct port){ .peer = seen ? seen->remoteport : NULL, .state = state,
-					       .agent.lid = seen ? seen->base_lid : node->smalid,
+					       .shares_lid = is_shared[lid], .agent.lid = is_shared[lid] ? 0 : lid,
 					       .labels = labels_of("", node, number) };
 			counters[port_count++] = (struct mad_port_counters){ .dest = &port->agent, .port = number };
 		}
@@ -128,6 +150,10 @@ static void print_metrics(void)
 	declare("up", "gauge", "Whether the port's counters could be read.");
 	EACH_PORT(i)
 		printf("infiniband_port_up{%s} %d\n", ports[i].labels, !counters[i].error);
+	declare("duplicate_lid", "gauge", "A port that was not asked, because another has its LID.");
+	EACH_PORT(i)
+		if (ports[i].shares_lid)
+			printf("infiniband_port_duplicate_lid{%s} 1\n", ports[i].labels);
 	declare("peer_up", "gauge", "Whether the node at the far end of the link answers.");
 	EACH_PORT(i)
 		if (ports[i].state != STATE_UNKNOWN)

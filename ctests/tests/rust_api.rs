@@ -233,7 +233,14 @@ fn cache_files() -> Result<()> {
     };
     let found = Port::open_default()?.discover(&Options::new())?;
     assert_eq!((found.nodes().len(), found.links().count(), found.problems().len()), (35, 36, 0));
+    let mut new_nodes = 0;
+    let again = Port::open_default()?.discover_with(&Options::new(), |event| {
+        new_nodes +=
+            usize::from(matches!(event, ibmad::discovery::Event::Arrived { is_new: true, .. }));
+    })?;
+    assert_eq!((new_nodes, found.diff(&again)), (35, vec![]));
     found.save("fabric.cache")?;
+    assert!(found.save_new("fabric.cache").is_err());
     let loaded = Fabric::load("fabric.cache")?;
     assert_eq!(cables(&loaded), cables(&found));
     assert_eq!(loaded.port_by_lid(41).unwrap().node().description().to_string(), "leaf0-2");

@@ -10,7 +10,7 @@ from ..harness.symbols import compile_text, exports, prototypes
 HEADERS = (
     *("common.h", "mad.h", "mad_ext.h", "mad_osd.h", "umad.h", "umad_cm.h", "umad_sa.h"),
     *("umad_sa_mcm.h", "umad_sm.h", "umad_str.h", "umad_types.h"),
-    *("ibnetdisc.h", "ibnetdisc_osd.h"),
+    *("ibnetdisc.h", "ibnetdisc_ext.h", "ibnetdisc_osd.h"),
 )
 LIBRARIES = ("ibcommon", "ibmad", "ibnetdisc", "ibumad")
 

@@ -38,7 +38,7 @@ def test_it_is_on_the_page_of_its_function(name):
     assert re.search(rf"^\.SH EXAMPLES$.*\b{name}\(", page, re.M | re.S)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "ibnd_discover_fabric"])
+@pytest.mark.parametrize("name", [name for name in NAMES if not name.startswith("ibnd_")])
 def test_what_it_prints(name, launcher):
     ran = mock.run([*launcher, program(name), "5"], MOCK_HCA="records=10")
     assert (ran.status, ran.stderr) == (0, "")
@@ -54,6 +54,18 @@ def test_discovery_prints_each_cable_from_both_ends(launcher):
         for node in subnet.nodes
         for number, (peer, its_number) in node.peers.items()
     )
+
+
+def test_a_narrow_link_is_a_problem_and_a_change(launcher):
+    sound, narrow = subnets.small(), subnets.small().spoil("host", 20, subnets.Fault.SLOW_LINKS)
+    before, after = Model(sound), Model(narrow)
+    ran = after.run([*launcher, program("ibnd_problems")])
+    assert re.fullmatch(r".* runs at 1X HDR, .*\n0 other problems\n", ran.stdout)
+    assert before.run([program("ibnd_diff")]).stdout == ""
+    (before.folder / "last.cache").rename(after.folder / "last.cache")
+    ran = after.run([*launcher, program("ibnd_diff")])
+    assert (ran.status, ran.stderr) == (0, "")
+    assert re.fullmatch(r"the link .* is 1X, and was 4X\n", ran.stdout)
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "mad_get_field"])

@@ -167,6 +167,23 @@ def test_ports_that_give_no_port_info_are_down():
     assert [swept["switch0", port]["up"] for port in (1, 2, 3, 4)] == [0] * 4
 
 
+@pytest.mark.parametrize(("owner", "lmc", "offset"), [("host", 0, 0), ("host", 2, 3), ("leaf", 0, 0)])
+def test_no_port_shows_anothers_counters(owner, lmc, offset):
+    subnet = subnets.small()
+    first, second = subnet.named(owner)[1], subnet.named("host")[-1]
+    first.lid, first.lmc, second.lid = 400, lmc, 400 + offset
+    swept = metrics(Model(subnet).run([program()]).stdout)
+    # A range is asked at its base LID, which is its own here.
+    unasked = [second] if offset else [first, second]
+    for node in subnet.nodes:
+        for port in node.peers:
+            got = swept[node.description.decode(), port]
+            if node in unasked:
+                assert (got["up"], got["duplicate_lid"], got.get("xmit_packets")) == (0, 1, None)
+            else:
+                assert got["xmit_packets"] == (1 << 40) + 1000 * node.lid + 4 * port + 2
+
+
 def test_the_window_is_kept():
     model = Model(subnets.small())
     given, default = (model.run([program(), *words], "latency=5000") for words in (["-w12"], []))

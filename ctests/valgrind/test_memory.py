@@ -6,6 +6,11 @@ from ..harness.workspace import CTESTS
 
 # These run again, with this folder's launcher.
 from ..tests.test_discovery import cached, test_a_saved_fabric_loads, test_every_node_is_found  # noqa: F401
+from ..tests.test_health import (  # noqa: F401
+    test_an_empty_fabric_has_one_problem,
+    test_each_change_has_its_nodes_and_ports,
+    test_each_problem_has_its_nodes_and_ports,
+)
 from ..tests.test_legacy import test_alone, test_counter_labels  # noqa: F401
 from ..tests.test_local_counters import *  # noqa: F403
 from ..tests.test_netdisc import test_a_program  # noqa: F401

@@ -35,6 +35,8 @@ FAULTS = {
         "PortXmitDiscardDetails.PortSwHOQLifetimeLimitDiscards": 250,
     },
 }
+# In a MAD: the classes of SMPs, PortInfo's number, and its LinkWidthEnabled with two of its values.
+SMP_CLASSES, PORT_INFO, WIDTHS_ENABLED, ONLY_2X, UP_TO_4X = (0x01, 0x81), 0x15, 64 + 29, 0x10, 0x13
 # Each command, with its exit status. That of ibqueryerrors says that it found errors.
 TOUR = {
     "ibstat": 0,
@@ -59,6 +61,12 @@ def counters() -> Iterator[str]:
         yield from (f"PerformanceSet {place} {name}={value}" for name, value in values.items())
 
 
+def slow_link(_lid: int, mad: bytearray) -> None:
+    """ibsim runs every link at its best. So the ends of the one 2X link, host5's, claim more."""
+    if mad[1] in SMP_CLASSES and mad[17] == PORT_INFO and mad[WIDTHS_ENABLED] == ONLY_2X:
+        mad[WIDTHS_ENABLED] = UP_TO_4X
+
+
 def heading(text: str) -> None:
     print(f"\n\033[1m{text}\033[0m" if sys.stdout.isatty() else f"\n{text}")
 
@@ -71,7 +79,22 @@ def require(name: str, ran: Outcome, status: int | None) -> None:
         raise SetupError(f"{name} ended with status {ran.status}: {ran.stderr}")
 
 
-def tour(fabric: Fabric, sweep: Path) -> None:
+def show_health(fabric: Fabric, health: Path) -> None:
+    def show(*arguments: str) -> None:
+        heading(f"$ {' '.join(['health', *arguments])}    # examples/health.c")
+        ran = fabric.run([health, *arguments])
+        print(ran.stdout, end="")
+        require("health", ran, 1)
+
+    show()
+    line = "ibnetdiscover --cache before"
+    heading(f"$ {line} >/dev/null    # Then host3 is unplugged.")
+    require(line, fabric.run_stock(line), 0)
+    fabric.console('Unlink "host3"')
+    show("before")
+
+
+def tour(fabric: Fabric, sweep: Path, health: Path) -> None:
     for line, status in TOUR.items():
         heading(f"$ {line}")
         ran = fabric.run_stock(line)
@@ -82,19 +105,20 @@ def tour(fabric: Fabric, sweep: Path) -> None:
     ran = fabric.run([sweep])
     require("sweep", ran, 0)
     print(*(line for line in ran.stdout.splitlines() if 'node="leaf1",port="3"' in line), sep="\n")
+    show_health(fabric, health)
     heading("Every program above loaded these files:")
     print(*(f"  {file}" for file in sorted(ran.mapped)), sep="\n")
     print("\n`make shell` opens a shell on the same fabric.")
 
 
-def shell(fabric: Fabric, sweep: Path) -> None:
+def shell(fabric: Fabric, sweep: Path, health: Path) -> None:
     tools = INFINIBAND.program("perfquery").parent
     heading("This shell is on host1. SIM_HOST=host5 puts a command on another node.")
-    print(f"Try: {'; '.join(TOUR)}; sweep\nLeave with `exit`.", flush=True)
+    print(f"Try: {'; '.join(TOUR)}; sweep; health\nLeave with `exit`.", flush=True)
     # IBSIM_SERVER_NAME would send the programs to some other simulator.
     inherited = {name: text for name, text in os.environ.items() if not name.startswith("IBSIM_")}
     env = inherited | fabric.environment(product())
-    env["PATH"] = f"{sweep.parent}:{tools}:{os.environ['PATH']}"
+    env["PATH"] = f"{sweep.parent}:{health.parent}:{tools}:{os.environ['PATH']}"
     env |= {"IBPATH": str(tools), "PS1": "fabric$ "}
     bash = shutil.which("bash")
     # Ctrl-C now belongs to the shell and its commands.
@@ -125,15 +149,16 @@ def main() -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, stop)
 
-    sweep = compiler.example("sweep", product())
+    sweep, health = (compiler.example(name, product()) for name in ("sweep", "health"))
     with Fabric(product(), TREE) as fabric:
         manager = fabric.outcome(fabric.manager)
         require("opensm", manager, None)
         fabric.preset_counters(list(counters()))
+        fabric.relay.edit = slow_link
         heading("OpenSM has brought up a fabric simulated by ibsim. It runs on:")
         used = [file for file in sorted(manager.mapped) if "netdisc" not in file.name]
         print(*(f"  {file}" for file in used), f"{LAYOUT}.", sep="\n")
-        (shell if options.shell else tour)(fabric, sweep)
+        (shell if options.shell else tour)(fabric, sweep, health)
 
 
 try:

@@ -19,7 +19,8 @@
  * in its nodes and ports, and `ibnd_cache_fabric` then saves them. It must leave the pointers and
  * the numbers of ports alone.
  *
- * Each bad node gets a line on stderr, which starts with `src/query_smp.c:` and a number. While
+ * Each bad node gets a line on stderr, which starts with `src/query_smp.c:` and a number.
+ * `ibnd_show_errors` turns those off, and `ibnd_problems` gives the same and more as data. While
  * libibmad's `ibdebug` is set, stdout tells of each port that is reached.
  *
  * THREADS

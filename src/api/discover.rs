@@ -6,7 +6,7 @@ use super::port::Port;
 use crate::client::Job;
 use crate::client::error::{Error, ErrorKind, Result};
 use crate::discovery::driver::{Discovery, Plan};
-use crate::discovery::{Fabric, Failure, Options, Problem};
+use crate::discovery::{Event, Fabric, Failure, Options, Problem};
 use crate::wire::class;
 
 /// # Discovery
@@ -31,8 +31,21 @@ impl Port {
     /// It fails if this port cannot send SMPs, or the start gives no usable NodeInfo. What goes
     /// wrong with other nodes becomes the fabric's [`problems`](Fabric::problems).
     pub fn discover(&self, options: &Options) -> Result<Fabric> {
+        self.discover_with(options, |_| {})
+    }
+
+    /// As [`discover`](Self::discover), and tells `observer` of each step, to show progress.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`discover`](Self::discover).
+    pub fn discover_with(
+        &self,
+        options: &Options,
+        observer: impl FnMut(Event<'_>),
+    ) -> Result<Fabric> {
         let plan = self.plan(options)?;
-        self.run(plan.window(), self.discovery_job(plan))
+        self.run(plan.window(), self.discovery_job(plan, observer))
     }
 
     pub(super) fn plan(&self, options: &Options) -> Result<Plan> {
@@ -41,9 +54,13 @@ impl Port {
         Ok(Plan::new(options.clone(), self.timing(), self.key(class::SMP), local_lid))
     }
 
-    pub(super) fn discovery_job(&self, plan: Plan) -> impl Job<Output = Result<Fabric>> + use<> {
+    pub(super) fn discovery_job<O: FnMut(Event<'_>)>(
+        &self,
+        plan: Plan,
+        observer: O,
+    ) -> impl Job<Output = Result<Fabric>> + use<O> {
         let local = Arc::clone(&self.local);
-        Discovery::new(plan, |_| {}).map(move |found| {
+        Discovery::new(plan, observer).map(move |found| {
             let (graph, problems) = found.map_err(|fault| local.error(fault))?;
             Fabric::new(graph, problems).map_err(|mut problems| {
                 local.note_silence();

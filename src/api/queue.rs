@@ -167,7 +167,7 @@ impl<T> Queue<T> {
     ///
     /// It fails if the port cannot send SMPs.
     pub fn discover(&mut self, options: &Options, token: T) -> Result<RequestId> {
-        let job = self.port.discovery_job(self.port.plan(options)?);
+        let job = self.port.discovery_job(self.port.plan(options)?, |_| {});
         Ok(self.submit(job, |fabric| Content::Fabric(Box::new(fabric)), token))
     }
 

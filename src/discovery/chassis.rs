@@ -4,7 +4,7 @@ use super::graph::{Graph, NodeEntry, NodeFacts, NodeIndex};
 use crate::wire::Guid;
 use crate::wire::text::{leading_number, until_nul};
 
-pub(crate) const MELLANOX: u32 = 0x2c9;
+pub(super) const MELLANOX: u32 = 0x2c9;
 const TOPSPIN: u32 = 0x5ad;
 const SILVERSTORM: u32 = 0x66a;
 
@@ -59,9 +59,13 @@ pub(crate) fn guid(graph: &Graph, node: &NodeEntry) -> Option<Guid> {
     })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Board {
+/// The kind of a board in a director.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Board {
+    /// Its chips have the ports on the front of the chassis.
     Line,
+    /// Its chips join the line boards.
     Spine,
 }
 
@@ -76,12 +80,17 @@ impl Board {
 }
 
 /// A chip's place in a Mellanox director.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Slot<'a> {
-    pub(crate) model: &'a [u8],
-    pub(crate) board: Board,
-    pub(crate) number: u8,
-    pub(crate) chip: u8,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Slot<'a> {
+    /// The model of the chassis, such as `IS5100`, as the chip's description has it.
+    pub model: &'a [u8],
+    /// The kind of board.
+    pub board: Board,
+    /// The number of the slot among those of its kind, from 1 on.
+    pub number: u8,
+    /// The chip's number on its board.
+    pub chip: u8,
 }
 
 impl<'a> Slot<'a> {

@@ -67,12 +67,13 @@ impl Crawl {
                 return false;
             }
         }
-        !self.is_done()
+        true
     }
 
-    /// Whether the result is whole. SMPs that are still in flight then do not matter.
+    /// Whether the result is whole, and every Get has had its outcome. A reply that comes after the
+    /// port is closed crashes ibsim's preload, or hangs it.
     pub(super) fn is_done(&self) -> bool {
-        self.0.is_done()
+        self.0.is_done() && self.0.survey.is_done()
     }
 
     pub(super) fn finish(self) -> (Graph, Vec<Problem>) {

@@ -1,17 +1,17 @@
-//! The result of discovery, and views of its nodes and ports.
+//! The result of discovery.
 
 use std::path::Path;
-use std::{fmt, io, ptr};
+use std::{fmt, io};
 
 use super::cache::error::CacheError;
 use super::cache::{self, file};
-use super::chassis;
-use super::graph::{Graph, NodeEntry, NodeIndex, PortEntry, PortIndex};
+use super::diff::{self, Change};
+use super::graph::{Graph, NodeIndex, PortIndex};
+use super::health::{self, Finding};
 use super::problem::Problem;
+use super::view::{Node, NodePort};
 use crate::client::error::Result;
-use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
-use crate::wire::id::is_unicast;
-use crate::wire::{Destination, Guid, NodeType, Route};
+use crate::wire::{Guid, Route};
 
 /// A subnet's nodes and cables, as they were when it was discovered.
 ///
@@ -63,14 +63,39 @@ impl Fabric {
         Ok(file::replace(path.as_ref(), &records)?)
     }
 
+    /// As [`save`](Self::save), but it never replaces a file.
+    ///
+    /// # Errors
+    ///
+    /// It fails if the file exists, or cannot be written.
+    pub fn save_new(&self, path: impl AsRef<Path>) -> Result<()> {
+        let records = cache::records(&self.graph).map_err(io::Error::from)?;
+        Ok(file::create(path.as_ref(), &records)?)
+    }
+
     /// The node where discovery started.
     pub fn start(&self) -> Node<'_> {
         self.node(self.start)
     }
 
+    /// The port through which that node was reached. A cache file does not keep it.
+    pub fn start_port(&self) -> Option<NodePort<'_>> {
+        self.start().destination().and(self.start().port(self.graph.start?.1))
+    }
+
+    /// The length of the longest route that was tried.
+    pub fn hops(&self) -> u32 {
+        self.graph.hops
+    }
+
+    /// The number of SMPs that the result rests on, without retries. 0 for a cache file.
+    pub fn smp_count(&self) -> u32 {
+        self.graph.queries
+    }
+
     /// All nodes, from the start outward.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> + ExactSizeIterator + Clone {
-        self.graph.nodes().map(|node| self.node(node))
+        Node::all(&self.graph)
     }
 
     /// The ports of all nodes, in the order of the nodes.
@@ -86,9 +111,43 @@ impl Fabric {
         })
     }
 
-    /// What went wrong on the way, in the order in which it was met.
+    /// What went wrong with discovery's own requests, in the order in which it was met.
+    /// [`diagnose`](Self::diagnose) tells what that means for the fabric.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
+    }
+
+    /// All that is wrong with the fabric, as far as what was read can show, from the start outward.
+    /// A healthy fabric has no finding. It sends nothing, and takes linear time.
+    ///
+    /// ```no_run
+    /// use ibmad::discovery::Options;
+    ///
+    /// let fabric = ibmad::Port::open_default()?.discover(&Options::new())?;
+    /// for finding in fabric.diagnose() {
+    ///     println!("{finding}");
+    /// }
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    pub fn diagnose(&self) -> Vec<Finding<'_>> {
+        health::findings(&self.graph)
+    }
+
+    /// What has changed from this fabric to a `later` one: nodes first, then cables, then ports.
+    /// A node is known by its GUID, so the two may have been discovered from different places. It
+    /// takes linear time.
+    ///
+    /// ```no_run
+    /// use ibmad::discovery::{Fabric, Options};
+    ///
+    /// let now = ibmad::Port::open_default()?.discover(&Options::new())?;
+    /// for change in Fabric::load("before.cache")?.diff(&now) {
+    ///     println!("{change}");
+    /// }
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    pub fn diff<'a>(&'a self, later: &'a Self) -> Vec<Change<'a>> {
+        diff::changes(&self.graph, &later.graph)
     }
 
     /// The node that has this node GUID.
@@ -99,6 +158,11 @@ impl Fabric {
     /// The node at the end of a route that begins at [`start`](Self::start).
     pub fn node_by_route(&self, route: &Route) -> Option<Node<'_>> {
         self.graph.node_at(route.ports()).map(|node| self.node(node))
+    }
+
+    /// The port at which such a route arrives. `None` if it has no hops.
+    pub fn port_by_route(&self, route: &Route) -> Option<NodePort<'_>> {
+        self.graph.port_at(route.ports()).map(|port| self.port(port))
     }
 
     /// The port that has this port GUID. For a switch that is port 0.
@@ -117,7 +181,7 @@ impl Fabric {
     }
 
     fn node(&self, id: NodeIndex) -> Node<'_> {
-        Node { graph: &self.graph, entry: &self.graph[id] }
+        Node::new(&self.graph, id)
     }
 
     fn port(&self, id: PortIndex) -> NodePort<'_> {
@@ -131,149 +195,3 @@ impl fmt::Debug for Fabric {
         out.debug_struct("Fabric").field("nodes", &nodes).field("problems", &self.problems).finish()
     }
 }
-
-/// A switch, a channel adapter or a router of a [`Fabric`].
-///
-/// Two views are equal if they show the same node of the same fabric.
-#[derive(Clone, Copy)]
-pub struct Node<'a> {
-    graph: &'a Graph,
-    entry: &'a NodeEntry,
-}
-
-impl<'a> Node<'a> {
-    /// The node GUID.
-    pub fn guid(&self) -> Guid {
-        self.entry.facts.guid
-    }
-
-    /// What kind of device it is.
-    pub fn node_type(&self) -> NodeType {
-        self.entry.facts.node_type
-    }
-
-    /// The name that it gives itself. It is empty if the node gave none.
-    pub fn description(&self) -> &'a NodeDescription {
-        &self.entry.facts.description
-    }
-
-    /// Its NodeInfo, as asked for at [`destination`](Self::destination).
-    pub fn info(&self) -> &'a NodeInfo {
-        &self.entry.facts.info
-    }
-
-    /// Its SwitchInfo, if it is a switch and gave one.
-    pub fn switch_info(&self) -> Option<&'a SwitchInfo> {
-        Some(&self.entry.facts.switch_info).filter(|&info| *info != SwitchInfo::default())
-    }
-
-    /// The GUID that all nodes in its chassis share: the system image GUID, less what some vendors
-    /// put into it for the slot. `None` if it has no system image GUID.
-    pub fn chassis_guid(&self) -> Option<Guid> {
-        chassis::guid(self.graph, self.entry)
-    }
-
-    /// The route by which it was found, for SMPs. `None` in a fabric from a cache file.
-    pub fn destination(&self) -> Option<Destination> {
-        self.entry.destination
-    }
-
-    /// Its ports by rising number: all of a switch, from port 0 on, and of any other node those
-    /// through which it was reached.
-    pub fn ports(&self) -> impl DoubleEndedIterator<Item = NodePort<'a>> + Clone + use<'a> {
-        let graph = self.graph;
-        self.entry.ports.iter().flatten().map(move |&port| NodePort::new(graph, port))
-    }
-
-    /// The one of [`ports`](Self::ports) that has this number.
-    pub fn port(&self, number: u8) -> Option<NodePort<'a>> {
-        self.entry.port(number).map(|port| NodePort::new(self.graph, port))
-    }
-}
-
-impl fmt::Debug for Node<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Node")
-            .field("guid", &self.guid())
-            .field("node_type", &self.node_type())
-            .field("description", self.description())
-            .finish_non_exhaustive()
-    }
-}
-
-impl PartialEq for Node<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        ptr::eq(self.entry, other.entry)
-    }
-}
-
-impl Eq for Node<'_> {}
-
-/// A port of a [`Node`].
-///
-/// Two views are equal if they show the same port of the same fabric.
-#[derive(Clone, Copy)]
-pub struct NodePort<'a> {
-    graph: &'a Graph,
-    entry: &'a PortEntry,
-}
-
-impl<'a> NodePort<'a> {
-    fn new(graph: &'a Graph, id: PortIndex) -> Self {
-        Self { graph, entry: &graph[id] }
-    }
-
-    /// The node that it belongs to.
-    pub fn node(&self) -> Node<'a> {
-        Node { graph: self.graph, entry: &self.graph[self.entry.node] }
-    }
-
-    /// Its number. Port 0 is a switch's own, and has no cable.
-    pub fn number(&self) -> u8 {
-        self.entry.facts.number
-    }
-
-    /// The port GUID, which all ports of a switch share.
-    pub fn guid(&self) -> Guid {
-        self.entry.facts.guid
-    }
-
-    /// The base LID, which all ports of a switch share. `None` until a subnet manager gives one.
-    pub fn lid(&self) -> Option<u16> {
-        let of_switch = self.node().entry.facts.lid;
-        [self.entry.facts.lid, of_switch].into_iter().find(|&lid| is_unicast(lid))
-    }
-
-    /// Where to ask about this port, for its counters too: at its LID.
-    pub fn destination(&self) -> Option<Destination> {
-        self.lid().map(Destination::from_lid)
-    }
-
-    /// Its PortInfo, or `None` if it gave none.
-    pub fn info(&self) -> Option<&'a PortInfo> {
-        self.entry.is_read.then_some(&self.entry.facts.info)
-    }
-
-    /// The port at the other end of its cable.
-    pub fn peer(&self) -> Option<Self> {
-        self.entry.peer.map(|peer| Self::new(self.graph, peer))
-    }
-}
-
-impl fmt::Debug for NodePort<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("NodePort")
-            .field("node", &self.node().guid())
-            .field("number", &self.number())
-            .field("lid", &self.lid())
-            .finish_non_exhaustive()
-    }
-}
-
-impl PartialEq for NodePort<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        ptr::eq(self.entry, other.entry)
-    }
-}
-
-impl Eq for NodePort<'_> {}

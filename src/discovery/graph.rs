@@ -1,9 +1,10 @@
 //! Nodes, ports and cables, with the indexes that find them.
 
 use std::collections::HashMap;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
-use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
+use super::problem::{Failure, Problem};
+use crate::wire::attribute::{MlnxExtPortInfo, NodeDescription, NodeInfo, PortInfo, SwitchInfo};
 use crate::wire::id::is_unicast;
 use crate::wire::{Destination, Guid, NodeType};
 
@@ -11,11 +12,11 @@ use crate::wire::{Destination, Guid, NodeType};
 pub(crate) type Block = [u8; 64];
 
 /// A node's place in the order in which nodes were found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NodeIndex(u32);
 
 /// A port's place among all the graph's ports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PortIndex(u32);
 
 impl NodeIndex {
@@ -81,6 +82,13 @@ pub(crate) struct PortFacts {
     pub(crate) info: PortInfo,
 }
 
+impl PortFacts {
+    /// The LIDs that the port answers to, which are none until a subnet manager gives it one.
+    pub(crate) fn lids(&self) -> Range<u16> {
+        if is_unicast(self.lid) { self.lid..self.lid + (1 << self.lmc) } else { 0..0 }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct NodeEntry {
     pub(crate) facts: NodeFacts,
@@ -88,6 +96,8 @@ pub(crate) struct NodeEntry {
     pub(crate) destination: Option<Destination>,
     /// By number, from 0 on.
     pub(crate) ports: Box<[Option<PortIndex>]>,
+    /// The first thing that it got wrong, or the first attribute that it did not give.
+    pub(crate) lapse: Option<Box<Problem>>,
 }
 
 impl NodeEntry {
@@ -104,7 +114,26 @@ pub(crate) struct PortEntry {
     /// Whether its PortInfo was read. If not, only a neighbour has told of the port.
     pub(crate) is_read: bool,
     /// Mellanox's ExtendedPortInfo, which few ports need.
-    pub(crate) extended_info: Option<Box<Block>>,
+    pub(crate) extended_info: Option<Box<MlnxExtPortInfo>>,
+    pub(crate) dead_end: Option<Box<DeadEnd>>,
+}
+
+/// Why a probe through a port has found no peer for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum DeadEnd {
+    Failed(Failure),
+    /// The node there names a port that it lacks.
+    WrongPort {
+        guid: Guid,
+        port: u8,
+    },
+    /// The node there has the GUID of the node `of`. Its description is empty if unknown.
+    Twin {
+        of: NodeIndex,
+        is_switch: bool,
+        description: NodeDescription,
+    },
+    TooFar,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -135,7 +164,7 @@ impl Graph {
         let id = NodeIndex(self.nodes.len() as u32);
         let (ports, is_switch) = (vec![None; usize::from(facts.port_count) + 1], facts.is_switch());
         self.nodes_by_guid.insert(facts.guid, id);
-        self.nodes.push(NodeEntry { facts, destination, ports: ports.into() });
+        self.nodes.push(NodeEntry { facts, destination, ports: ports.into(), lapse: None });
         if is_switch {
             self.add_port(id, 0);
         }
@@ -149,7 +178,8 @@ impl Graph {
         if id == new {
             let info = PortInfo::default();
             let facts = PortFacts { guid, number, external_number: 0, lid: 0, lmc: 0, info };
-            let port = PortEntry { facts, node, peer: None, is_read: false, extended_info: None };
+            let (peer, extended_info, dead_end) = (None, None, None);
+            let port = PortEntry { facts, node, peer, is_read: false, extended_info, dead_end };
             self.ports.push(port);
         }
         Some(id)
@@ -183,11 +213,8 @@ impl Graph {
 
     /// Gives a port those of its LIDs that no other has yet.
     pub(crate) fn claim_lids(&mut self, port: PortIndex) {
-        let PortFacts { lid, lmc, .. } = self[port].facts;
-        if is_unicast(lid) {
-            for lid in lid..lid + (1 << lmc) {
-                self.ports_by_lid.entry(lid).or_insert(port);
-            }
+        for lid in self[port].facts.lids() {
+            self.ports_by_lid.entry(lid).or_insert(port);
         }
     }
 

@@ -3,26 +3,35 @@
 //! [`Port::discover`](crate::Port::discover) follows directed routes, so it needs no subnet manager.
 //! It asks many nodes at once and each node little, and all silent nodes together cost one wait. A
 //! bad node does not fail it, but becomes a [`Problem`] of the [`Fabric`].
-
-// Progress, slots and FDR10 are shown by the C library alone.
-#![cfg_attr(not(feature = "netdisc"), allow(dead_code))]
+//!
+//! [`Fabric::diagnose`] tells what is wrong with a fabric, and [`Fabric::diff`] what has changed.
 
 pub(crate) mod cache;
 pub(crate) mod chassis;
 mod crawl;
+mod cut;
+pub(crate) mod diff;
 pub(crate) mod driver;
 mod fabric;
 pub(crate) mod graph;
+pub(crate) mod health;
 mod options;
 mod problem;
 mod rules;
 pub(crate) mod speed;
 mod survey;
+mod view;
 pub(crate) mod walk;
 
 #[cfg(test)]
 mod tests;
 
-pub use fabric::{Fabric, Node, NodePort};
+pub use chassis::{Board, Slot};
+pub use diff::{Change, ChangeKind};
+pub use fabric::Fabric;
+pub use health::{Finding, FindingKind};
 pub use options::Options;
 pub use problem::{Failure, Problem};
+pub use speed::Speed;
+pub use view::{Node, NodePort};
+pub use walk::Event;

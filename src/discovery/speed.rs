@@ -1,7 +1,9 @@
-//! Link speeds above QDR, which PortInfo spreads over several fields.
+//! The widths and speeds of links, which PortInfo spreads over several fields.
+
+use std::fmt;
 
 use crate::wire::PhysicalState;
-use crate::wire::attribute::{NodeInfo, PortInfo};
+use crate::wire::attribute::{MlnxExtPortInfo, NodeInfo, PortInfo};
 
 const HAS_EXTENDED_SPEEDS: u32 = 1 << 14;
 const HAS_CAPABILITY_MASK_2: u32 = 1 << 15;
@@ -12,15 +14,60 @@ const NONE_ENABLED: u32 = 30;
 const QDR: u8 = 4;
 const BULL: u32 = 0x119f;
 
-/// Which of a port's extended speeds are meant.
+/// The speed of one lane of a link. A faster one is greater.
+///
+/// It displays as its usual name, such as `HDR`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Speed {
+    /// 2.5 Gb/s.
+    Sdr,
+    /// 5 Gb/s.
+    Ddr,
+    /// 10 Gb/s.
+    Qdr,
+    /// Mellanox's 10 Gb/s, which loses less to its line code than QDR.
+    Fdr10,
+    /// 14 Gb/s.
+    Fdr,
+    /// 25 Gb/s.
+    Edr,
+    /// 50 Gb/s.
+    Hdr,
+    /// 100 Gb/s.
+    Ndr,
+    /// 200 Gb/s.
+    Xdr,
+}
+
+impl Speed {
+    /// The speed as PortInfo alone shows it.
+    pub(super) fn standard(self) -> Self {
+        if self == Self::Fdr10 { Self::Qdr } else { self }
+    }
+}
+
+impl fmt::Display for Speed {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&format!("{self:?}").to_uppercase())
+    }
+}
+
+/// The numbers of lanes that a width field of PortInfo stands for.
+pub(super) fn widths(field: u8) -> impl Iterator<Item = u8> {
+    let lanes = [1, 4, 8, 12, 2].into_iter().enumerate();
+    lanes.filter_map(move |(bit, lanes)| (field >> bit & 1 != 0).then_some(lanes))
+}
+
+/// Which of a port's speeds are meant.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Speeds {
+pub(crate) enum SpeedField {
     Active,
     Enabled,
     Supported,
 }
 
-impl Speeds {
+impl SpeedField {
     /// Joins a field and the one that continues it, whose bits move up by 5. `capabilities` says
     /// which of the two count, and for a switch is the PortInfo of port 0.
     pub(crate) fn join(self, capabilities: &PortInfo, first: u32, second: u32) -> u32 {
@@ -35,6 +82,50 @@ impl Speeds {
             _ => first | second,
         }
     }
+
+    /// The speeds that all fields of this kind name together, from the slowest on. The active
+    /// speed is the fastest of them, since a field that is overridden keeps a value.
+    pub(super) fn read(
+        self,
+        capabilities: &PortInfo,
+        port: &PortInfo,
+        mellanox: Option<&MlnxExtPortInfo>,
+    ) -> impl Iterator<Item = Speed> + Clone + use<> {
+        let (basic, fdr10, first, second) = match self {
+            Self::Active => (
+                port.link_speed_active(),
+                mellanox.map(MlnxExtPortInfo::link_speed_active),
+                port.link_speed_ext_active(),
+                port.link_speed_ext2_active(),
+            ),
+            Self::Enabled => (
+                port.link_speed_enabled(),
+                mellanox.map(MlnxExtPortInfo::link_speed_enabled),
+                port.link_speed_ext_enabled(),
+                port.link_speed_ext2_enabled(),
+            ),
+            Self::Supported => (
+                port.link_speed_supported(),
+                mellanox.map(MlnxExtPortInfo::link_speed_supported),
+                port.link_speed_ext_supported(),
+                port.link_speed_ext2_supported(),
+            ),
+        };
+        let extended = self.join(capabilities, first.into(), second.into());
+        let bits = [
+            (Speed::Sdr, u32::from(basic & 1)),
+            (Speed::Ddr, u32::from(basic & 2)),
+            (Speed::Qdr, u32::from(basic & QDR)),
+            (Speed::Fdr10, u32::from(fdr10.unwrap_or(0) & 1)),
+            (Speed::Fdr, extended & 1),
+            (Speed::Edr, extended & 2),
+            (Speed::Hdr, extended & 4),
+            (Speed::Ndr, extended & 8),
+            // XDR is the only speed of the second field, so either of its bits means that.
+            (Speed::Xdr, extended & 3 << 5),
+        ];
+        bits.into_iter().filter_map(|(speed, bit)| (bit != 0).then_some(speed))
+    }
 }
 
 /// Whether only Mellanox's ExtendedPortInfo can tell if this link runs at QDR or at FDR10.
@@ -43,7 +134,7 @@ pub(super) fn may_be_fdr10(node: &NodeInfo, capabilities: &PortInfo, port: &Port
     has_extended_port_info(node)
         && port.physical_state() == PhysicalState::LinkUp
         && port.link_speed_active() == QDR
-        && Speeds::Active.join(capabilities, first.into(), second.into()) == 0
+        && SpeedField::Active.join(capabilities, first.into(), second.into()) == 0
 }
 
 fn has_extended_port_info(node: &NodeInfo) -> bool {
@@ -72,17 +163,17 @@ mod tests {
 
     #[test]
     fn only_the_fields_that_a_port_has_count() {
-        assert_eq!(Speeds::Supported.join(&capable(0x8000, 0x800), 15, 1), 0);
-        assert_eq!(Speeds::Supported.join(&capable(0x4000, 0x800), 15, 1), 15);
-        assert_eq!(Speeds::Supported.join(&capable(0xc000, 0), 15, 1), 15);
-        assert_eq!(Speeds::Supported.join(&capable(0xc000, 0x800), 15, 1), 47);
+        assert_eq!(SpeedField::Supported.join(&capable(0x8000, 0x800), 15, 1), 0);
+        assert_eq!(SpeedField::Supported.join(&capable(0x4000, 0x800), 15, 1), 15);
+        assert_eq!(SpeedField::Supported.join(&capable(0xc000, 0), 15, 1), 15);
+        assert_eq!(SpeedField::Supported.join(&capable(0xc000, 0x800), 15, 1), 47);
     }
 
     #[test]
     fn the_second_field_overrides_the_active_speed_and_30_enables_none() {
         let both = capable(0xc000, 0x800);
-        assert_eq!(Speeds::Active.join(&both, 8, 1), 32);
-        assert_eq!(Speeds::Active.join(&both, 8, 0), 8);
-        assert_eq!(Speeds::Enabled.join(&both, 30, 1), 32);
+        assert_eq!(SpeedField::Active.join(&both, 8, 1), 32);
+        assert_eq!(SpeedField::Active.join(&both, 8, 0), 8);
+        assert_eq!(SpeedField::Enabled.join(&both, 30, 1), 32);
     }
 }

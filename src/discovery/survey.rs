@@ -51,12 +51,14 @@ pub(super) struct Survey {
     /// By a switch's GUID and port, the node whose probe has come in there.
     neighbours: BTreeMap<(Guid, u8), Guid>,
     unsent: VecDeque<Query>,
+    /// How many questions have an outcome.
+    ended: usize,
 }
 
 impl Survey {
     pub(super) fn new(options: Options) -> Self {
         let (ids, asked, switches, neighbours, unsent) = Default::default();
-        Self { options, ids, asked, switches, neighbours, unsent }
+        Self { options, ids, asked, switches, neighbours, unsent, ended: 0 }
     }
 
     /// Has a question sent about the node at the end of `way`, unless it has been asked before.
@@ -70,6 +72,10 @@ impl Survey {
             self.unsent.push_back(query);
         }
         Some(query)
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.ended == self.asked.len()
     }
 
     /// A probe comes a second time if its target becomes known while it has no outcome.
@@ -113,6 +119,7 @@ impl Survey {
             return debug_assert!(false, "a query ends once");
         };
         *place = Some(outcome);
+        self.ended += 1;
         match (query.question.topic, outcome) {
             (topic, Ok(_)) if topic.is_probe() => self.follow_node(query),
             (Topic::PortInfo(number), Ok(data)) => self.follow_port(query, number, &data.into()),

@@ -9,27 +9,33 @@
 use std::collections::VecDeque;
 
 use super::chassis;
-use super::graph::{Block, Graph, NodeFacts, NodeIndex, PortIndex};
+use super::graph::{Block, DeadEnd, Graph, NodeFacts, NodeIndex, PortIndex};
 use super::options::Options;
-use super::problem::Problem;
+use super::problem::{Failure, Problem};
 use super::rules::{Topic, Visit, Way, is_cable_port};
 use super::survey::{Query, QuestionId, Survey};
-use crate::wire::attribute::{NodeInfo, PortInfo, SwitchInfo};
+use super::view::NodePort;
+use crate::wire::Destination;
+use crate::wire::attribute::{NodeDescription, NodeInfo, PortInfo, SwitchInfo};
 use crate::wire::field::IB_PORT_LOCAL_PORT_F;
-use crate::wire::{Destination, Guid};
 
-/// What the walk tells as it goes.
+/// What a discovery tells as it goes. The same subnet always gives the same events, in one order.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Event<'a> {
-    /// A probe has arrived at this port of the graph.
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A probe has reached a port.
+    #[non_exhaustive]
     Arrived {
-        graph: &'a Graph,
-        port: PortIndex,
+        /// That port, in the fabric so far. Of a new node, only NodeInfo is known yet.
+        port: NodePort<'a>,
+        /// Where the probe went.
         destination: Destination,
+        /// Whether the node has been reached for the first time.
         is_new: bool,
     },
-    /// The port of this GUID has been read a second time.
-    ReadAgain(Guid),
+    /// A port has given its PortInfo a second time, since it was reached twice.
+    ReadAgain(NodePort<'a>),
+    /// Discovery has met a problem, and goes on.
     Problem(&'a Problem),
 }
 
@@ -38,6 +44,8 @@ pub(crate) enum Event<'a> {
 struct Step {
     query: Query,
     node: NodeIndex,
+    /// If the question is about the twin of that node, the port whose cable leads to it.
+    twin_at: Option<PortIndex>,
 }
 
 pub(super) struct Walk {
@@ -73,19 +81,16 @@ impl Walk {
     /// Takes the next answer. `None` if there is none left, or it has not come.
     pub(super) fn step(&mut self, observer: Observer<'_>) -> Option<()> {
         let step = *self.steps.front()?;
-        let Query { id, question, way } = step.query;
+        let Query { id, question, .. } = step.query;
         match self.survey.outcome(id)? {
+            outcome if step.twin_at.is_some() => self.describe_twin(&step, outcome.ok()),
             Ok(_) if question.topic.is_probe() => {
                 let visit = self.survey.visit(id)?;
                 let about = self.identify(&step, &visit)?;
                 self.arrive(&step, about, &visit, observer);
             }
             Ok(data) => self.take(&step, data, observer),
-            Err(failure) => {
-                let destination = self.options.destination(way.route);
-                let (attribute, modifier) = question.topic.attribute();
-                self.report(Problem::Query { destination, attribute, modifier, failure }, observer);
-            }
+            Err(failure) => self.fail(&step, failure, observer),
         }
         // The way onward does not depend on whether a link runs at FDR10.
         if let Topic::ExtendedPortInfo(number) = question.topic {
@@ -110,12 +115,37 @@ impl Walk {
         topics: impl IntoIterator<Item = Topic>,
     ) {
         let queries = topics.into_iter().filter_map(|topic| self.survey.ask(about, way, topic));
-        self.steps.extend(queries.map(|query| Step { query, node }));
+        self.steps.extend(queries.map(|query| Step { query, node, twin_at: None }));
     }
 
     fn report(&mut self, problem: Problem, observer: Observer<'_>) {
         observer(Event::Problem(&problem));
         self.problems.push(problem);
+    }
+
+    /// Notes why a probe through `exit` has found no peer. The first probe has no exit.
+    fn close(&mut self, exit: Option<PortIndex>, dead_end: DeadEnd) {
+        if let Some(exit) = exit {
+            self.graph[exit].dead_end = Some(dead_end.into());
+        }
+    }
+
+    /// The port whose cable the probe of `step` follows.
+    fn exit(&self, step: &Step) -> Option<PortIndex> {
+        step.query.question.topic.exit().and_then(|exit| self.graph[step.node].port(exit))
+    }
+
+    fn fail(&mut self, step: &Step, failure: Failure, observer: Observer<'_>) {
+        let topic = step.query.question.topic;
+        let destination = self.options.destination(step.query.way.route);
+        let (attribute, modifier) = topic.attribute();
+        let problem = Problem::Query { destination, attribute, modifier, failure };
+        self.close(self.exit(step), DeadEnd::Failed(failure));
+        // A sound node may lack a vendor's attribute.
+        if !topic.is_probe() && !matches!(topic, Topic::ExtendedPortInfo(_)) {
+            self.graph[step.node].lapse.get_or_insert_with(|| problem.clone().into());
+        }
+        self.report(problem, observer);
     }
 
     /// The probe under which to ask about the node that `step` has reached. `None` means to wait.
@@ -142,30 +172,40 @@ impl Walk {
         let (info, way) = (&visit.node, step.query.way);
         let (guid, number) = (info.guid(), visit.arrival(&self.options));
         let destination = self.options.destination(way.route);
-        let exit = visit.probe.exit().and_then(|exit| self.graph[step.node].port(exit));
+        let exit = self.exit(step);
         if matches!(visit.probe, Topic::Behind(_)) && self.options.guesses_start_cable {
             self.graph.guessed = exit;
         }
-        let is_plausible = visit.is_plausible(&self.options);
-        if !is_plausible {
-            self.report(Problem::WrongPort { destination, guid, port: number }, observer);
+        let wrong_port = Some(Problem::WrongPort { destination, guid, port: number })
+            .filter(|_| !visit.is_plausible(&self.options));
+        if let Some(problem) = &wrong_port {
+            self.report(problem.clone(), observer);
             // A switch's own probes will find its cables.
             if !visit.is_switch() {
-                return;
+                return self.close(exit, DeadEnd::WrongPort { guid, port: number });
             }
         }
         let known = self.graph.node_by_guid(guid);
-        if let Some(twin) = known.filter(|&known| self.is_twin(known, info, number, exit)) {
-            return self.report_twin(twin, destination, observer);
+        if let Some(node) = known.filter(|&known| self.is_twin(known, info, number, exit)) {
+            self.report_twin(node, exit, visit.is_switch(), destination, observer);
+            let query = self.survey.ask(step.query.id, way, Topic::Description);
+            return self.steps.extend(query.map(|query| Step { query, node, twin_at: exit }));
         }
         let is_new = known.is_none();
         let node = known.unwrap_or_else(|| {
             self.graph.add_node(NodeFacts::new(info.clone()), Some(destination))
         });
-        self.graph.start.get_or_insert((node, if is_plausible { number } else { 0 }));
-        if let Some(port) = self.graph.add_port(node, number).filter(|_| is_plausible) {
+        self.graph.start.get_or_insert((node, if wrong_port.is_none() { number } else { 0 }));
+        let port = self.graph.add_port(node, number);
+        if let Some(problem) = wrong_port {
+            self.graph[node].lapse.get_or_insert(problem.into());
+        } else if let Some(port) = port {
             self.graph[port].facts.guid = info.port_guid();
-            observer(Event::Arrived { graph: &self.graph, port, destination, is_new });
+            observer(Event::Arrived {
+                port: NodePort::new(&self.graph, port),
+                destination,
+                is_new,
+            });
             exit.into_iter().for_each(|exit| self.link(exit, port, observer));
         }
         self.ask(node, about, way, visit.first_topics(&self.options, is_new));
@@ -201,14 +241,32 @@ impl Walk {
             let (neighbour, number) = (self.graph[misled].node, self.graph[misled].facts.number);
             let route = self.destination_of(neighbour).route().copied().unwrap_or_default();
             let second = self.options.destination(route.then(number).unwrap_or(route));
-            self.report_twin(self.graph[exit].node, second, observer);
+            let of = self.graph[exit].node;
+            self.report_twin(of, Some(misled), self.graph[of].facts.is_switch(), second, observer);
         }
         self.graph.link(exit, port);
     }
 
-    fn report_twin(&mut self, node: NodeIndex, second: Destination, observer: Observer<'_>) {
-        let (guid, first) = (self.graph[node].facts.guid, self.destination_of(node));
+    /// Reports that the node at `second`, beyond `exit`, has the GUID of the node `of`.
+    fn report_twin(
+        &mut self,
+        of: NodeIndex,
+        exit: Option<PortIndex>,
+        is_switch: bool,
+        second: Destination,
+        observer: Observer<'_>,
+    ) {
+        self.close(exit, DeadEnd::Twin { of, is_switch, description: NodeDescription::default() });
+        let (guid, first) = (self.graph[of].facts.guid, self.destination_of(of));
         self.report(Problem::DuplicateGuid { guid, first, second }, observer);
+    }
+
+    /// A twin is left out, but its description tells an operator where to look.
+    fn describe_twin(&mut self, step: &Step, data: Option<Block>) {
+        let dead_end = step.twin_at.and_then(|exit| self.graph[exit].dead_end.as_deref_mut());
+        if let (Some(DeadEnd::Twin { description, .. }), Some(data)) = (dead_end, data) {
+            *description = data.into();
+        }
     }
 
     fn destination_of(&self, node: NodeIndex) -> Destination {
@@ -234,7 +292,7 @@ impl Walk {
             Topic::PortInfo(number) => self.take_port_info(step, number, data, observer),
             Topic::ExtendedPortInfo(number) => {
                 if let Some(port) = node.port(number) {
-                    self.graph[port].extended_info = Some(data.into());
+                    self.graph[port].extended_info = Some(Box::new(data.into()));
                 }
             }
             Topic::Start | Topic::Beyond(_) | Topic::Behind(_) => {}
@@ -255,7 +313,7 @@ impl Walk {
             IB_PORT_LOCAL_PORT_F.write(&mut data, visit.node.local_port().into());
         }
         if !self.graph.set_port_info(port, PortInfo::from(data)) {
-            observer(Event::ReadAgain(self.graph[port].facts.guid));
+            observer(Event::ReadAgain(NodePort::new(&self.graph, port)));
         }
         let port0 = self.graph[step.node].port(0).map(|port0| &self.graph[port0].facts.info);
         let topics =
@@ -277,6 +335,7 @@ impl Walk {
         let Some(probe) = probe.filter(|_| self.options.allows(self.graph.hops)) else { return };
         let Some(onward) = way.of(probe, &self.options) else {
             let destination = self.options.destination(way.route);
+            self.close(port, DeadEnd::TooFar);
             return self.report(Problem::TooFar { destination, port: number }, observer);
         };
         if onward.depth() > self.graph.hops || probe == Topic::Behind(number) {

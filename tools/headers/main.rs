@@ -27,7 +27,7 @@ use translate::Translator;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Each has a template of its name plus `.in` in `templates`.
-const HEADERS: [&str; 13] = [
+const HEADERS: [&str; 14] = [
     "umad.h",
     "umad_str.h",
     "umad_types.h",
@@ -39,6 +39,7 @@ const HEADERS: [&str; 13] = [
     "mad_ext.h",
     "mad_osd.h",
     "ibnetdisc.h",
+    "ibnetdisc_ext.h",
     "ibnetdisc_osd.h",
     "common.h",
 ];

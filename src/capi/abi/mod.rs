@@ -8,6 +8,8 @@ pub mod mad_ext;
 pub mod mad_structs;
 #[cfg(feature = "netdisc")]
 pub mod netdisc;
+#[cfg(feature = "netdisc")]
+pub mod netdisc_ext;
 pub mod umad_cm;
 pub mod umad_constants;
 pub mod umad_sa;

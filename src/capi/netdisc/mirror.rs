@@ -115,7 +115,7 @@ impl Mirror {
                 base_lid: entry.facts.lid,
                 lmc: entry.facts.lmc,
                 info: *entry.facts.info.as_bytes(),
-                ext_info: entry.extended_info.as_deref().copied().unwrap_or([0; 64]),
+                ext_info: entry.extended_info.as_ref().map_or([0; 64], |info| *info.as_bytes()),
                 htnext: ptr::null_mut(),
             };
         }

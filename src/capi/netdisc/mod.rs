@@ -14,7 +14,8 @@
 //! values in its nodes and ports, and `ibnd_cache_fabric` then saves them. It must leave the
 //! pointers and the numbers of ports alone.
 //!
-//! Each bad node gets a line on stderr, which starts with `src/query_smp.c:` and a number. While
+//! Each bad node gets a line on stderr, which starts with `src/query_smp.c:` and a number.
+//! `ibnd_show_errors` turns those off, and `ibnd_problems` gives the same and more as data. While
 //! libibmad's `ibdebug` is set, stdout tells of each port that is reached.
 //!
 //! # Threads
@@ -25,13 +26,16 @@
 
 mod array;
 pub mod cache;
+pub mod changes;
 pub mod chassis;
 pub mod discover;
 mod grouping;
 mod libibmad;
+mod list;
 mod mirror;
 mod old_layout;
 mod origin;
+pub mod problems;
 mod report;
 pub mod search;
 pub mod speeds;

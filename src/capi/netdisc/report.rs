@@ -1,14 +1,13 @@
 //! The lines that libibnetdisc prints. Monitoring scripts match them, so they have rdma-core's words.
 
 use std::fmt::Arguments;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::libibmad;
 use super::origin::Origin;
 use crate::capi::stdio::{Stream, Strerror};
 use crate::capi::text::Text;
-use crate::discovery::graph::{Graph, PortIndex};
-use crate::discovery::walk::Event;
-use crate::discovery::{Failure, Problem};
+use crate::discovery::{Event, Failure, NodePort, Problem};
 use crate::sys::Errno;
 use crate::wire::Destination;
 use crate::wire::text::until_nul;
@@ -18,6 +17,8 @@ const PREFIX: &str = "src/query_smp.c:197; ";
 /// Room for two of the longest destinations, or a long path.
 const LINE_SIZE: usize = 2048;
 
+static SHOWS_ERRORS: AtomicBool = AtomicBool::new(true);
+
 /// Prints a line in one write.
 fn print(stream: Stream, write: impl FnOnce(&mut Text<'_>)) {
     let mut buffer = [0; LINE_SIZE];
@@ -26,8 +27,18 @@ fn print(stream: Stream, write: impl FnOnce(&mut Text<'_>)) {
     stream.write(text.finish());
 }
 
+pub(super) fn shows_errors() -> bool {
+    SHOWS_ERRORS.load(Ordering::Relaxed)
+}
+
+pub(super) fn show_errors(is_on: bool) {
+    SHOWS_ERRORS.store(is_on, Ordering::Relaxed);
+}
+
 pub(super) fn error(message: Arguments<'_>) {
-    print(Stream::stderr(), |line| line.format(format_args!("{PREFIX}{message}")));
+    if shows_errors() {
+        print(Stream::stderr(), |line| line.format(format_args!("{PREFIX}{message}")));
+    }
 }
 
 pub(super) fn debug(message: Arguments<'_>) {
@@ -54,16 +65,16 @@ impl std::fmt::Display for Place<'_> {
 
 pub(super) fn event(origin: &Origin, shows_progress: bool, event: Event<'_>) {
     match event {
-        Event::Arrived { graph, port, destination, is_new } => {
+        Event::Arrived { port, destination, is_new } => {
             let place = Place(origin, &destination);
-            let (guid, age) =
-                (graph[graph[port].node].facts.guid, if is_new { "new" } else { "old" });
+            let (guid, age) = (port.node().guid(), if is_new { "new" } else { "old" });
             debug(format_args!("Found {age} node GUID {guid:#x} ({place})"));
             if shows_progress {
-                progress(&place, graph, port, is_new);
+                progress(&place, port, is_new);
             }
         }
-        Event::ReadAgain(guid) => {
+        Event::ReadAgain(port) => {
+            let guid = port.guid();
             error(format_args!("Duplicate Port: Port with guid {guid} already exists in ports DB"));
             error(format_args!("Error Occurred when trying to insert new port guid {guid} to DB"));
         }
@@ -71,8 +82,8 @@ pub(super) fn event(origin: &Origin, shows_progress: bool, event: Event<'_>) {
     }
 }
 
-fn progress(place: &Place<'_>, graph: &Graph, port: PortIndex, is_new: bool) {
-    let (node, port) = (&graph[graph[port].node].facts, &graph[port].facts);
+fn progress(place: &Place<'_>, port: NodePort<'_>, is_new: bool) {
+    let (node, port) = (&port.node().entry.facts, &port.entry.facts);
     let number = if node.is_switch() { 0 } else { port.number };
     let (first, last) = (port.lid, u32::from(port.lid) + (1 << port.lmc) - 1);
     print(Stream::stdout(), |line| {

@@ -17,7 +17,7 @@ use crate::capi::abi::FieldId;
 use crate::capi::pointers;
 use crate::capi::row::Row::*;
 use crate::capi::text::Text;
-use crate::discovery::speed::Speeds;
+use crate::discovery::speed::SpeedField;
 
 /// The bit of each speed, and its rate for one lane.
 const RATES: [(c_int, &str); 5] = [
@@ -44,9 +44,9 @@ pub unsafe extern "C" fn ibnd_get_agg_linkspeedext_field(
         return report::null("info", 0);
     }
     let speeds = match first {
-        _ if first == IB_PORT_LINK_SPEED_EXT_ACTIVE_F as FieldId => Speeds::Active,
-        _ if first == IB_PORT_LINK_SPEED_EXT_ENABLED_F as FieldId => Speeds::Enabled,
-        _ => Speeds::Supported,
+        _ if first == IB_PORT_LINK_SPEED_EXT_ACTIVE_F as FieldId => SpeedField::Active,
+        _ if first == IB_PORT_LINK_SPEED_EXT_ENABLED_F as FieldId => SpeedField::Enabled,
+        _ => SpeedField::Supported,
     };
     // SAFETY: `info` holds the fields that the program names.
     let [first, second] = [first, second].map(|id| unsafe { libibmad::mad_get_field(info, 0, id) });

@@ -46,11 +46,11 @@ pub(crate) fn records(graph: &Graph) -> Result<Records, CacheError> {
 pub(crate) fn read(source: impl Read) -> io::Result<Graph> {
     let Records { start, hops, nodes, ports } = Records::read(source)?;
     let mut graph = Graph::default();
-    let mut table = PortTable::new(&ports);
+    let mut placement = Placement::new(&ports);
     // The first node of a file is the one that was found last.
     for NodeRecord { facts, ports: keys } in nodes.into_iter().rev() {
         let node = graph.add_node(facts, None);
-        keys.into_iter().try_for_each(|key| table.place(&mut graph, node, key))?;
+        keys.into_iter().try_for_each(|key| placement.place(&mut graph, node, key))?;
     }
     // This is what gives away a file in which bytes were inserted or lost.
     if let Some((port, number)) =
@@ -58,7 +58,7 @@ pub(crate) fn read(source: impl Read) -> io::Result<Graph> {
     {
         return Err(CacheError::NoOwner(Part::Port(number, ports.len() as u32), port.node).into());
     }
-    table.link(&mut graph);
+    placement.link(&mut graph);
     graph.start = Some((graph.node_by_guid(start).ok_or(CacheError::NoStart(start))?, 0));
     graph.hops = hops;
     chassis::number_front_ports(&mut graph);
@@ -68,7 +68,7 @@ pub(crate) fn read(source: impl Read) -> io::Result<Graph> {
 /// A file's port records, while they become the ports of a graph.
 ///
 /// Ports of different nodes may share a key, so a look-up prefers the record that refers back.
-struct PortTable<'a> {
+struct Placement<'a> {
     records: &'a [PortRecord],
     by_key: HashMap<PortKey, usize>,
     /// The records that `by_key` lost to later ones, with their nodes and with their peers.
@@ -78,7 +78,7 @@ struct PortTable<'a> {
     placed: Vec<Option<PortIndex>>,
 }
 
-impl<'a> PortTable<'a> {
+impl<'a> Placement<'a> {
     fn new(records: &'a [PortRecord]) -> Self {
         let mut by_key = HashMap::with_capacity(records.len());
         let (mut hidden_by_node, mut hidden_by_peer) = (HashMap::new(), HashMap::new());

@@ -1,5 +1,7 @@
 //! The crawl, on subnets in memory.
 
+mod changes;
+mod findings;
 mod subnet;
 
 use std::collections::BTreeSet;
@@ -8,6 +10,7 @@ use subnet::{Chance, Fault, Subnet};
 
 use super::{Fabric, Failure, Options, Problem, cache};
 use crate::wire::NodeType::{ChannelAdapter, Switch};
+use crate::wire::field::Field;
 use crate::wire::{Destination, Guid, Route};
 
 fn in_order(subnet: &Subnet, options: &Options) -> Fabric {
@@ -29,6 +32,21 @@ fn in_any_order(subnet: &Subnet, options: &Options) -> Fabric {
         assert_eq!((one.peer(), other.peer()), (Some(other), Some(one)));
     }
     wanted
+}
+
+/// The fabric, saved and loaded again.
+fn reloaded(fabric: &Fabric) -> Fabric {
+    let mut file = Vec::new();
+    cache::records(&fabric.graph).unwrap().write(&mut file).unwrap();
+    Fabric::new(cache::read(file.as_slice()).unwrap(), Vec::new()).unwrap()
+}
+
+/// Changes fields in the PortInfo of a port, which is given by its node's GUID and its number.
+fn edit(fabric: &mut Fabric, (node, number): (u64, u8), fields: &[(Field, u64)]) {
+    let port = fabric.node_by_guid(Guid(node)).unwrap().port(number).unwrap();
+    let (port, mut info) = (port.index, *port.info().unwrap().as_bytes());
+    fields.iter().for_each(|&(field, value)| field.write(&mut info, value));
+    fabric.graph.set_port_info(port, info.into());
 }
 
 fn tangles() -> impl Iterator<Item = (Subnet, Chance)> {
@@ -67,7 +85,9 @@ fn nodes_are_found_from_the_start_outward_by_their_first_routes() {
     assert_eq!(fabric.node_by_route(&Route::LOCAL), Some(fabric.start()));
     assert_eq!(fabric.port_by_lid(5), far.port(0));
     assert_eq!(fabric.port_by_guid(Guid(0x500)), far.port(0));
-    assert_eq!(fabric.port_by_guid(Guid(0x701)).unwrap().destination(), "7".parse().ok());
+    assert_eq!(fabric.port_by_guid(Guid(0x701)).unwrap().destination(), "0x707".parse().ok());
+    assert_eq!(fabric.port_by_route(&"0,1,3,2".parse().unwrap()), far.port(2));
+    assert_eq!((fabric.start_port(), fabric.hops()), (fabric.start().port(1), 4));
 }
 
 #[test]
@@ -180,7 +200,7 @@ fn silent_nodes_at_any_depth_cost_one_wait() {
 #[test]
 fn replies_in_order_cost_no_smp_beyond_those_counted() {
     let (fabric, cost) = diamond().discover(&Options::new(), |_| 0);
-    assert_eq!((cost.smps, cost.waits), (fabric.graph.queries, 0));
+    assert_eq!((cost.smps, cost.waits), (fabric.smp_count(), 0));
 }
 
 #[test]
@@ -249,9 +269,8 @@ fn a_saved_fabric_keeps_its_nodes_and_cables_even_with_bad_nodes() {
         subnet.devices[12].fault = Some(Fault::Refuses(0x15));
         // Two nodes whose ports have the same GUIDs and numbers.
         subnet.devices[15].port_guid = subnet.devices[14].port_guid;
-        let (fabric, mut file) = (in_order(&subnet, &Options::new()), Vec::new());
-        cache::records(&fabric.graph).unwrap().write(&mut file).unwrap();
-        let loaded = Fabric::new(cache::read(file.as_slice()).unwrap(), Vec::new()).unwrap();
+        let fabric = in_order(&subnet, &Options::new());
+        let loaded = reloaded(&fabric);
         assert_eq!((names(&loaded), cables(&loaded)), (names(&fabric), cables(&fabric)));
         assert!(loaded.nodes().all(|node| node.port(0).is_some() == (node.node_type() == Switch)));
     }

@@ -8,6 +8,20 @@ use crate::discovery::{Fabric, Failure, Options};
 use crate::wire::field::*;
 use crate::wire::{NodeType, Status};
 
+/// A port that has all widths up to 4X and all speeds up to HDR, and uses the best.
+const HDR: [(Field, u64); 10] = [
+    (IB_PORT_LINK_WIDTH_SUPPORTED_F, 0x13),
+    (IB_PORT_LINK_WIDTH_ENABLED_F, 0x13),
+    (IB_PORT_LINK_WIDTH_ACTIVE_F, 2),
+    (IB_PORT_LINK_SPEED_SUPPORTED_F, 7),
+    (IB_PORT_LINK_SPEED_ENABLED_F, 7),
+    (IB_PORT_LINK_SPEED_ACTIVE_F, 4),
+    (IB_PORT_LINK_SPEED_EXT_SUPPORTED_F, 7),
+    (IB_PORT_LINK_SPEED_EXT_ENABLED_F, 7),
+    (IB_PORT_LINK_SPEED_EXT_ACTIVE_F, 4),
+    (IB_PORT_CAPMASK2_F, 0x800),
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fault {
     Silent,
@@ -25,7 +39,8 @@ pub(super) struct Device {
     cables: BTreeMap<u8, (usize, u8)>,
 }
 
-/// Device 0 is the local host. Each device has 16 ports, and its index plus 1 as its LID.
+/// Device 0 is the local host. Each device has 16 ports, whose links are active at 4X HDR. A
+/// switch has its index plus 1 as its LID. Any other port has that in the low byte of its LID.
 pub(super) struct Subnet {
     pub(super) devices: Vec<Device>,
 }
@@ -94,8 +109,21 @@ impl Subnet {
     pub(super) fn link(&mut self, one: usize, other: usize) {
         let free = |device: usize| self.devices[device].cables.len() as u8 + 1;
         let (port, other_port) = (free(one), free(other) + u8::from(one == other));
-        self.devices[one].cables.insert(port, (other, other_port));
-        self.devices[other].cables.insert(other_port, (one, port));
+        self.plug((one, port), (other, other_port));
+    }
+
+    /// Joins two ports, in place of any cables that they have.
+    pub(super) fn plug(&mut self, one: (usize, u8), other: (usize, u8)) {
+        self.unplug(one.0, one.1);
+        self.unplug(other.0, other.1);
+        self.devices[one.0].cables.insert(one.1, other);
+        self.devices[other.0].cables.insert(other.1, one);
+    }
+
+    pub(super) fn unplug(&mut self, device: usize, port: u8) {
+        if let Some((peer, peer_port)) = self.devices[device].cables.remove(&port) {
+            self.devices[peer].cables.remove(&peer_port);
+        }
     }
 
     pub(super) fn cable_count(&self) -> usize {
@@ -138,6 +166,7 @@ impl Subnet {
                 }
             }
         }
+        assert!(answered.is_empty() && silent.is_empty(), "an SMP is left in flight");
         let (graph, problems) = crawl.finish();
         (Fabric::new(graph, problems).unwrap(), cost)
     }
@@ -148,7 +177,8 @@ impl Subnet {
 
     fn answer(&self, get: &Get, options: &Options) -> Result<Block, Failure> {
         let (mad, address) = get.packet(options, 0, 1);
-        let mut at = (if address.lid == 0xffff { 0 } else { usize::from(address.lid) - 1 }, 1);
+        let mut at =
+            (if address.lid == 0xffff { 0 } else { usize::from(address.lid as u8) - 1 }, 1);
         let responsive = |index: usize| {
             Some(&self.devices[index]).filter(|device| device.fault != Some(Fault::Silent))
         };
@@ -179,9 +209,21 @@ impl Subnet {
             (0x12, _) => IB_SW_ENHANCED_PORT0_F.write(&mut data, 1),
             (0x15, _) => {
                 let is_up = device.cables.contains_key(&(mad.modifier() as u8));
-                IB_PORT_LID_F.write(&mut data, index as u64 + 1);
-                IB_PORT_LOCAL_PORT_F.write(&mut data, entrance.into());
-                IB_PORT_PHYS_STATE_F.write(&mut data, if is_up { 5 } else { 2 });
+                let (low, port) = (index as u64 + 1, u64::from(mad.modifier()));
+                let is_switch = device.node_type == NodeType::Switch;
+                for (field, value) in [
+                    (
+                        IB_PORT_LID_F,
+                        if is_switch { low } else { (low + 32 * (port - 1)) << 8 | low },
+                    ),
+                    (IB_PORT_LOCAL_PORT_F, entrance.into()),
+                    (IB_PORT_STATE_F, if is_up { 4 } else { 1 }),
+                    (IB_PORT_PHYS_STATE_F, if is_up { 5 } else { 2 }),
+                    (IB_PORT_CAPMASK_F, if is_switch && port != 0 { 0 } else { 0xc000 }),
+                ] {
+                    field.write(&mut data, value);
+                }
+                HDR.iter().for_each(|&(field, value)| field.write(&mut data, value));
             }
             (other, _) => panic!("attribute {other:#x} was asked for"),
         }

@@ -28,14 +28,14 @@ pub(super) const SHARED: [Shared; 2] = [
     },
 ];
 
-/// How C names the type, if the definition is a structure or a union.
+/// How C names the type, if the definition is a structure, a union or an enumeration.
 fn name(definition: &Definition) -> Option<&str> {
     let code = definition.code.as_str();
     if code.starts_with("typedef struct") {
         code.trim_end_matches(';').rsplit(' ').next()
     } else {
         let name = code.split(" {").next()?;
-        (name.starts_with("struct ") || name.starts_with("union ")).then_some(name)
+        ["struct ", "union ", "enum "].iter().any(|tag| name.starts_with(tag)).then_some(name)
     }
 }
 
@@ -43,7 +43,8 @@ fn name(definition: &Definition) -> Option<&str> {
 fn take_named<'a>(mut code: String, unshown: &mut Vec<&'a Definition>) -> Vec<&'a Definition> {
     let mut used = Vec::new();
     let is_named = |code: &str, it: &Definition| {
-        name(it).is_some_and(|name| code.contains(&format!("{name} ")))
+        name(it)
+            .is_some_and(|name| !name.starts_with("enum ") && code.contains(&format!("{name} ")))
     };
     while let Some(position) = unshown.iter().position(|it| is_named(&code, it)) {
         let definition = unshown.remove(position);
@@ -53,12 +54,21 @@ fn take_named<'a>(mut code: String, unshown: &mut Vec<&'a Definition>) -> Vec<&'
     used
 }
 
-/// Takes out the structures that a topic's prototypes need, so that each is shown once.
+/// Takes out the structures that a topic's prototypes need, so that each is shown once, and adds
+/// the enumerations of their members.
 pub(super) fn take_used<'a>(
     topic: &Topic,
     unshown: &mut Vec<&'a Definition>,
 ) -> Vec<&'a Definition> {
-    take_named(topic.functions.iter().map(|it| it.signature(CODE_WIDTH)).collect(), unshown)
+    let prototypes = topic.functions.iter().map(|it| it.signature(CODE_WIDTH)).collect();
+    let mut used = take_named(prototypes, unshown);
+    let members: String = used.iter().map(|it| it.code.as_str()).collect();
+    let is_member = |it: &&Definition| {
+        name(it)
+            .is_some_and(|name| name.starts_with("enum ") && members.contains(&format!("{name} ")))
+    };
+    used.extend(unshown.iter().copied().filter(is_member));
+    used
 }
 
 /// The pages of [`SHARED`], whose structures it takes out.

@@ -1,0 +1,94 @@
+//! The structures of `ibnetdisc_ext.h`.
+
+use std::ffi::{c_char, c_int};
+
+use super::netdisc::{NetNode, NetPort};
+
+/// The version of this header's functions: 102 for IBNETDISC_EXT_1.2.
+pub const IBNETDISC_EXT_VERSION: c_int = 102;
+
+/// What is wrong. Each number stays the same in every release, and later ones may add kinds.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum NetProblemKind {
+    /// The link of `port` is up, but its far end does not answer.
+    IBND_PROBLEM_SILENT = 1,
+    /// Another node has the GUID of `node`, or of its `port`. If discovery has left that one out,
+    /// `neighbour` is the port whose cable leads to it. If not, `other` is a port of it.
+    IBND_PROBLEM_DUPLICATE_GUID,
+    /// `port` and `other` answer to the same LID, by their LMCs.
+    IBND_PROBLEM_DUPLICATE_LID,
+    /// `port` is active and has no LID.
+    IBND_PROBLEM_NO_LID,
+    /// The link of `port` is up, but no subnet manager has made it active.
+    IBND_PROBLEM_NOT_ACTIVE,
+    /// The link of `port` is narrower or slower than both of its ends have enabled.
+    IBND_PROBLEM_DEGRADED,
+    /// `node` does not give an attribute, or names a port that it lacks. If there is a `port`, the
+    /// culprit is at its far end, and has been left out.
+    IBND_PROBLEM_BAD_ANSWER,
+    /// The cable of `port` leads further than a directed route can.
+    IBND_PROBLEM_TOO_FAR,
+}
+
+/// Something that is wrong with a fabric. Later releases may add members at the end.
+#[repr(C)]
+pub struct NetProblem {
+    pub next: *mut NetProblem,
+    pub kind: NetProblemKind,
+    /// The node concerned, or the last one that is known on the way to it. NULL only if the fabric
+    /// is empty.
+    pub node: *mut NetNode,
+    /// Its port, or NULL if the whole node is meant. A switch's LID and GUID are those of port 0.
+    pub port: *mut NetPort,
+    /// The port at the other end of the cable, or NULL.
+    pub neighbour: *mut NetPort,
+    /// The other holder of a GUID or a LID, or NULL.
+    pub other: *mut NetPort,
+    /// A sentence, without a newline.
+    pub text: *const c_char,
+}
+
+/// What has changed. Each number stays the same in every release, and later ones may add kinds.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum NetChangeKind {
+    /// A node has come. Its links have a change each.
+    IBND_CHANGE_NODE_ADDED = 1,
+    /// A node is gone, or no longer answers. Its links have a change each.
+    IBND_CHANGE_NODE_REMOVED,
+    /// The port has a new cable.
+    IBND_CHANGE_LINK_ADDED,
+    /// The port has lost its cable.
+    IBND_CHANGE_LINK_REMOVED,
+    /// The port's cable has another far end.
+    IBND_CHANGE_CABLE_MOVED,
+    /// The port has another LID or LMC. For a switch that is port 0.
+    IBND_CHANGE_LID,
+    /// The port's link has another width.
+    IBND_CHANGE_WIDTH,
+    /// The port's link has another speed.
+    IBND_CHANGE_SPEED,
+    /// The port is in another state, or has been switched on or off.
+    IBND_CHANGE_STATE,
+    /// The node has another description.
+    IBND_CHANGE_DESCRIPTION,
+}
+
+/// A difference between two fabrics. That of a link is told of one end, and `remoteport` gives the
+/// other. Later releases may add members at the end.
+#[repr(C)]
+pub struct NetChange {
+    pub next: *mut NetChange,
+    pub kind: NetChangeKind,
+    /// The node in the earlier fabric, or NULL if it or the link has come since.
+    pub old_node: *mut NetNode,
+    /// The node in the later fabric, or NULL if it or the link is gone.
+    pub new_node: *mut NetNode,
+    /// The port of `old_node`, or NULL if the whole node is meant.
+    pub old_port: *mut NetPort,
+    /// The port of `new_node`, or NULL if the whole node is meant.
+    pub new_port: *mut NetPort,
+    /// A sentence, without a newline.
+    pub text: *const c_char,
+}

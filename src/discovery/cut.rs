@@ -1,0 +1,54 @@
+//! Telling a silent node from a limit on hops, in a fabric from a cache file.
+//!
+//! A file shows a port that is up and has no peer, but not whether it was probed. A limit of N hops
+//! lets one probe leave the nodes at that distance. So where two cables lie beyond a distance, no
+//! limit has cut in that near.
+
+use std::collections::VecDeque;
+
+use super::graph::{Graph, PortIndex};
+use super::view::{Node, NodePort};
+
+/// The ports whose far end must have been asked, and is not in the file.
+pub(super) fn unanswered_ports(graph: &Graph) -> Vec<PortIndex> {
+    let Some((start, _)) = graph.start.filter(|_| graph.hops > 0) else { return Vec::new() };
+    let start = Node::new(graph, start);
+    let distances = distances(start);
+    let distance = |port: NodePort<'_>| *distances.get(port.node().index.index())?;
+    let ports = || Node::all(graph).flat_map(|node| node.ports());
+
+    let cables = ports().filter(NodePort::is_first_end);
+    let mut cables: Vec<u32> =
+        cables.filter_map(|port| Some(distance(port)?.min(distance(port.peer()?)?))).collect();
+    let second_furthest = cables.len().checked_sub(2).map(|at| *cables.select_nth_unstable(at).1);
+    // From the local adapter, `hops` is the limit plus one. From a switch it includes the way there.
+    let by_hops = if start.is_switch() { 0 } else { graph.hops - 1 };
+    let lowest_limit = second_furthest.map_or(1, |distance| distance + 1).max(by_hops);
+
+    let open = ports().filter(|port| port.is_up() && port.peer().is_none());
+    let (mut sure, doubtful): (Vec<_>, Vec<_>) = open
+        .filter_map(|port| Some((port.index, distance(port)?)))
+        .partition(|&(_, distance)| distance < lowest_limit);
+    // If there was no other way on or back, the one probe has gone through the open port.
+    let is_outer = |node: &Node<'_>| distances.get(node.index.index()) >= Some(&Some(lowest_limit));
+    let is_junction = |node: Node<'_>| node.ports().filter_map(|port| port.peer()).count() > 1;
+    if doubtful.len() == 1 && !Node::all(graph).filter(is_outer).any(is_junction) {
+        sure.extend(doubtful);
+    }
+    sure.into_iter().map(|(port, _)| port).collect()
+}
+
+/// By index, each node's number of hops from the start.
+fn distances(start: Node<'_>) -> Vec<Option<u32>> {
+    let mut distances = vec![None; start.graph.nodes().len()];
+    let mut queue = VecDeque::from([(start, 0)]);
+    while let Some((node, distance)) = queue.pop_front() {
+        let Some(place @ None) = distances.get_mut(node.index.index()) else { continue };
+        *place = Some(distance);
+        if node.is_switch() || node == start {
+            let neighbours = node.ports().filter_map(|port| Some(port.peer()?.node()));
+            queue.extend(neighbours.map(|neighbour| (neighbour, distance + 1)));
+        }
+    }
+    distances
+}

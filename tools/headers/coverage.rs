@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::manual::examples::Example;
 use crate::prototype::Prototype;
-use crate::template::Reference;
+use crate::reference::Reference;
 use crate::{Result, read};
 
 const VERSION_SCRIPTS: [&str; 4] = [

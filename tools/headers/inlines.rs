@@ -2,7 +2,7 @@
 
 use crate::prose::Block;
 use crate::prototype::Prototype;
-use crate::translate::Definition;
+use crate::reference::Definition;
 use crate::{Result, comment};
 
 /// Each piece of code that directly follows a comment.

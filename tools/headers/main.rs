@@ -11,6 +11,7 @@ mod inlines;
 mod manual;
 mod prose;
 mod prototype;
+mod reference;
 mod roff;
 mod spelling;
 mod tables;
@@ -21,7 +22,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs, io};
 
-use template::Reference;
+use reference::Reference;
 use translate::Translator;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -1,8 +1,8 @@
 //! The declarations that macros make. cbindgen cannot see them, so the crate lists them.
 
+use ibmad::Field;
 use ibmad::capi::mad::dumpers::DUMPERS;
 use ibmad::capi::mad::field_table::enumerators;
-use ibmad::capi::row::Row;
 
 use crate::Result;
 use crate::prototype::Prototype;
@@ -16,12 +16,12 @@ pub(crate) fn fields() -> String {
         let is_last_name = enumerators.peek().is_none_or(|next| next.1 != id);
         let gap = if name.ends_with("_FIRST_F") { "\n" } else { "" };
         let enumerator = format!("{name} = {id},");
-        code += &match Row::from_id(id).filter(|field| is_last_name && field.place().bits() > 0) {
+        code += &match Field::named(name).filter(|_| is_last_name) {
             Some(field) => format!(
                 "{gap}    {enumerator:<47} /* {}: {} at {} */\n",
-                field.label().to_string_lossy(),
-                field.place().bits(),
-                field.place().first_bit(),
+                field.label().unwrap_or_default(),
+                field.bits(),
+                field.first_bit(),
             ),
             None => format!("{gap}    {enumerator}\n"),
         };

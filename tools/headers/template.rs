@@ -11,32 +11,9 @@
 
 use crate::prose::Block;
 use crate::prototype::Prototype;
-use crate::translate::{Definition, Translator};
+use crate::reference::{Definition, Introduction, Reference, Topic};
+use crate::translate::Translator;
 use crate::{Result, comment, inlines, read, tables};
-
-/// The `//!` comment of a Rust file.
-pub(crate) struct Introduction {
-    /// The name of its manual page, which starts with the library's.
-    pub(crate) page: String,
-    pub(crate) title: String,
-    pub(crate) text: Vec<Block>,
-}
-
-/// The functions of one manual page.
-pub(crate) struct Topic {
-    pub(crate) header: &'static str,
-    pub(crate) introduction: Introduction,
-    pub(crate) functions: Vec<Prototype>,
-}
-
-/// What went into the headers, for the manual.
-#[derive(Default)]
-pub(crate) struct Reference {
-    pub(crate) overviews: Vec<Introduction>,
-    pub(crate) definitions: Vec<Definition>,
-    pub(crate) topics: Vec<Topic>,
-    pub(crate) inlines: Vec<Topic>,
-}
 
 /// The text of a header. Its documented parts are added to `reference`.
 pub(crate) fn expand(

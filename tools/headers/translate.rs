@@ -6,21 +6,8 @@ use cbindgen::{Builder, Config, ItemType};
 
 use crate::prose::{self, Block};
 use crate::prototype::Prototype;
-use crate::template::Introduction;
+use crate::reference::{Definition, Introduction};
 use crate::{CRATE_ROOT, Result, comment, read, spelling};
-
-/// A constant or a type, in C.
-pub(crate) struct Definition {
-    pub(crate) doc: Vec<Block>,
-    pub(crate) code: String,
-}
-
-impl Definition {
-    /// The definition as a header has it.
-    pub(crate) fn declare(&self) -> String {
-        format!("{}{}\n", comment::render(&self.doc, ""), self.code)
-    }
-}
 
 /// Turns Rust into C with the settings of `cbindgen.toml`.
 pub(crate) struct Translator {

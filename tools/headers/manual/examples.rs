@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{CODE_WIDTH, paragraphs};
+use super::page::{CODE_WIDTH, paragraphs};
 use crate::{CRATE_ROOT, Result, comment, read, roff};
 
 const FOLDER: &str = "examples/manual";

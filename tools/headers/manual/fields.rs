@@ -1,9 +1,8 @@
 //! The page that lists the fields by attribute, from the crate's table.
 
-use ibmad::capi::mad::field_table::enumerators;
-use ibmad::capi::row::Row;
+use ibmad::Field;
 
-use super::{Page, include, paragraphs, start, subheading};
+use super::page::{CODE_WIDTH, Page, include, paragraphs, start, subheading};
 use crate::roff::{self, escape};
 
 pub(super) const NAME: &str = "libibmad-field-list";
@@ -22,45 +21,35 @@ const DESCRIPTION: [&str; 3] = [
 ];
 
 /// In the order in which the attributes first appear, and each one's fields by position.
-fn by_attribute() -> Vec<(String, Vec<Row>)> {
-    let mut ids: Vec<_> = enumerators().map(|(_, id)| id).collect();
-    ids.dedup();
-    let mut attributes: Vec<(String, Vec<Row>)> = Vec::new();
-    for field in ids.into_iter().filter_map(Row::from_id) {
-        let Some(name) = field.attribute().map(|name| name.to_string_lossy()) else { continue };
-        match attributes.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, fields)) => fields.push(field),
-            None => attributes.push((name.into_owned(), vec![field])),
+fn by_attribute() -> Vec<(&'static str, Vec<Field>)> {
+    let mut attributes = Vec::new();
+    for name in Field::all().filter_map(Field::attribute) {
+        if attributes.iter().all(|&(known, _)| known != name) {
+            let mut fields: Vec<_> = Field::of(name).collect();
+            fields.sort_by_key(|field| field.first_bit());
+            attributes.push((name, fields));
         }
-    }
-    for (_, fields) in &mut attributes {
-        fields.sort_by_key(|field| field.place().first_bit());
     }
     attributes
 }
 
 /// The label takes a line of its own where the name leaves no room for it.
-fn row(field: &Row) -> String {
+fn row(field: Field) -> String {
     const NAME_WIDTH: usize = 34;
-    let (place, label) = (field.place(), field.label().to_string_lossy());
-    let name = format!("{field:?}");
-    let row = format!("{:>4} {:>4}  {name:NAME_WIDTH$} {label}", place.first_bit(), place.bits());
-    if row.len() <= super::CODE_WIDTH {
+    let [name, label] = [field.name(), field.label()].map(Option::unwrap_or_default);
+    let row = format!("{:>4} {:>4}  {name:NAME_WIDTH$} {label}", field.first_bit(), field.bits());
+    if row.len() <= CODE_WIDTH {
         return row;
     }
-    format!(
-        "{}\n{label:>width$}",
-        row.trim_end_matches(&*label).trim_end(),
-        width = super::CODE_WIDTH
-    )
+    format!("{}\n{label:>width$}", row.trim_end_matches(label).trim_end(), width = CODE_WIDTH)
 }
 
 pub(super) fn page() -> Page {
     let mut text = start(NAME, 3, &escape(NAME), TITLE) + &include("mad.h");
     text += &format!(".SH DESCRIPTION\n{}", paragraphs(&DESCRIPTION));
     for (attribute, fields) in by_attribute() {
-        let rows: Vec<_> = fields.iter().map(row).collect();
-        text += &(subheading(&attribute) + &roff::code(&rows.join("\n")));
+        let rows: Vec<_> = fields.into_iter().map(row).collect();
+        text += &(subheading(attribute) + &roff::code(&rows.join("\n")));
     }
     Page { name: NAME.into(), title: TITLE.into(), entries: Vec::new(), text }
 }
@@ -73,9 +62,11 @@ mod tests {
     fn a_field_that_was_added_late_joins_its_attribute() {
         let attributes = by_attribute();
         let counters: Vec<_> =
-            attributes.iter().filter(|(name, _)| name == "PortCounters").collect();
+            attributes.iter().filter(|(name, _)| *name == "PortCounters").collect();
         let [(_, fields)] = counters[..] else { panic!("PortCounters is not listed once") };
         let position = |field| fields.iter().position(|&it| it == field).unwrap();
-        assert!(position(Row::IB_PC_QP1_DROP_F) < position(Row::IB_PC_VL15_DROPPED_F));
+        assert!(
+            position(ibmad::field::IB_PC_QP1_DROP_F) < position(ibmad::field::IB_PC_VL15_DROPPED_F)
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the pages for a SEE ALSO.
 
-use super::Page;
+use super::page::Page;
 
 /// The names that refer to a page without being among its entries.
 fn aliases(page: &Page) -> &[&str] {

@@ -1,12 +1,12 @@
 //! The page of a group of functions.
 
 use super::examples::Example;
-use super::{CODE_WIDTH, Page, include, library, start, subheading, types};
+use super::page::{CODE_WIDTH, Page, include, library, start, subheading};
+use super::types;
 use crate::prose::Block;
 use crate::prototype::Prototype;
+use crate::reference::{Definition, Introduction, Topic};
 use crate::roff::{self, escape};
-use crate::template::{Introduction, Topic};
-use crate::translate::Definition;
 
 pub(super) fn page(topic: &Topic, types: &[&Definition], examples: &[Example]) -> Page {
     let Introduction { page: name, title, text: introduction } = &topic.introduction;

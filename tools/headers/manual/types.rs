@@ -1,8 +1,7 @@
 //! Where structures are shown: on the first page that uses them, or on a page of their own.
 
-use super::{CODE_WIDTH, Page, include, start, subheading};
-use crate::template::Topic;
-use crate::translate::Definition;
+use super::page::{CODE_WIDTH, Page, include, start, subheading};
+use crate::reference::{Definition, Topic};
 use crate::{Result, comment, roff};
 
 /// A page for structures that many topics use.

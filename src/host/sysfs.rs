@@ -103,6 +103,68 @@ pub fn parse_index(name: &[u8], prefix: &str) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::tests::dice::{Dice, for_seeds};
+
+    /// `text` with a few bytes added, dropped or changed.
+    fn mistyped(dice: &mut Dice, text: String) -> Vec<u8> {
+        let mut text = text.into_bytes();
+        while dice.chance(40) {
+            let start = dice.within(0..=text.len());
+            let end = text.len().min(start + dice.within(0..=1));
+            let typos = [None, Some(dice.number() as u8), Some(dice.pick(b"0189afxXz,:.+- \t\n"))];
+            text.splice(start..end, dice.pick(&typos));
+        }
+        text
+    }
+
+    fn of_any_magnitude(dice: &mut Dice) -> u64 {
+        dice.number() >> dice.within(0..=63)
+    }
+
+    #[test]
+    fn a_number_is_read_as_the_kernel_writes_it() {
+        for_seeds(5000, |dice| {
+            let number = of_any_magnitude(dice) as u32;
+            for line in [
+                format!("{number}: ACTIVE"),
+                format!("{number}.5 Gb/sec (4X)"),
+                format!("{number:#010x}"),
+            ] {
+                assert_eq!(parse_number(line.as_bytes()), number, "{line}");
+                let line = mistyped(dice, line);
+                assert!(
+                    parse_number(&line) == 0
+                        || line.iter().any(|byte| (b'1'..=b'f').contains(byte))
+                );
+            }
+        });
+    }
+
+    #[test]
+    fn groups_are_read_as_the_kernel_writes_them() {
+        for_seeds(5000, |dice| {
+            let groups: Vec<_> = (0..dice.pick(&[4, 8]))
+                .map(|_| format!("{:04x}", of_any_magnitude(dice) as u16))
+                .collect();
+            let value = u128::from_str_radix(&groups.concat(), 16).ok();
+            assert_eq!(parse_groups(groups.join(":").as_bytes(), groups.len()), value);
+            assert_eq!(parse_groups(groups[1..].join(":").as_bytes(), groups.len()), None);
+            let guid = parse_groups(&mistyped(dice, groups.join(":")), 4);
+            assert!(guid.is_none_or(|guid| guid >> 64 == 0));
+        });
+    }
+
+    #[test]
+    fn an_index_is_what_the_standard_library_reads() {
+        for_seeds(5000, |dice| {
+            let name = format!("umad{}", of_any_magnitude(dice));
+            let name = mistyped(dice, name);
+            let digits = std::str::from_utf8(&name).ok().and_then(|name| name.strip_prefix("umad"));
+            let index =
+                digits.filter(|digits| !digits.starts_with('+')).and_then(|d| d.parse().ok());
+            assert_eq!(parse_index(&name, "umad"), index, "{}", name.escape_ascii());
+        });
+    }
 
     #[test]
     fn numbers_stop_at_the_first_word() {

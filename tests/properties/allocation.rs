@@ -5,9 +5,9 @@ use std::cell::Cell;
 
 use ibmad::capi::abi::{LOCAL_PORT, PortId, RmppHeader, Rpc};
 use ibmad::capi::mad::{addresses, dump, dumpers, fields, packets};
-use ibmad::capi::row::Row;
-use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
+use ibmad::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 
+use crate::checks::FIELDS;
 use crate::discard_warnings;
 
 thread_local! {
@@ -49,9 +49,10 @@ fn fields_and_their_text() {
     discard_warnings();
     let (mut mad, mut value, mut text) = ([1; 256], [1_u8; 256], [0; 4096]);
     let (mad, value, text) = (mad.as_mut_ptr(), value.as_mut_ptr().cast(), text.as_mut_ptr());
+    let all = FIELDS.iter();
     // SAFETY: every buffer is large enough for any field.
     let count = allocations_in(|| unsafe {
-        for id in Row::range(0, usize::MAX).map(|field| field as u32) {
+        for &(id, _) in all {
             fields::mad_decode_field(mad, id, value);
             fields::mad_encode_field(mad, id, value);
             assert!(!dump::mad_dump_field(id, text, 4096, value).is_null());

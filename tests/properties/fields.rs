@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ibmad::capi::mad::field_table::enumerators;
 use ibmad::capi::mad::fields::*;
-use ibmad::capi::row::Row;
 
 use crate::checks::Source;
 use crate::for_seeds;
@@ -20,7 +19,7 @@ fn table() -> Vec<(&'static str, u32, Range<usize>)> {
         Some((name, id, first..first + count))
     };
     let rows: Vec<_> = include_str!("../../src/wire/table.rs").lines().filter_map(row).collect();
-    assert_eq!(rows.len(), Row::range(0, usize::MAX).count());
+    assert_eq!(rows.len(), ibmad::Field::all().count());
     rows
 }
 

@@ -1,6 +1,6 @@
 use ibmad::capi::mad::dumpers::FUNCTIONS;
-use ibmad::capi::row::Row;
 
+use crate::checks::FIELDS;
 use crate::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
 use crate::{discard_warnings, for_seeds};
 
@@ -30,7 +30,7 @@ fn every_formatter_takes_any_value() {
 fn every_field_fits_every_buffer() {
     discard_warnings();
     for_seeds(1, |source| {
-        Row::range(0, usize::MAX).for_each(|field| check_field(source, field, Sizes::Every));
+        FIELDS.iter().for_each(|&field| check_field(source, field, Sizes::Every));
     });
 }
 

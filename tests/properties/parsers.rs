@@ -14,8 +14,3 @@ fn addresses_are_accepted_as_tools_print_them() {
 fn a_destination_parses_what_it_displays() {
     for_seeds(3000, checks::addresses::check_destination);
 }
-
-#[test]
-fn sysfs_values_are_read_back() {
-    for_seeds(5000, checks::sysfs::check);
-}

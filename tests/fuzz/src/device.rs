@@ -5,9 +5,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::ffi::{c_int, c_ulong};
-use std::slice;
-
-use ibmad::internal::sys::Errno;
+use std::{ptr, slice};
 
 pub const HEADER_SIZE: usize = 64;
 const MAD_SIZE: usize = 256;
@@ -43,13 +41,16 @@ fn is_device(fd: c_int) -> bool {
     DEVICES.get() & bit(fd) != 0
 }
 
-fn fail(errno: Errno) -> isize {
-    errno.set();
+fn fail(errno: c_int) -> isize {
+    // SAFETY: the location is this thread's.
+    unsafe { libc::__errno_location().write(errno) };
     -1
 }
 
-fn receive(replies: &mut VecDeque<Reply>, buffer: &mut [u8]) -> isize {
-    let Some(Reply { message, matches }) = replies.front_mut() else { return fail(Errno::EIO) };
+/// # Safety
+/// `buffer` has room for `size` bytes, which is a header and a MAD or more.
+unsafe fn receive(replies: &mut VecDeque<Reply>, buffer: *mut u8, size: usize) -> isize {
+    let Some(Reply { message, matches }) = replies.front_mut() else { return fail(libc::EIO) };
     let length = message.len();
     message[16..20].copy_from_slice(&(length as u32).to_ne_bytes());
     if let (true, Some(mad)) = (*matches, message[HEADER_SIZE..].first_chunk_mut::<16>()) {
@@ -57,11 +58,12 @@ fn receive(replies: &mut VecDeque<Reply>, buffer: &mut [u8]) -> isize {
         mad[1] = request[1];
         mad[8..].copy_from_slice(&request[8..]);
     }
-    if length > buffer.len() {
-        buffer[..HEADER_SIZE + MAD_SIZE].copy_from_slice(&message[..HEADER_SIZE + MAD_SIZE]);
-        return fail(Errno::ENOSPC);
+    let count = if length > size { HEADER_SIZE + MAD_SIZE } else { length };
+    // SAFETY: the buffer has room for the message, or else for its first segment.
+    unsafe { ptr::copy_nonoverlapping(message.as_ptr(), buffer, count) };
+    if length > size {
+        return fail(libc::ENOSPC);
     }
-    buffer[..length].copy_from_slice(message);
     replies.pop_front();
     length as isize
 }
@@ -73,7 +75,7 @@ unsafe extern "C" fn read(fd: c_int, buffer: *mut u8, size: usize) -> isize {
         if !is_device(fd) {
             return libc::syscall(libc::SYS_read, fd, buffer, size) as isize;
         }
-        REPLIES.with_borrow_mut(|replies| receive(replies, slice::from_raw_parts_mut(buffer, size)))
+        REPLIES.with_borrow_mut(|replies| receive(replies, buffer, size))
     }
 }
 
@@ -84,8 +86,8 @@ unsafe extern "C" fn write(fd: c_int, buffer: *const u8, size: usize) -> isize {
         if !is_device(fd) {
             return libc::syscall(libc::SYS_write, fd, buffer, size) as isize;
         }
-        LAST_REQUEST
-            .set(*slice::from_raw_parts(buffer, size)[HEADER_SIZE..].first_chunk().unwrap());
+        let mad = &slice::from_raw_parts(buffer, size)[HEADER_SIZE..];
+        LAST_REQUEST.set(mad.first_chunk().copied().unwrap_or_default());
     }
     size as isize
 }

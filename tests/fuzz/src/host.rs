@@ -62,6 +62,12 @@ pub static FILES: LazyLock<Vec<(PathBuf, String)>> = LazyLock::new(|| {
     files
 });
 
+/// The place for a file that goes away with the host.
+pub fn spare_path(name: &str) -> PathBuf {
+    LazyLock::force(&FILES);
+    ROOT.join(name)
+}
+
 /// Whether `path` is a part of the host, as opposed to the folder that holds it.
 pub fn contains(path: &Path) -> bool {
     path.starts_with(&*ROOT) && path != *ROOT

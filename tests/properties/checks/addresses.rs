@@ -3,12 +3,12 @@
 
 use std::ffi::{CStr, CString};
 use std::net::Ipv6Addr;
-use std::{ptr, str};
+use std::{io, ptr, str};
 
-use ibmad::capi::abi::{DrPath, LOCAL_PORT, PortId};
+use ibmad::capi::abi::{DestKind, DrPath, LOCAL_PORT, MAD_DEST, PortId};
 use ibmad::capi::mad::addresses::{portid2str, str2drpath};
-use ibmad::internal::wire::address_text::{gid, guid, lid, lid_and_route, route};
-use ibmad::internal::wire::{Destination, Gid, Guid, Route};
+use ibmad::capi::mad::global_port::ib_resolve_portid_str;
+use ibmad::{Destination, Gid, Guid, Route};
 
 use super::Source;
 
@@ -39,6 +39,45 @@ fn hops_in_c(text: &[u8]) -> Vec<u64> {
     let text = text.trim_ascii_end();
     let words = text.strip_suffix(b",").unwrap_or(text).split(|&byte| byte == b',');
     words.skip(1).map(|word| strtoull(word, 10).0).collect()
+}
+
+/// Whether rdma-core reads these hops. A comma in the sentence before a printed route is no hop,
+/// whatever it makes of that.
+fn has_hops(text: &[u8], ports: &[u8]) -> bool {
+    let label = text.windows(5).position(|word| word.eq_ignore_ascii_case(b"dlid "));
+    let readings = [text, &text[label.unwrap_or(0)..]].map(hops_in_c);
+    readings.contains(&ports.iter().map(|&port| port.into()).collect())
+}
+
+/// The LID that libibmad finds in `text`, unless it refuses the text. No port is open, so a kind
+/// that needs a look-up gets no further than its text.
+fn resolve(text: &[u8], kind: MAD_DEST) -> Option<u16> {
+    let (text, mut dest) = (CString::new(text).unwrap(), LOCAL_PORT);
+    // SAFETY: both pointers are valid, and the text is only read.
+    let code = unsafe {
+        ib_resolve_portid_str(
+            &mut dest,
+            text.as_ptr().cast_mut(),
+            kind as DestKind,
+            ptr::null_mut(),
+        )
+    };
+    let is_accepted = code == 0 || io::Error::last_os_error().raw_os_error() == Some(libc::EBADF);
+    is_accepted.then(|| dest.lid.try_into().unwrap())
+}
+
+fn parsed<T: str::FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
+}
+
+/// The destination that `str2drpath` makes of one whose ports were all 0xa5, and its entries.
+fn read_route(text: &CStr) -> (PortId, Vec<u8>) {
+    let mut dest = PortId { drpath: DrPath { p: [0xa5; 64], ..LOCAL_PORT.drpath }, ..LOCAL_PORT };
+    // SAFETY: both pointers are valid, and the text is only read.
+    let hops = unsafe { str2drpath(&mut dest.drpath, text.as_ptr().cast_mut(), 7, 0) };
+    let (entries, rest) = dest.drpath.p.split_at((hops + 1) as usize);
+    assert!(hops == dest.drpath.cnt && rest.iter().all(|&port| port == 0xa5), "{text:?}");
+    (dest, entries.to_vec())
 }
 
 fn guid_in_groups(text: &[u8]) -> Option<u64> {
@@ -80,13 +119,13 @@ fn any_gid(source: &mut Source<'_>) -> Gid {
 pub fn check_clean(source: &mut Source<'_>) {
     let (number, wide) = (source.within(1..=0xbfff) as u16, source.number().max(1));
     let text = spelled_number(source, number.into());
-    assert_eq!(lid(text.as_bytes()), Ok(number), "{text}");
+    assert_eq!(resolve(text.as_bytes(), MAD_DEST::IB_DEST_LID), Some(number), "{text}");
     assert_eq!(format!("Lid {text}").parse(), Ok(Destination::from_lid(number)), "{text}");
     for text in [spelled_number(source, wide), spelled_in_groups(wide) + "\n"] {
-        assert_eq!(guid(text.as_bytes()), Ok(Guid(wide)), "{text}");
+        assert_eq!(text.parse(), Ok(Guid(wide)), "{text}");
     }
     let address = any_gid(source);
-    assert_eq!(gid(format!(" {address}\n").to_uppercase().as_bytes()), Ok(address));
+    assert_eq!(format!(" {address}\n").to_uppercase().parse(), Ok(address));
 
     let hops = any_hops(source, Route::MAX_HOPS, 255);
     let expected = Route::new(&Vec::from_iter(hops.iter().map(|&hop| hop as u8))).unwrap();
@@ -126,9 +165,10 @@ pub fn check_mistyped(source: &mut Source<'_>) {
 
 /// `text` has no NUL.
 pub fn check_text(text: &[u8]) {
+    super::discard_warnings();
     check_numbers(text);
     check_route(text);
-    if let Some(parsed) = str::from_utf8(text).ok().and_then(|t| t.parse::<Destination>().ok()) {
+    if let Some(parsed) = parsed::<Destination>(text) {
         assert_eq!(parsed.to_string().parse(), Ok(parsed), "{}", text.escape_ascii());
     }
 }
@@ -138,43 +178,49 @@ fn check_numbers(text: &[u8]) {
     let is_the_lid = |lid: u16| number == lid.into() && (1..0xc000).contains(&lid);
     // C stops at the first byte that it cannot read, which may lie in the middle of a word.
     let is_whole_word = !text.get(length).is_some_and(u8::is_ascii_alphanumeric);
-    if let Ok(lid) = lid(text) {
+    if let Some(lid) = resolve(text, MAD_DEST::IB_DEST_LID) {
         assert!(is_the_lid(lid) && is_whole_word, "{shown}");
     }
-    if let Ok(Guid(guid)) = guid(text) {
+    if resolve(text, MAD_DEST::IB_DEST_GUID).is_some() {
+        // A remark after the number may be any bytes.
+        let Guid(guid) = String::from_utf8_lossy(text).parse().unwrap();
         let expected = guid_in_groups(text).or(Some(number).filter(|_| is_whole_word));
         assert!(guid != 0 && Some(guid) == expected, "{shown}");
     }
-    if let Ok(Gid(octets)) = gid(text) {
-        let expected = str::from_utf8(text).unwrap().trim().parse();
-        assert_eq!(Ok(Ipv6Addr::from(octets)), expected, "{shown}");
-    }
-    if let Ok((lid, rest)) = lid_and_route(text) {
-        let gap = &text.strip_suffix(rest).unwrap()[length..];
-        let is_separator = is_whole_word && !gap.iter().any(u8::is_ascii_alphanumeric);
-        assert!(is_the_lid(lid) && is_separator, "{shown}");
+    let gid = parsed(text).map(|Gid(octets)| Ipv6Addr::from(octets));
+    assert_eq!(resolve(text, MAD_DEST::IB_DEST_GID).is_some(), gid.is_some(), "{shown}");
+    assert!(gid.is_none() || gid == parsed(text.trim_ascii()), "{shown}");
+    if let Some(lid) = resolve(text, MAD_DEST::IB_DEST_DRSLID) {
+        assert!(is_the_lid(lid) && is_whole_word, "{shown}");
+        let is_plain = |dest: &Destination| dest.gid().is_none() && dest.onward_lid().is_none();
+        let both = parsed(text).filter(|dest: &Destination| is_plain(dest) && dest.lid().is_some());
+        if let Some(route) = both.as_ref().and_then(Destination::route) {
+            // Nothing but a separator lies between the two.
+            let gap =
+                text[length..].iter().take_while(|byte| !byte.is_ascii_alphanumeric()).count();
+            assert!(
+                (length..=length + gap).any(|at| has_hops(&text[at..], route.ports())),
+                "{shown}"
+            );
+        }
     }
 }
 
 fn check_route(text: &[u8]) {
-    let shown = text.escape_ascii();
-    let mut dest = PortId { drpath: DrPath { p: [0xa5; 64], ..LOCAL_PORT.drpath }, ..LOCAL_PORT };
-    let c_text = CString::new(text).unwrap();
-    // SAFETY: both pointers are valid, and the text is only read.
-    let hops = unsafe { str2drpath(&mut dest.drpath, c_text.as_ptr().cast_mut(), 7, 0) };
-    let mut entries = route(text).unwrap_or_default();
-    assert_eq!([hops, dest.drpath.cnt], [entries.len() as i32 - 1; 2], "{shown}");
+    let (shown, (mut dest, entries)) =
+        (text.escape_ascii(), read_route(&CString::new(text).unwrap()));
+    if let Some(route) = parsed::<Route>(text) {
+        assert_eq!(entries.get(1..), Some(route.ports()), "{shown}");
+    }
     if let Some((_, ports)) = entries.split_first() {
-        // A comma in the sentence before a printed route is no hop, whatever rdma-core makes of it.
-        let label = text.windows(5).position(|word| word.eq_ignore_ascii_case(b"dlid "));
-        let readings = [text, &text[label.unwrap_or(0)..]].map(hops_in_c);
-        assert!(readings.contains(&ports.iter().map(|&port| port.into()).collect()), "{shown}");
+        assert!(has_hops(text, ports), "{shown}");
         let words: Vec<_> = entries.iter().map(u8::to_string).collect();
         // SAFETY: the result is a C string of this thread.
-        let printed = unsafe { CStr::from_ptr(portid2str(&mut dest)) }.to_str().unwrap();
-        assert_eq!(printed, format!("DR path slid 7; dlid 65535; {}", words.join(",")));
-        assert_eq!(route(printed.as_bytes()).as_ref(), Ok(&entries), "{shown}");
+        let printed = unsafe { CStr::from_ptr(portid2str(&mut dest)) };
+        assert_eq!(
+            printed.to_str().unwrap(),
+            format!("DR path slid 7; dlid 65535; {}", words.join(","))
+        );
+        assert_eq!(read_route(printed).1, entries, "{shown}");
     }
-    entries.resize(64, 0xa5);
-    assert_eq!(dest.drpath.p[..], entries, "{shown}");
 }

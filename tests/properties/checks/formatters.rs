@@ -2,18 +2,19 @@
 
 use std::ffi::{c_char, c_int};
 
-use ibmad::capi::abi::DrPath;
+use ibmad::Field;
+use ibmad::capi::abi::{DrPath, IB_FIELD_NAME_LEN};
 use ibmad::capi::mad::addresses::drpath2str;
 use ibmad::capi::mad::dump::{mad_dump_field, mad_dump_fields, mad_dump_val};
 use ibmad::capi::mad::dumpers::DumpFunction;
-use ibmad::capi::mad::label::HEADING_SIZE;
-use ibmad::capi::row::Row;
 
 use super::Source;
 
 const GUARD: [u8; 64] = [0xa5; 64];
 /// What the headers promise to be enough for any attribute.
 const AMPLE: usize = 4096;
+/// A label with its colon and dots.
+const HEADING_SIZE: usize = IB_FIELD_NAME_LEN + 1;
 const INPUT_SIZE: usize = 256;
 
 /// Which buffer sizes to try.
@@ -90,8 +91,11 @@ pub fn check_export(
     let mut write = |buf, size| unsafe { function(buf, size, input.as_mut_ptr().cast(), valsz) };
     let whole = text_in(AMPLE, &mut write).unwrap();
     // An attribute starts with a label, but a node may describe itself with one too.
-    let starts_with = |field: Row| whole.starts_with(&field.shown_label().heading());
-    let is_attribute = name != "mad_dump_nodedesc" && Row::range(0, usize::MAX).any(starts_with);
+    let starts_with = |label: &str| {
+        whole.strip_prefix(label.as_bytes()).is_some_and(|rest| rest.starts_with(b":"))
+    };
+    let is_attribute =
+        name != "mad_dump_nodedesc" && Field::all().filter_map(Field::label).any(starts_with);
     check_cuts(name, sizes, if is_attribute { Cut::Lines } else { Cut::Bytes }, write);
 
     let mut shared = input.clone();
@@ -102,8 +106,8 @@ pub fn check_export(
     assert_eq!(shared[..=whole.len()], [&whole[..], &[0]].concat(), "{name} in place");
 }
 
-pub fn check_field(source: &mut Source<'_>, field: Row, sizes: Sizes) {
-    let (name, id, mut input) = (format!("{field:?}"), field as u32, input(source));
+pub fn check_field(source: &mut Source<'_>, (id, field): (u32, Field), sizes: Sizes) {
+    let (name, mut input) = (format!("{field:?}"), input(source));
     let val = input.as_mut_ptr().cast();
     let end = id as c_int + source.within(1..=3) as c_int;
     // SAFETY: the buffer has `size` bytes, and the input is as large as a MAD.

@@ -5,10 +5,11 @@
 #![allow(unreachable_pub)]
 
 pub mod addresses;
+mod fields;
 pub mod formatters;
 mod source;
-pub mod sysfs;
 
+pub use fields::FIELDS;
 pub use source::Source;
 
 /// Odd input makes the library warn on C's `stderr`. A failure is still reported: Rust writes to

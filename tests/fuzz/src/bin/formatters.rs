@@ -3,9 +3,8 @@
 #![no_main]
 
 use ibmad::capi::mad::dumpers::FUNCTIONS;
-use ibmad::capi::row::Row;
-use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::checks::formatters::{Sizes, any_valsz, check_export, check_field, check_route};
+use libibmad_fuzz::checks::{FIELDS, Source};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     libibmad_fuzz::checks::discard_warnings();
@@ -17,8 +16,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             check_export(source, export, valsz, sizes);
         }
         1 => {
-            let id = source.within(0..=Row::IB_FIELD_LAST_ as usize);
-            Row::range(id, id + 1).for_each(|field| check_field(source, field, sizes));
+            let field = source.pick(&FIELDS);
+            check_field(source, field, sizes);
         }
         _ => check_route(source, sizes),
     }

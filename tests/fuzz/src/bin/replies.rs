@@ -3,21 +3,30 @@
 
 #![no_main]
 
+use std::env;
+use std::fs::File;
 use std::ptr::null_mut;
-use std::time::Duration;
+use std::sync::LazyLock;
 
 use ibmad::capi::abi::{IB_MAD_SIZE, LOCAL_PORT, MadQuery, Port, PortId, RmppHeader, Rpc, SaTable};
 use ibmad::capi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
-use ibmad::internal::host::capture::record::{Direction, RECORD_SIZE, Trip, records};
-use ibmad::internal::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
-use ibmad::internal::wire::umad::Header;
-use libibmad_fuzz::check_failure;
+use ibmad::capi::umad::transfer::umad_send;
+use ibmad::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::device::{self, HEADER_SIZE, Reply};
+use libibmad_fuzz::{check_failure, host};
 
 const FILL: u8 = 0xa5;
 /// Longer than a run may take, so that only the input ends a call.
 const TIMEOUT_MS: i32 = 1_000_000;
+
+/// The file that records all that is sent and received.
+static CAPTURE: LazyLock<File> = LazyLock::new(|| {
+    let path = host::spare_path("capture");
+    // SAFETY: no other thread reads the environment.
+    unsafe { env::set_var("LIBIBUMAD_CAPTURE", &path) };
+    File::create(path).unwrap()
+});
 
 fn reply(source: &mut Source<'_>) -> Reply {
     let length = if source.chance(50) { source.within(0..=1023) } else { IB_MAD_SIZE };
@@ -32,15 +41,19 @@ fn reply(source: &mut Source<'_>) -> Reply {
     Reply { message, matches: !source.chance(20) }
 }
 
-fn check_capture(source: &mut Source<'_>, message: &[u8]) {
-    let trip = Trip {
-        time: Duration::from_nanos(source.number()),
-        direction: source.pick(&[Direction::Received, Direction::Sent]),
-        local_lid: source.byte().into(),
-        remote: Header::new(message).unwrap().address(),
+/// Whatever has been recorded so far, the capture goes on, and takes any message as whole records.
+fn check_capture(port: *mut Port, mut message: Vec<u8>) {
+    const FILE_HEADER_SIZE: u64 = 24;
+    const RECORD_SIZE: u64 = 322;
+    let size = || CAPTURE.metadata().unwrap().len();
+    let (before, length) = (size(), (message.len() - HEADER_SIZE) as i32);
+    // SAFETY: the port is open, and the message is a header and `length` bytes.
+    let code = unsafe {
+        umad_send(ports::mad_rpc_portid(port), 0, message.as_mut_ptr().cast(), length, 0, 0)
     };
-    let size = records(&trip, &message[HEADER_SIZE..]).len();
-    assert!(size > 0 && size.is_multiple_of(RECORD_SIZE));
+    assert!(code == 0 && size() > before);
+    assert_eq!(size() % RECORD_SIZE, FILE_HEADER_SIZE);
+    CAPTURE.set_len(FILE_HEADER_SIZE).unwrap();
 }
 
 fn get_table(port: *mut Port, dest: &mut PortId, longest: usize) -> bool {
@@ -119,9 +132,10 @@ fn call(source: &mut Source<'_>, port: *mut Port, longest: usize) -> bool {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     libibmad_fuzz::checks::discard_warnings();
+    LazyLock::force(&CAPTURE);
     let source = &mut Source::Given(data);
     let replies: Vec<_> = (0..source.within(1..=6)).map(|_| reply(source)).collect();
-    replies.iter().for_each(|reply| check_capture(source, &reply.message));
+    let sent = replies[0].message.clone();
     let longest = replies.iter().map(|reply| reply.message.len()).max().unwrap();
     device::queue(replies);
 
@@ -137,6 +151,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
                 check_failure();
             }
         }
+        check_capture(port, sent);
         ports::mad_rpc_close_port(port);
     }
 });

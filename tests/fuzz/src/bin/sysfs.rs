@@ -10,10 +10,10 @@ use ibmad::capi::abi::{CaPair, UmadCa, UmadPort};
 use ibmad::capi::mad::ports::{mad_rpc_close_port2, mad_rpc_open_port2};
 use ibmad::capi::umad::adapters::*;
 use ibmad::capi::umad::device_list::*;
-use ibmad::capi::umad::pairs::umad_get_smi_gsi_pairs;
+use ibmad::capi::umad::pairs::*;
 use ibmad::capi::umad::ports::umad_get_issm_path;
-use ibmad::internal::wire::class;
-use libibmad_fuzz::checks::{Source, sysfs};
+use ibmad::class;
+use libibmad_fuzz::checks::Source;
 use libibmad_fuzz::{check_failure, host};
 
 const PLAUSIBLE: [&str; 8] = ["", "0", "1", "2", "3", "0x400", "Ethernet", "mlx5_1"];
@@ -51,19 +51,37 @@ fn check_port(port: &UmadPort) {
     assert!(!port.pkeys.is_null());
 }
 
-fn check_core(port: u8, needs_smi: bool) {
-    let Ok(adapters) = ibmad::internal::host::adapters() else { return };
+fn check_rust_api() {
+    let Ok(adapters) = ibmad::adapters() else { return };
     for adapter in &adapters {
         assert!(adapter.ports().is_sorted_by_key(|port| port.number()));
     }
-    let selector = ibmad::internal::host::Selector { adapter: None, port: Some(port), needs_smi };
-    if let Ok(pair) = ibmad::internal::host::choose_pair(selector) {
-        assert!(pair.gsi.adapter.is_some() && (pair.smi.adapter.is_some() || !needs_smi));
+    match ibmad::Port::open_default().and_then(|port| port.attributes()) {
+        Ok(port) => assert!(adapters.iter().any(|adapter| adapter.name() == port.adapter())),
+        Err(error) => assert!(error.to_string().len() > 10),
     }
-    if let Ok(choice) = ibmad::internal::host::choose(selector) {
-        let name = String::from_utf8_lossy(&choice.adapter);
-        assert!(adapters.iter().any(|adapter| adapter.name() == name));
-    }
+}
+
+/// What the kernel writes is read back.
+fn check_round_trip(source: &mut Source<'_>) {
+    let (rate, mask, gid) = (source.number() as u32, source.number() as u32, source.bytes(16));
+    let groups: Vec<_> =
+        gid.chunks(2).map(|pair| format!("{:02x}{:02x}", pair[0], pair[1])).collect();
+    let lines = [
+        ("rate", format!("{rate}.5 Gb/sec (4X)\n")),
+        ("cap_mask", format!("{mask:#010x}\n")),
+        ("gids/0", groups.join(":") + "\n"),
+    ];
+    let files = lines.map(|(name, line)| {
+        let file = host::FILES.iter().find(|(path, _)| path.ends_with(name)).unwrap();
+        fs::write(&file.0, line).unwrap();
+        file
+    });
+    let adapters = ibmad::adapters().unwrap();
+    let port = &adapters[0].ports()[0];
+    assert_eq!((port.rate_gbps(), port.capability_mask()), (Some(rate), mask));
+    assert_eq!(port.gid().unwrap().0[..], gid);
+    files.iter().for_each(|(path, content)| fs::write(path, content).unwrap());
 }
 
 fn ask(source: &mut Source<'_>) {
@@ -107,7 +125,16 @@ fn ask(source: &mut Source<'_>) {
                 let code = umad_get_issm_path(name, number, path.as_mut_ptr(), 64);
                 assert!(code < 0 || path.contains(&0));
             }
-            6 => check_core(number as u8, needs_smi != 0),
+            6 => {
+                let mut pair = CaPair::default();
+                let code =
+                    umad_get_smi_gsi_pair_by_ca_name(name, number as u8, &mut pair, needs_smi);
+                // A host without pairs gives an empty one.
+                if code == 0 && (pair.smi_name, pair.gsi_name) != Default::default() {
+                    assert!(pair.gsi_name[0] != 0 && (pair.smi_name[0] != 0 || needs_smi == 0));
+                }
+                check_rust_api();
+            }
             _ => {
                 let mut classes = [class::SMP, class::PERFORMANCE].map(i32::from);
                 let pair =
@@ -127,5 +154,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let undoings: Vec<_> = (0..source.within(0..=7)).filter_map(|_| damage(source)).collect();
     ask(source);
     undoings.into_iter().rev().for_each(|undo| undo());
-    sysfs::check(source);
+    if source.chance(10) {
+        check_round_trip(source);
+    }
 });

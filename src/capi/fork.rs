@@ -9,7 +9,6 @@ use crate::sys::wake::random_seed;
 static NONCE: AtomicU32 = AtomicU32::new(0);
 
 /// An arbitrary number that stays the same in a process and changes in its forked children.
-#[inline]
 pub fn nonce() -> u32 {
     match NONCE.load(Relaxed) {
         0 => first_nonce(),
@@ -17,7 +16,6 @@ pub fn nonce() -> u32 {
     }
 }
 
-#[cold]
 fn first_nonce() -> u32 {
     extern "C" fn in_child() {
         NONCE.store(new_nonce(NONCE.load(Relaxed)), Relaxed);

@@ -2,8 +2,7 @@
 //! programs pass buffers that end with it.
 
 use std::ops::Range;
-
-use crate::wire::place::copy_prefix;
+use std::ptr;
 
 /// Where a field lies. The methods take just the bytes of its [`range`](Self::range).
 #[derive(Clone, Copy, Debug)]
@@ -33,32 +32,23 @@ impl Place {
         }
     }
 
-    #[inline(always)]
     pub fn offset(&self) -> usize {
         self.offset.into()
     }
 
-    #[inline(always)]
     pub fn size(&self) -> usize {
         self.size.into()
     }
 
-    #[inline(always)]
     pub fn range(&self) -> Range<usize> {
         self.offset()..self.offset() + self.size()
     }
 
-    #[inline]
     pub fn bits(&self) -> usize {
         if self.size() > 4 { self.size() * 8 } else { self.mask.trailing_ones() as usize }
     }
 
-    pub fn first_bit(&self) -> usize {
-        self.range().end * 8 - usize::from(self.shift) - self.bits()
-    }
-
     /// Of a wider field, the first 32 bits.
-    #[inline(always)]
     pub fn get(&self, bytes: &[u8]) -> u32 {
         let word = match *bytes {
             [a] => u32::from(a),
@@ -71,49 +61,56 @@ impl Place {
     }
 
     /// Drops the bits that do not fit. A wider field gets them first, and then zeros.
-    #[inline(always)]
-    pub fn set(&self, bytes: &mut [u8], value: u32) {
-        match bytes {
-            [a] => *a = self.merge((*a).into(), value) as u8,
-            [a, b] => {
-                let old = u16::from_be_bytes([*a, *b]);
-                [*a, *b] = (self.merge(old.into(), value) as u16).to_be_bytes();
+    ///
+    /// # Safety
+    /// `start` has room for the field. Bytes that it shares with other fields are set.
+    pub unsafe fn store(&self, start: *mut u8, value: u32) {
+        // SAFETY: each arm writes the field's own bytes.
+        unsafe {
+            match self.size() {
+                0 => {}
+                1 => self.store_in::<1>(start.cast(), value),
+                2 => self.store_in::<2>(start.cast(), value),
+                3 => self.store_in::<3>(start.cast(), value),
+                4 => self.store_in::<4>(start.cast(), value),
+                size => {
+                    start.write_bytes(0, size);
+                    start.cast::<u32>().write_unaligned(value.to_be());
+                }
             }
-            [a, b, c, d] => {
-                let old = u32::from_be_bytes([*a, *b, *c, *d]);
-                [*a, *b, *c, *d] = self.merge(old, value).to_be_bytes();
-            }
-            [a, b, c] => {
-                let old = u32::from_be_bytes([0, *a, *b, *c]);
-                [_, *a, *b, *c] = self.merge(old, value).to_be_bytes();
-            }
-            _ => set_wide(bytes, value),
         }
     }
 
-    #[inline(always)]
-    fn merge(&self, old: u32, value: u32) -> u32 {
-        old ^ ((old >> self.shift ^ value) & self.mask) << self.shift
+    /// # Safety
+    /// As for [`store`](Self::store), and the field has `N` bytes.
+    unsafe fn store_in<const N: usize>(&self, start: *mut [u8; N], value: u32) {
+        let mut word = [0; 4];
+        if self.bits() != 8 * N {
+            // SAFETY: the field shares these bytes, so they are set.
+            word.split_at_mut(4 - N).1.copy_from_slice(&unsafe { start.read() });
+        }
+        let others = u32::from_be_bytes(word) & !(self.mask << self.shift);
+        let word = (others | (value & self.mask) << self.shift).to_be_bytes();
+        // SAFETY: the field has room for the word's last `N` bytes.
+        unsafe { ptr::copy_nonoverlapping(word.as_ptr().add(4 - N), start.cast(), N) };
     }
 
     /// Of a wider field, the first 64 bits.
-    #[inline(always)]
     pub fn get64(&self, bytes: &[u8]) -> u64 {
         bytes.first_chunk().map_or_else(|| self.get(bytes).into(), |word| u64::from_be_bytes(*word))
     }
 
-    #[inline(always)]
-    pub fn set64(&self, bytes: &mut [u8], value: u64) {
-        match bytes.first_chunk_mut() {
-            Some(word) => *word = value.to_be_bytes(),
-            None => self.set(bytes, value as u32),
+    /// Of a wider field, it writes the first 64 bits.
+    ///
+    /// # Safety
+    /// As for [`store`](Self::store).
+    pub unsafe fn store64(&self, start: *mut u8, value: u64) {
+        // SAFETY: each arm writes the field's own bytes.
+        unsafe {
+            match self.size() {
+                8.. => start.cast::<u64>().write_unaligned(value.to_be()),
+                _ => self.store(start, value as u32),
+            }
         }
     }
-}
-
-#[cold]
-#[inline(never)]
-fn set_wide(bytes: &mut [u8], value: u32) {
-    bytes.fill(0);
-    copy_prefix(bytes, &value.to_be_bytes());
 }

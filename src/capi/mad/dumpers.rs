@@ -31,7 +31,6 @@ use Dumper::{Attribute, Value};
 
 /// # Safety
 /// `buf` is NULL or has room for `bufsz` bytes, and `val` is NULL or what this dumper prints.
-#[inline(never)]
 unsafe fn dump(dumper: &Dumper, buf: *mut c_char, bufsz: c_int, val: *mut c_void, valsz: c_int) {
     local((), || match *dumper {
         // SAFETY: `buf` has `bufsz` bytes, and `val` is a value of this format and size.

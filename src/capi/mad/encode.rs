@@ -175,7 +175,6 @@ pub fn request(
 }
 
 /// Prints the line that `mad_encode` has always printed for a bad route, and passes the mistake on.
-#[cold]
 pub fn warn_of_bad_route(mistake: Mistake) -> Mistake {
     match mistake {
         Mistake::HopCount(count) => warning!("mad_encode", "dr path with hop count {count}"),

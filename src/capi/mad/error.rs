@@ -170,7 +170,6 @@ impl From<ParseAddressError> for Error {
 }
 
 /// A pointer that may not be NULL.
-#[inline(always)]
 pub fn required<T>(pointer: Option<T>, name: Parameter) -> Result<T, Mistake> {
     pointer.ok_or(Mistake::Null(name))
 }

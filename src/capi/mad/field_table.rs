@@ -38,7 +38,6 @@ pub fn enumerators() -> impl Iterator<Item = (&'static str, u32)> {
     NAMES.iter().map(|&(name, field)| (name, field as u32)).filter(|&(_, id)| id < COUNT as u32)
 }
 
-#[inline(always)]
 pub fn place_of(id: c_uint) -> Option<&'static Place> {
     PLACES[..COUNT].get(id as usize)
 }
@@ -54,14 +53,12 @@ impl Row {
         fields.iter().copied().filter(|field| field.place().size() > 0)
     }
 
-    #[inline]
     #[allow(clippy::indexing_slicing)] // The table has a row for each field.
     fn texts(self) -> &'static (Label, Option<Format>) {
         &TEXTS[self as usize]
     }
 
     /// `None` for a marker.
-    #[inline]
     pub fn format(self) -> Option<Format> {
         self.texts().1
     }
@@ -72,7 +69,6 @@ impl Row {
     }
 
     /// The label that programs see.
-    #[inline]
     pub fn shown_label(self) -> &'static Label {
         let legacy = super::settings::wants_legacy_names().then(|| label::legacy(self));
         legacy.flatten().unwrap_or(&self.texts().0)

@@ -15,7 +15,6 @@ use crate::capi::place::Place;
 use crate::capi::row::Row;
 
 /// The place of a field and its first byte, if nothing is wrong with the arguments.
-#[inline(always)]
 fn locate(
     buf: *mut c_void,
     base: c_int,
@@ -34,63 +33,11 @@ fn locate(
     }
 }
 
-#[cold]
-#[inline(never)]
 fn refuse_arguments(buf: *mut c_void, id: FieldId) {
     refuse(match place_of(id) {
         None => Mistake::UnknownField(id),
         Some(_) => Mistake::Null(if buf.is_null() { "buf" } else { "val" }),
     });
-}
-
-/// Writes a number to a field of `N` bytes, which may be uninitialised unless it shares them.
-///
-/// # Safety
-/// `start` has room for `N` bytes.
-unsafe fn store_in<const N: usize>(place: &Place, start: *mut u8, value: u32) {
-    let start = start.cast::<[u8; N]>();
-    // SAFETY: the field has `N` bytes, which hold its neighbours' bits if it does not fill them.
-    let mut bytes = if place.bits() == 8 * N { [0; N] } else { unsafe { start.read() } };
-    place.set(&mut bytes, value);
-    // SAFETY: the field has `N` bytes.
-    unsafe { start.write(bytes) };
-}
-
-/// Drops the bits that do not fit. A wider field gets them first, and then zeros.
-///
-/// # Safety
-/// `start` has room for the field.
-#[inline]
-unsafe fn store(place: &Place, start: *mut u8, value: u32) {
-    // SAFETY: each arm writes the field's own bytes.
-    unsafe {
-        match place.size() {
-            0 => {}
-            1 => store_in::<1>(place, start, value),
-            2 => store_in::<2>(place, start, value),
-            3 => store_in::<3>(place, start, value),
-            4 => store_in::<4>(place, start, value),
-            size => {
-                start.write_bytes(0, size);
-                start.cast::<u32>().write_unaligned(value.to_be());
-            }
-        }
-    }
-}
-
-/// Of a wider field, it writes the first 64 bits.
-///
-/// # Safety
-/// `start` has room for the field.
-#[inline]
-unsafe fn store64(place: &Place, start: *mut u8, value: u64) {
-    // SAFETY: each arm writes the field's own bytes.
-    unsafe {
-        match place.size() {
-            8.. => start.cast::<u64>().write_unaligned(value.to_be()),
-            _ => store(place, start, value as u32),
-        }
-    }
 }
 
 /// Reads a field of at most 32 bits from the structure at `buf + base_offs`.
@@ -117,7 +64,7 @@ pub unsafe extern "C" fn mad_set_field(
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
     // SAFETY: `buf` reaches to the end of the field.
-    unsafe { store(place, start, val) };
+    unsafe { place.store(start, val) };
 }
 
 /// Does the same as `mad_get_field`, for a field of at most 64 bits.
@@ -147,7 +94,7 @@ pub unsafe extern "C" fn mad_set_field64(
 ) {
     let Some((place, start)) = locate(buf, base_offs, field, buf) else { return };
     // SAFETY: `buf` reaches to the end of the field.
-    unsafe { store64(place, start, val) };
+    unsafe { place.store64(start, val) };
 }
 
 /// Copies a field of whole bytes to `val`, in wire order.
@@ -187,23 +134,9 @@ pub unsafe extern "C" fn mad_decode_field(buf: *mut u8, field: FieldId, val: *mu
         match place.size() {
             1..=4 => val.cast::<u32>().write_unaligned(place.get(bytes)),
             8 => val.cast::<u64>().write_unaligned(place.get64(bytes)),
-            size => decode_other(start, field, val.cast(), size),
-        }
-    }
-}
-
-/// Arrays and markers, out of the way of the numbers.
-///
-/// # Safety
-/// The pointers are valid for `size` bytes, or for four if that is 0.
-#[cold]
-unsafe fn decode_other(start: *const u8, field: FieldId, val: *mut u8, size: usize) {
-    // SAFETY: both pointers are valid for `size` bytes, or for four if that is 0.
-    unsafe {
-        match size {
-            0 if field == 0 => ptr::copy(start, val, 4),
-            0 => ptr::write_bytes(val, 0, 4),
-            _ => ptr::copy(start, val, size),
+            0 if field == 0 => ptr::copy(start, val.cast(), 4),
+            0 => ptr::write_bytes(val.cast::<u8>(), 0, 4),
+            size => ptr::copy(start, val.cast(), size),
         }
     }
 }
@@ -220,7 +153,7 @@ pub unsafe extern "C" fn mad_encode_field(buf: *mut u8, field: FieldId, val: *mu
             8 => val.cast::<u64>().read_unaligned(),
             size => return ptr::copy(val.cast(), start, size),
         };
-        store64(place, start, value);
+        place.store64(start, value);
     }
 }
 

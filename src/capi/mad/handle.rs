@@ -112,7 +112,6 @@ impl OpenPort {
     }
 
     /// A fault as this port's error.
-    #[cold]
     pub fn error(&self, fault: impl Into<Fault>) -> Error {
         let (fault, mut name) = (fault.into(), self.name);
         match fault.cause {

@@ -35,7 +35,6 @@ impl Label {
     }
 
     /// `Label:.....`, as a dump's line starts.
-    #[inline]
     pub fn heading(&self) -> [u8; HEADING_SIZE] {
         let mut heading = [b'.'; HEADING_SIZE];
         for (place, &byte) in heading.iter_mut().zip(&self.text) {

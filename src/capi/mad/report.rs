@@ -21,7 +21,6 @@ thread_local! {
 }
 
 /// Runs a function that does no I/O, and gives `failed` if it fails.
-#[inline(always)]
 pub fn local<T>(failed: T, function: impl FnOnce() -> Result<T, Mistake>) -> T {
     function().unwrap_or_else(|mistake| {
         refuse(mistake);
@@ -29,15 +28,12 @@ pub fn local<T>(failed: T, function: impl FnOnce() -> Result<T, Mistake>) -> T {
     })
 }
 
-#[cold]
-#[inline(never)]
 pub fn refuse(mistake: Mistake) {
     record(&mistake.into());
 }
 
 /// Runs a function that uses a port, and gives `failed` if it fails. Success clears `errno`,
 /// which is how callers of `mad_rpc` without a buffer recognise it.
-#[inline]
 pub fn call<T>(failed: T, function: impl FnOnce() -> Result<T, Error>) -> T {
     match function() {
         Ok(result) => {
@@ -58,7 +54,6 @@ pub fn call_for_code(function: impl FnOnce() -> Result<(), Error>) -> c_int {
 }
 
 /// As [`call`], for a function that returns its buffer or NULL.
-#[inline]
 pub fn call_into<T, U>(buffer: *mut T, function: impl FnOnce() -> Result<(), Error>) -> *mut U {
     call(std::ptr::null_mut(), || function().map(|()| buffer.cast()))
 }
@@ -80,7 +75,6 @@ pub fn note_warning() {
 }
 
 /// Makes this the thread's last error, prints its cause if that is wanted, and sets `errno`.
-#[cold]
 pub fn record(error: &Error) {
     LAST_ERROR.set(Some(*error));
     let has_warned = HAS_WARNED.replace(false);

@@ -44,7 +44,6 @@ fn parse_tries(text: &[u8]) -> Option<c_int> {
     c_int::try_from(whole_number(leading_number(text, 10))?).ok().filter(|&tries| tries > 0)
 }
 
-#[inline]
 pub fn debug_level() -> c_int {
     ibdebug.load(Relaxed)
 }
@@ -56,7 +55,6 @@ pub fn take_debug_level_from_environment() {
     }
 }
 
-#[inline]
 pub fn wants_legacy_names() -> bool {
     static IS_ON: OnceBool = OnceBool::new();
     IS_ON.get_or_init(|| env::switch(c"LIBIBMAD_LEGACY_NAMES") == Some(true))

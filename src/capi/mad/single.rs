@@ -152,7 +152,6 @@ fn read_rmpp_header(mad: &[u8], rmpp: &mut RmppHeader) -> Result<(), Cause> {
     Ok(())
 }
 
-#[cold]
 fn warn_of_no_reply(failure: Failure, timeout_ms: c_int) {
     let why = Strerror(failure.errno());
     match failure {

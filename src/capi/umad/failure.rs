@@ -55,7 +55,6 @@ impl From<Error> for Failure {
 }
 
 /// Runs a call, and turns its failure into a negative code and `errno`.
-#[inline]
 pub(super) fn code(call: impl FnOnce() -> Result<c_int, Failure>) -> c_int {
     call().unwrap_or_else(|failure| {
         failure.errno.set();
@@ -64,13 +63,11 @@ pub(super) fn code(call: impl FnOnce() -> Result<c_int, Failure>) -> c_int {
 }
 
 /// What a pointer that may not be NULL leads to.
-#[inline]
 pub(super) fn required<T>(target: Option<T>) -> Result<T, Failure> {
     target.ok_or(Failure::INVALID)
 }
 
 /// A pointer that may not be NULL, for raw access.
-#[inline]
 pub(super) fn non_null<T>(pointer: *mut T) -> Result<*mut T, Failure> {
     required((!pointer.is_null()).then_some(pointer))
 }

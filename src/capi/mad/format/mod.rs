@@ -43,7 +43,6 @@ impl Format {
     }
 
     /// `value` is as C holds it: a native `uint32_t` or `uint64_t`, or an array.
-    #[inline]
     pub fn write(self, text: &mut Text<'_>, value: &[u8], size: c_int) {
         let number = match (value.first_chunk(), value.first_chunk()) {
             (Some(&wide), _) if size > 4 => u64::from_ne_bytes(wide),
@@ -54,7 +53,6 @@ impl Format {
     }
 
     /// Each format takes either `number` or `bytes`.
-    #[inline]
     pub fn write_decoded(self, text: &mut Text<'_>, number: u64, bytes: &[u8], size: c_int) {
         let word = number as i32;
         let limit = usize::try_from(size).unwrap_or(0);
@@ -97,7 +95,6 @@ impl Format {
 }
 
 /// The size that a field's format is told.
-#[inline]
 pub fn wire_size(field: Row) -> c_int {
     field.place().bits().div_ceil(8) as c_int
 }

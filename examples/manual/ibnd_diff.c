@@ -8,8 +8,8 @@
 
 int main(void)
 {
+    ibnd_fabric_t *last = ibnd_load_fabric("last.cache", 0);
     ibnd_fabric_t *now = ibnd_discover_fabric(NULL, 0, NULL, NULL);
-    ibnd_fabric_t *last = now ? ibnd_load_fabric("last.cache", 0) : NULL;
     struct ibnd_change *changes = NULL, *c;
 
     if (!now || (last && ibnd_diff(last, now, &changes) < 0) ||

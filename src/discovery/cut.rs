@@ -21,7 +21,7 @@ pub(super) fn unanswered_ports(graph: &Graph) -> Vec<PortIndex> {
     let mut cables: Vec<u32> =
         cables.filter_map(|port| Some(distance(port)?.min(distance(port.peer()?)?))).collect();
     let second_furthest = cables.len().checked_sub(2).map(|at| *cables.select_nth_unstable(at).1);
-    // From the local adapter, `hops` is the limit plus one. From a switch it includes the way there.
+    // From an adapter, `hops` is the limit plus one. From a switch it includes the way there.
     let by_hops = if start.is_switch() { 0 } else { graph.hops - 1 };
     let lowest_limit = second_furthest.map_or(1, |distance| distance + 1).max(by_hops);
 
@@ -45,10 +45,11 @@ fn distances(start: Node<'_>) -> Vec<Option<u32>> {
     while let Some((node, distance)) = queue.pop_front() {
         let Some(place @ None) = distances.get_mut(node.index.index()) else { continue };
         *place = Some(distance);
-        if node.is_switch() || node == start {
-            let neighbours = node.ports().filter_map(|port| Some(port.peer()?.node()));
-            queue.extend(neighbours.map(|neighbour| (neighbour, distance + 1)));
-        }
+        // Of an adapter's ports, discovery goes on only through the one at which it has started.
+        let is_start =
+            |port: &NodePort<'_>| node == start && port.number() == node.info().local_port();
+        let exits = node.ports().filter(|port| node.is_switch() || is_start(port));
+        queue.extend(exits.filter_map(|port| Some((port.peer()?.node(), distance + 1))));
     }
     distances
 }

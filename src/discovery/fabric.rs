@@ -83,7 +83,8 @@ impl Fabric {
         self.start().destination().and(self.start().port(self.graph.start?.1))
     }
 
-    /// The length of the longest route that was tried.
+    /// How many hops the furthest probe went from the start, plus those of the route to a start
+    /// that is a switch.
     pub fn hops(&self) -> u32 {
         self.graph.hops
     }

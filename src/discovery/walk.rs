@@ -73,7 +73,11 @@ impl Walk {
 
     pub(super) fn finish(self) -> (Graph, Vec<Problem>) {
         let mut graph = self.graph;
-        graph.hops += self.options.start_route().ports().len() as u32;
+        // The routes from a distant adapter do not go through it.
+        let is_switch = graph.start.is_some_and(|(start, _)| graph[start].facts.is_switch());
+        if is_switch || self.options.guesses_start_cable {
+            graph.hops += self.options.start_route().ports().len() as u32;
+        }
         chassis::number_front_ports(&mut graph);
         (graph, self.problems)
     }

@@ -119,7 +119,7 @@ static unsigned performance_agent(uint8_t *data, const struct node *n, int attri
 	}
 	data[1] = port;
 	if (n->fault == SATURATED && n->value == attribute)
-		memset(data + 4, 0xff, MAD - 68);
+		memset(data + 4, 0xff, attribute == DISCARD_DETAILS ? 8 : attribute == RCV_DETAILS ? 12 : MAD - 68);
 	return 0;
 }
 

@@ -39,6 +39,11 @@ static void describe(const struct device *d, uint8_t *mad, const uint8_t *reques
 		memset(data, 0, MAD - 64);
 		put(data, 8, 0x0101130000000012 & ~((uint64_t)script.pma_lacks_ << 32));
 		break;
+	case PMA << 16 | 0x15:	/* PortRcvErrorDetails and PortXmitDiscardDetails end early */
+	case PMA << 16 | 0x16:
+		data[1] = request[65];
+		memset(data + (mad[17] == 0x15 ? 16 : 12), 0, 32);
+		break;
 	case SA << 16 | 0x35:	/* PathRecord: the LID is the low bits of the GUID */
 		memcpy(record + 8, request + SA_HEADER + 8, 32);
 		put(record + 40, 2, get(record + 22, 2) & 0x7fff);

@@ -1,6 +1,6 @@
 /*
  * Makes calls of mad_ext.h on the default port, and prints what they give.
- *   counters OPTIONS LID:PORT...   a line for each port; a saturated counter ends in +
+ *   counters OPTIONS LID:PORT[:SL]...   a line for each port; a saturated counter ends in +
  *   table ATTRIBUTE SM_KEY [MASK PATTERN_IN_HEX]   each record in hexadecimal, or the failure
  *   join MGID_AND_GID_IN_HEX       joins a multicast group
  *   rate LID:PORT...               each link's rate
@@ -28,7 +28,8 @@ static int read_targets(char **words)
 	int count = 0;
 
 	for (; *words; words++, count++)
-		sscanf(*words, "%d:%u", &targets[count].dest.lid, &targets[count].number);
+		sscanf(*words, "%d:%u:%hhu", &targets[count].dest.lid, &targets[count].number,
+		       &targets[count].dest.sl);
 	return count;
 }
 

@@ -142,6 +142,25 @@ def test_details(options, refused, details):
     assert (got.outcome, set(got)) == ((0, 0, 0), {*TRAFFIC, *CASTS, *ERRORS, *WAIT, *details})
 
 
+@pytest.mark.parametrize("reset", [0, RESET])
+@pytest.mark.parametrize(
+    ("fault", "value", "details"),
+    [
+        (Fault.MLX5_DRIVER, 0, {}),
+        (Fault.IGNORES, RCV_DETAILS, DISCARD_DETAILS),
+        (Fault.IGNORES, XMIT_DETAILS, ERROR_DETAILS),
+    ],
+)
+def test_a_false_or_lost_detail_is_absent_and_no_error(fault, value, details, reset):
+    ports = [f"{LID}:{port}" for port in range(1, 13)]
+    options = WITH_DISCARDS | WITH_ERRORS | reset
+    readings, sent = modelled(options, ports, 200, fault=fault, value=value)
+    for got in readings:
+        assert (got.outcome, set(got)) == ((0, 0, 0), {*TRAFFIC, *CASTS, *ERRORS, *WAIT, *details})
+    assert readings[PORT - 1]["symbol_errors"] == 7
+    assert len({mad[17] for _, mad in sent if mad[3] == SET}) == (2 + bool(details) if reset else 0)
+
+
 @pytest.mark.parametrize("refused", [CLASS_PORT_INFO, EXTENDED])
 def test_every_agent_has_the_narrow_counters(refused):
     (got,), _ = modelled(fault=Fault.REFUSES, value=refused)
@@ -166,12 +185,28 @@ def test_each_node_is_asked_for_its_capabilities_once():
     assert Counter(lid for lid, mad in sent if mad[17] == CLASS_PORT_INFO) == {18: 1, 19: 1, LID: 1}
 
 
-def test_a_reset_selects_the_counters_that_were_read():
-    _, sent = modelled(RESET)
-    assert [mad[3] for _, mad in sent] == [GET, GET, GET, SET, SET]
-    resets = {mad[17]: mad[64:] for _, mad in sent[3:]}
-    assert (resets[BASIC][1:4], resets[BASIC][18]) == (bytes([PORT, 0x0F, 0xFF]), 1)
-    assert resets[EXTENDED][1:8] == bytes([PORT, 0, 0xFF, 0, 0, 0, 0])
+@pytest.mark.parametrize(("mask2", "wide_errors"), [(0, "0000"), (EXTENDED_ERRORS, "1fff")])
+def test_a_reset_selects_the_counters_in_each_attribute(mask2, wide_errors):
+    _, sent = modelled(RESET, capabilities2=mask2)
+    resets = {mad[17]: mad[64:] for _, mad in sent if mad[3] == SET}
+    assert (resets[BASIC][1:4], resets[BASIC][18]) == (bytes([PORT, 0xFF, 0xFF]), 1)
+    assert resets[EXTENDED][1:8].hex() == f"{PORT:02x}00ff0000{wide_errors}"
+
+
+@pytest.mark.parametrize("first", [255, 12])
+def test_no_reset_comes_before_a_read_that_it_affects(first):
+    _, sent = modelled(RESET, [f"{LID}:{port}" for port in (first, *range(1, 13))])
+    methods = [mad[3] for _, mad in sent]
+    assert (methods, methods.count(SET)) == (sorted(methods), 2 * 13)
+
+
+def test_each_entry_has_its_own_service_level():
+    model = Model(subnets.fat_tree(leaves=3, hosts=10, spines=2, ports=12))
+    log = model.folder / "log"
+    read(model, RESET, f"{LID}:1", f"{LID}:2:5", f"{LID}:3:7", MOCK_HCA_LOG=str(log))
+    sent = re.findall(r" sends .* sl=(\d+) .* (\S+)$", log.read_text(), re.M)
+    levels = {(bytes.fromhex(mad.replace(".", "0"))[65], int(sl)) for sl, mad in sent}
+    assert levels == {(1, 0), (2, 5), (3, 7)}
 
 
 def test_names_are_those_of_the_enumeration(tmp_path):

@@ -417,10 +417,19 @@ void mad_queue_free(struct mad_queue *queue);
  *
  * It asks each node for its capabilities once, and takes each counter from the widest attribute
  * that has it. Data is counted in octets. A counter that a port does not have is 0, and lacks its
- * bit in `present`. A node that does not support the details is no error.
+ * bit in `present`. Details that are refused or lost are absent too, and no error. So are those of
+ * a host whose driver answers for them with other counters, as Linux's mlx5 does.
  *
- * With `MAD_COUNTERS_RESET`, the counters that a port has reported are reset as soon as all have
- * been read. What the port counts in between is lost. A port that could not be read is not reset.
+ * Each request has the service level, P_Key index and global route of its entry's `dest`, and the
+ * key from `pma_key_set`. A zeroed `dest` means service level 0, and the SA is not asked for one.
+ *
+ * With `MAD_COUNTERS_RESET`, the counters that a port has reported are reset, in each attribute
+ * that has them. A node's ports are read and reset four at a time, and what a port counts in
+ * between is lost. A port that could not be read is not reset.
+ *
+ * If a node's port 255 is named, or one port twice, all its entries are read before any is reset.
+ * Port 255 gets a `reset_error` instead if that would clear a port that could not be read. Name
+ * each node by one LID, since two look like two nodes.
  *
  * Returns how many ports have an `error` or a `reset_error`, or -1 if the call itself is wrong. It
  * prints nothing.
@@ -453,6 +462,27 @@ int mad_queue_counters(struct mad_queue *queue, struct mad_sweep *sweep, unsigne
  * therefore covers the counters of later releases too.
  */
 const char *mad_counter_name(unsigned int counter);
+
+/*
+ * Sets the PM_Key of the port's performance requests: single calls, batches, queues and
+ * `mad_read_counters`. It starts as 0. An `ib_rpc_t` whose `mkey` is not 0 sends that instead.
+ *
+ * The key goes in bytes 24 to 31 of the MAD, where SMPs, baseboard management and congestion
+ * control have theirs. No open source confirms that place, and no agent that demands a key has been
+ * tried.
+ */
+void pma_key_set(struct ibmad_port *srcport, uint64_t pm_key);
+
+/*
+ * Gives the PM_Key of the port's performance requests.
+ *
+ * Returns the key, or 0 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: `srcport` is NULL.
+ */
+uint64_t pma_key_get(const struct ibmad_port *srcport);
 
 /*
  * ---- Whole SA tables ----

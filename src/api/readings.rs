@@ -57,6 +57,10 @@ impl Port {
     /// It asks each node once what it supports, and takes each counter from the widest attribute
     /// that has it. Data is in octets. Nodes are asked as [`get_many`](Self::get_many) asks them.
     ///
+    /// Details that are refused, lost or false are absent, and no error. Each request has its
+    /// destination's service level, which is 0 unless given, and the PM_Key from
+    /// [`set_key`](Self::set_key).
+    ///
     /// ```no_run
     /// use ibmad::{Counter, CounterOptions, Destination, Port};
     ///
@@ -87,22 +91,16 @@ impl Port {
     ) -> Result<impl Job<Output = Vec<Result<Counters>>> + use<>> {
         self.require(class::PERFORMANCE, class::version(class::PERFORMANCE), None)?;
         let (local, results) = (Arc::clone(&self.local), Vec::with_capacity(targets.len()));
-        Ok(CounterReader::new(Readings { local, targets, results }, self.timing(), options))
+        let (timing, pm_key) = (self.timing(), self.key(class::PERFORMANCE));
+        Ok(CounterReader::new(Readings { local, targets, results }, timing, pm_key, options))
     }
 }
 
-/// The ports that a program has named, and the results for the first of them.
+/// The ports that a program has named, and a result for each that the reader has seen.
 struct Readings {
     local: Arc<LocalPort>,
     targets: Vec<(Destination, u8)>,
     results: Vec<Result<Counters>>,
-}
-
-impl Readings {
-    /// The reader passes over the ports that have no target.
-    fn skip_to(&mut self, index: usize) {
-        self.results.resize_with(index, || Err(Error::new(Cause::NeedsLid)));
-    }
 }
 
 impl Readout for Readings {
@@ -114,20 +112,22 @@ impl Readout for Readings {
 
     fn target(&mut self, index: usize) -> Option<(Address, u8)> {
         let &(destination, number) = self.targets.get(index)?;
+        // This stands if the reader passes over the port.
+        self.results.push(Err(Error::new(Cause::NeedsLid)));
         Some((destination.general_services()?, number))
     }
 
     fn conclude(&mut self, index: usize, Outcome { values, fault, reset_fault }: Outcome) {
-        self.skip_to(index);
         let reset_error = reset_fault.map(|fault| self.local.error(*fault));
-        self.results.push(match fault {
-            Some(fault) => Err(self.local.error(*fault)),
-            None => Ok(Counters { values, reset_error }),
-        });
+        if let Some(result) = self.results.get_mut(index) {
+            *result = match fault {
+                Some(fault) => Err(self.local.error(*fault)),
+                None => Ok(Counters { values, reset_error }),
+            };
+        }
     }
 
     fn finish(&mut self) -> Self::Output {
-        self.skip_to(self.targets.len());
         std::mem::take(&mut self.results)
     }
 }

@@ -28,7 +28,7 @@ const FLOW_LABEL: usize = 52;
 const PKEY_INDEX: usize = 56;
 
 /// The remote end of a MAD.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Address {
     pub lid: u16,
     pub qp: u32,
@@ -39,7 +39,7 @@ pub struct Address {
 }
 
 /// What a global route header (GRH) says.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct GlobalRoute {
     pub gid: Gid,
     pub flow_label: u32,

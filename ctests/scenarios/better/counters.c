@@ -105,6 +105,39 @@ BETTER(counters_after_a_redirect, "single", "a node's ports are asked where it h
 	}
 }
 
+static uint64_t key_sent(void)
+{
+	return mad_get_field64((void *)mock_hca_last_sent(), 0, IB_MAD_MKEY_F);
+}
+
+BETTER(pm_key, "single", "every performance request of the port carries its PM_Key, and no other request does")
+{
+	const uint64_t key = 0x0102030405060708;
+	uint8_t data[IB_MAD_SIZE] = { 0 };
+	ib_rpc_t rpc = { .mgtclass = IB_PERFORMANCE_CLASS, .method = IB_MAD_METHOD_GET, .attr.id = IB_GSI_PORT_COUNTERS,
+			 .dataoffs = IB_PC_DATA_OFFS, .datasz = IB_PC_DATA_SZ };
+	ib_portid_t node = { .lid = 5 };
+	struct mad_query query = { .dest = lid_at(5), .data = data, .attr = IB_GSI_PORT_COUNTERS };
+	struct mad_call call = { .rpc = &rpc, .dest = &node, .data = data };
+
+	port = open_port(0, 0);
+	EXPECT(pma_ok(port, 5, 1) && key_sent() == 0 && pma_key_get(port) == 0);
+	pma_key_set(port, key);
+	EXPECT(pma_ok(port, 5, 1) && key_sent() == key && pma_key_get(port) == key);
+	EXPECT(performance_reset_via(data, &node, 1, 0, 0, IB_GSI_PORT_COUNTERS, port) && key_sent() == key);
+	EXPECT(pma_query_batch(port, &query, 1, 0, 0) == 0 && key_sent() == key);
+	EXPECT(mad_read_counters(port, ports_of(1, 1), 1, 0, 0, 0) == 0 && key_sent() == key);
+	EXPECT(mad_read_counters(port, ports_of(1, 1), 1, MAD_COUNTERS_RESET, 0, 0) == 0 && key_sent() == key);
+	EXPECT(smp_ok(port, 5, 0) && key_sent() == 0);
+	EXPECT(mad_rpc_batch(port, &call, 1, 0, 0) == 0 && key_sent() == key);
+	EXPECT(mad_rpc(port, &rpc, &node, data, data) && key_sent() == key && rpc.mkey == 0);
+	rpc.mkey = 9;
+	EXPECT(mad_rpc(port, &rpc, &node, data, data) && key_sent() == 9);
+	rpc.mkey = rpc.trid = 0;
+	EXPECT(mad_send_via(&rpc, &node, NULL, data, port) == 0 && key_sent() == key);
+	EXPECT_ERRNO(pma_key_get(NULL) == 0, EINVAL);
+}
+
 BETTER(counters_with_mistakes, "single", "a wrong call gives -1 and touches nothing; an empty one gives 0")
 {
 	struct mad_port_counters *one = ports_of(1, 1);

@@ -7,10 +7,12 @@ use std::ffi::{c_char, c_int, c_uint};
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::batch::{entries, window_or};
 use super::error::{Error, Mistake, required};
 use super::handle::{self, OpenPort};
+use super::ports::with_port;
 use super::queue::{self, Conclusion};
 use super::report::{call, record};
 use crate::capi::abi::MadCountersOption::*;
@@ -131,7 +133,8 @@ unsafe fn reader<P: Deref<Target = OpenPort>>(
     // SAFETY: `ports` is NULL or has `count` entries.
     let start = unsafe { entries(ports, count, "ports") }?.next().unwrap_or(NonNull::dangling());
     let (timing, options) = (port.timing(timeout_ms as c_int)?, options_of(options)?);
-    Ok(CounterReader::new(Entries { port, start, count, failed: 0 }, timing, options))
+    let pm_key = port.pm_key();
+    Ok(CounterReader::new(Entries { port, start, count, failed: 0 }, timing, pm_key, options))
 }
 
 /// Reads the counters of `count` ports, which may be in any order. The port needs
@@ -140,10 +143,19 @@ unsafe fn reader<P: Deref<Target = OpenPort>>(
 ///
 /// It asks each node for its capabilities once, and takes each counter from the widest attribute
 /// that has it. Data is counted in octets. A counter that a port does not have is 0, and lacks its
-/// bit in `present`. A node that does not support the details is no error.
+/// bit in `present`. Details that are refused or lost are absent too, and no error. So are those of
+/// a host whose driver answers for them with other counters, as Linux's mlx5 does.
 ///
-/// With `MAD_COUNTERS_RESET`, the counters that a port has reported are reset as soon as all have
-/// been read. What the port counts in between is lost. A port that could not be read is not reset.
+/// Each request has the service level, P_Key index and global route of its entry's `dest`, and the
+/// key from `pma_key_set`. A zeroed `dest` means service level 0, and the SA is not asked for one.
+///
+/// With `MAD_COUNTERS_RESET`, the counters that a port has reported are reset, in each attribute that
+/// has them. A node's ports are read and reset four at a time, and what a port counts in between is
+/// lost. A port that could not be read is not reset.
+///
+/// If a node's port 255 is named, or one port twice, all its entries are read before any is reset.
+/// Port 255 gets a `reset_error` instead if that would clear a port that could not be read. Name
+/// each node by one LID, since two look like two nodes.
 ///
 /// Returns how many ports have an `error` or a `reset_error`, or -1 if the call itself is wrong. It
 /// prints nothing.
@@ -207,4 +219,27 @@ pub unsafe extern "C" fn mad_queue_counters(
 pub extern "C" fn mad_counter_name(counter: c_uint) -> *const c_char {
     let counter = Counter::ALL.get(counter as usize);
     counter.map_or(ptr::null(), |counter| counter.terminated_name().as_ptr().cast())
+}
+
+/// Sets the PM_Key of the port's performance requests: single calls, batches, queues and
+/// `mad_read_counters`. It starts as 0. An `ib_rpc_t` whose `mkey` is not 0 sends that instead.
+///
+/// The key goes in bytes 24 to 31 of the MAD, where SMPs, baseboard management and congestion control
+/// have theirs. No open source confirms that place, and no agent that demands a key has been tried.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pma_key_set(srcport: *mut Port, pm_key: u64) {
+    // SAFETY: `srcport` is NULL or open.
+    unsafe { with_port(srcport, (), |port| port.pm_key.store(pm_key, Relaxed)) }
+}
+
+/// Gives the PM_Key of the port's performance requests.
+///
+/// Returns the key, or 0 on failure.
+///
+/// # Errors
+/// - EINVAL: `srcport` is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pma_key_get(srcport: *const Port) -> u64 {
+    // SAFETY: `srcport` is NULL or open.
+    unsafe { with_port(srcport, 0, |port| port.pm_key()) }
 }

@@ -11,9 +11,9 @@ use crate::capi::fork;
 use crate::capi::pointers::Buffer;
 use crate::client::timing::Timing;
 use crate::engine::{OWN_TID_BIT, Request};
-use crate::wire::class;
 use crate::wire::field::*;
 use crate::wire::packet::{BASE_VERSION, MAD_SIZE, Mad};
+use crate::wire::{class, method};
 
 /// A transaction id that is neither 0 nor one that an engine would choose.
 pub fn new_tid() -> u32 {
@@ -43,6 +43,13 @@ impl Rpc {
 
     pub(super) fn class(&self) -> u8 {
         self.mgtclass as u8
+    }
+
+    /// Gives a performance request the port's PM_Key, unless it has a key of its own.
+    pub(super) fn with_pm_key(self, pm_key: u64) -> Self {
+        let is_request = self.method as u8 & method::RESPONSE == 0;
+        let lacks_key = self.class() == class::PERFORMANCE && is_request && self.mkey == 0;
+        if lacks_key { Self { mkey: pm_key, ..self } } else { self }
     }
 
     /// Where the data lies in a message of at most `limit` bytes.

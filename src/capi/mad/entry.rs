@@ -36,7 +36,8 @@ pub enum Kind {
 pub struct Entry {
     kind: Kind,
     timing: Timing,
-    m_key: u64,
+    /// The M_Key for an SMP query, and the PM_Key for the others.
+    key: u64,
 }
 
 /// An entry that has its outcome, which has not been written to it yet.
@@ -60,7 +61,8 @@ impl Entry {
     /// Until it is concluded or dropped, the entry is valid, and its pointers are NULL or reach as
     /// far as `mad_ext.h` says.
     pub unsafe fn new(kind: Kind, port: &OpenPort, timing: Timing) -> Self {
-        Self { kind, timing, m_key: port.m_key.load(Relaxed) }
+        let key = if let Kind::Smp(_) = kind { &port.m_key } else { &port.pm_key };
+        Self { kind, timing, key: key.load(Relaxed) }
     }
 
     pub(super) fn job(self) -> impl Job<Output = Ended> {
@@ -138,7 +140,7 @@ impl Question for Entry {
                 let (id, r#mod, mut dest) = unsafe { Self::read(query) }?;
                 let (attr, data) = (Attribute { id: id.into(), r#mod }, SMP_DATA);
                 let rpc = Rpc::new(dest.aim_at_sma(), method::GET.into(), attr, data, 0);
-                encode::request(&Rpc { mkey: self.m_key, ..rpc }, &dest, Parts::NONE, self.timing)
+                encode::request(&Rpc { mkey: self.key, ..rpc }, &dest, Parts::NONE, self.timing)
             }
             Kind::Pma(query) => {
                 // SAFETY: `new` was promised a valid entry.
@@ -146,7 +148,7 @@ impl Question for Entry {
                 u8::try_from(number).map_err(|_| Mistake::PortNumber(number))?;
                 let mut mad = Mad::request(class::PERFORMANCE, method::GET, attribute);
                 IB_PC_PORT_SELECT_F.write(mad.data_mut(), number.into());
-                Ok(self.timing.request(mad, dest.pma_address()?))
+                Ok(self.timing.request(mad.with_key(self.key), dest.pma_address()?))
             }
             Kind::Call(call) => {
                 // SAFETY: `new` was promised a valid entry, with pointers as `mad_rpc` takes them.
@@ -158,7 +160,7 @@ impl Question for Entry {
                 let timeout_ms =
                     if rpc.timeout == 0 { self.timing.timeout_ms } else { rpc.timeout as u32 };
                 let timing = Timing { timeout_ms, ..self.timing };
-                encode::request(&rpc, required(dest, "dest")?, parts, timing)
+                encode::request(&rpc.with_pm_key(self.key), required(dest, "dest")?, parts, timing)
             }
         }
     }

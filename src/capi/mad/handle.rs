@@ -33,6 +33,7 @@ pub struct OpenPort {
     pub timeout_ms: AtomicI32,
     pub tries: AtomicI32,
     pub m_key: AtomicU64,
+    pub pm_key: AtomicU64,
 }
 
 impl OpenPort {
@@ -47,6 +48,7 @@ impl OpenPort {
             timeout_ms,
             tries,
             m_key,
+            pm_key: AtomicU64::new(0),
         }
     }
 
@@ -95,6 +97,10 @@ impl OpenPort {
 
     fn chosen_tries(&self) -> Option<c_int> {
         Some(self.tries.load(Relaxed)).filter(|&tries| tries != 0).or_else(settings::chosen_tries)
+    }
+
+    pub fn pm_key(&self) -> u64 {
+        self.pm_key.load(Relaxed)
     }
 
     pub fn tries(&self) -> c_int {

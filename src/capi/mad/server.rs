@@ -71,7 +71,8 @@ pub(super) fn send(
     debug!(NAME, "rmpp {rmpp_address} data {}", Pointer::of_buffer(parts.payload));
     rpc.fill_tid();
     let timing = Timing { timeout_ms: port.timeout_ms(rpc.timeout) as u32, ..Timing::DEFAULT };
-    let request = encode::request(rpc, dest, parts, timing).map_err(warn_of_bad_route)?;
+    let keyed = rpc.with_pm_key(port.pm_key());
+    let request = encode::request(&keyed, dest, parts, timing).map_err(warn_of_bad_route)?;
     let Request { mad, address, timeout_ms, .. } = request.clone();
     // For libibumad's trace.
     libibumad::set_address(Buffer::of(&mut [0; FULL_SIZE]), &address);

@@ -124,7 +124,8 @@ impl<'a> Call<'a> {
             shown_error!(EXCHANGE, "max_retries {} <= 0", self.port.tries());
             warning!(function, "_do_madrpc failed; dport ({})", self.dest);
         })?;
-        let request = encode::request(self.rpc, self.dest, self.parts, timing);
+        let rpc = self.rpc.with_pm_key(self.port.pm_key());
+        let request = encode::request(&rpc, self.dest, self.parts, timing);
         Ok(timing.single(Request { tid, ..request.map_err(warn_of_bad_route)? }))
     }
 }

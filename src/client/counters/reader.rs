@@ -5,62 +5,17 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::counter::CounterValues;
+use super::options::CounterOptions;
+use super::schedule::{ALL_PORTS, Schedule, Stage};
 use super::sources::{Capabilities, Source};
 use crate::client::fault::{Cause, Fault, good_reply};
 use crate::client::job::{Job, Step, Tag};
 use crate::client::timing::Timing;
-use crate::engine::{Completion, Event, Failure, Request};
-use crate::wire::attribute::ClassPortInfo;
-use crate::wire::attribute::Layout;
+use crate::engine::{Completion, Event, Request};
+use crate::wire::attribute::{ClassPortInfo, Layout};
 use crate::wire::field::IB_PC_PORT_SELECT_F;
-use crate::wire::packet::Mad;
 use crate::wire::umad::Address;
-use crate::wire::{Gid, class, method};
-
-/// What a port counts between its reading and its reset is lost, so the reset must not wait behind
-/// a whole switch's ports.
-const PORTS_BETWEEN_READ_AND_RESET: usize = 4;
-
-/// What to read beyond the usual counters, and whether to reset them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CounterOptions {
-    discard_details: bool,
-    error_details: bool,
-    reset: bool,
-}
-
-impl CounterOptions {
-    /// The usual counters, left as they are.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Also reads why packets were discarded, where a node tells.
-    #[must_use]
-    pub fn discard_details(self, discard_details: bool) -> Self {
-        Self { discard_details, ..self }
-    }
-
-    /// Also reads why packets were received with errors, where a node tells.
-    #[must_use]
-    pub fn error_details(self, error_details: bool) -> Self {
-        Self { error_details, ..self }
-    }
-
-    /// Resets a port's counters once all of them have been read. What it counts in between is lost.
-    #[must_use]
-    pub fn reset(self, reset: bool) -> Self {
-        Self { reset, ..self }
-    }
-
-    fn wants(self, source: Source) -> bool {
-        match source {
-            Source::Extended | Source::Basic => true,
-            Source::DiscardDetails => self.discard_details,
-            Source::ErrorDetails => self.error_details,
-        }
-    }
-}
+use crate::wire::{Gid, Mad, class, method};
 
 /// What came of one port.
 #[derive(Default)]
@@ -77,7 +32,7 @@ pub(crate) trait Readout {
 
     fn count(&self) -> usize;
 
-    /// A port's node and number. `None` if they are wrong, which is then its outcome.
+    /// A port's node and number, asked for once and in order. `None` if they are wrong, which is then its outcome.
     fn target(&mut self, index: usize) -> Option<(Address, u8)>;
 
     fn conclude(&mut self, index: usize, outcome: Outcome);
@@ -87,50 +42,35 @@ pub(crate) trait Readout {
 
 #[derive(Clone, Copy)]
 enum Purpose {
-    Capabilities { node: usize },
-    Read { port: usize, source: Source },
-    Reset { port: usize, source: Source, selection: u32 },
+    Capabilities,
+    Read(Source),
+    Reset(Source),
 }
 
-struct Query {
-    purpose: Purpose,
-    address: Address,
-    port_number: u8,
-}
-
-impl Query {
-    fn request(&self, timing: Timing) -> Request {
-        let (method, attribute) = match self.purpose {
-            Purpose::Capabilities { .. } => (method::GET, ClassPortInfo::ID),
-            Purpose::Read { source, .. } => (method::GET, source.attribute()),
-            Purpose::Reset { source, .. } => (method::SET, source.attribute()),
-        };
-        let mut mad = Mad::request(class::PERFORMANCE, method, attribute);
-        IB_PC_PORT_SELECT_F.write(mad.data_mut(), self.port_number.into());
-        if let Purpose::Reset { source, selection, .. } = self.purpose {
-            source.select(mad.data_mut(), selection);
-        }
-        timing.request(mad, self.address)
-    }
-}
-
+/// The ports whose resets can affect each other.
 struct Node {
+    schedule: Schedule,
+    /// Why a port's counts are still unread, so that all ports must not be reset together.
+    unread: Option<Box<Fault>>,
+}
+
+/// A node's performance agent, as one address reaches it.
+struct Agent {
+    node: usize,
     /// Where the last redirect pointed.
     address: Address,
-    capabilities: Capabilities,
-    unstarted: VecDeque<usize>,
+    /// `None` until it has been asked.
+    capabilities: Option<Result<Capabilities, Box<Fault>>>,
+    /// For each detail of which a request has ended, whether any has had a reply.
+    answers: BTreeMap<Source, bool>,
 }
 
 struct NodePort {
     /// Its place in the readout.
     index: usize,
-    node: usize,
+    agent: usize,
     number: u8,
     capabilities: Capabilities,
-    /// How many of its requests are under way.
-    pending: usize,
-    /// The attributes that have been read, and the counters that came from each.
-    read: Vec<(Source, u32)>,
     outcome: Outcome,
 }
 
@@ -138,13 +78,20 @@ pub(crate) struct CounterReader<R> {
     readout: R,
     options: CounterOptions,
     timing: Timing,
+    pm_key: u64,
     nodes: Vec<Node>,
-    nodes_by_address: BTreeMap<(u16, Option<Gid>), usize>,
+    /// By LID, or on RoCE by GID.
+    known_nodes: BTreeMap<(u16, Option<Gid>), usize>,
+    agents: Vec<Agent>,
+    known_agents: BTreeMap<Address, usize>,
     ports: Vec<NodePort>,
-    /// The places in the readout that have not been added, and the ports that it has not been given.
+    /// The places in the readout that have not been added, and the ports that it has been given.
     unadded: Range<usize>,
     concluded: usize,
-    queries: BTreeMap<Tag, Query>,
+    /// The nodes whose schedules may have something to do.
+    ready: VecDeque<usize>,
+    /// The port and the purpose of each request that has not ended.
+    queries: BTreeMap<Tag, (usize, Purpose)>,
     unasked: Range<Tag>,
 }
 
@@ -161,6 +108,10 @@ impl<R: Readout> Job for CounterReader<R> {
             }
             return Step::Continue;
         }
+        if let Some(node) = self.ready.pop_front() {
+            self.advance(node);
+            return Step::Continue;
+        }
         if !self.queries.is_empty() {
             return Step::Wait;
         }
@@ -173,29 +124,45 @@ impl<R: Readout> Job for CounterReader<R> {
     }
 
     fn request(&mut self, tag: Tag) -> Option<Request> {
-        self.queries.get(&tag).map(|query| query.request(self.timing))
+        let &(port, purpose) = self.queries.get(&tag)?;
+        let port = self.ports.get(port)?;
+        let (method, attribute) = match purpose {
+            Purpose::Capabilities => (method::GET, ClassPortInfo::ID),
+            Purpose::Read(source) => (method::GET, source.attribute()),
+            Purpose::Reset(source) => (method::SET, source.attribute()),
+        };
+        let mut mad = Mad::request(class::PERFORMANCE, method, attribute).with_key(self.pm_key);
+        IB_PC_PORT_SELECT_F.write(mad.data_mut(), port.number.into());
+        if let Purpose::Reset(source) = purpose {
+            port.capabilities.select(source, mad.data_mut());
+        }
+        Some(self.timing.request(mad, self.agents.get(port.agent)?.address))
     }
 
     fn handle(&mut self, tag: Tag, event: Event) {
         let Event::Done(completion) = event else { return };
-        if let Some(query) = self.queries.remove(&tag) {
-            self.take(query.purpose, &completion);
+        if let Some((port, purpose)) = self.queries.remove(&tag) {
+            self.take(port, purpose, &completion);
         }
     }
 }
 
-// Every index in a `Purpose`, a `Node` or a `NodePort` is that of an entry that `add` has pushed.
+// Every index of a node, an agent or a port is that of an entry that `add` has pushed.
 #[allow(clippy::indexing_slicing)]
 impl<R: Readout> CounterReader<R> {
-    pub(crate) fn new(readout: R, timing: Timing, options: CounterOptions) -> Self {
+    pub(crate) fn new(readout: R, timing: Timing, pm_key: u64, options: CounterOptions) -> Self {
         Self {
             options,
             timing,
+            pm_key,
             nodes: Vec::new(),
-            nodes_by_address: BTreeMap::new(),
+            known_nodes: BTreeMap::new(),
+            agents: Vec::new(),
+            known_agents: BTreeMap::new(),
             ports: Vec::with_capacity(readout.count()),
             unadded: 0..readout.count(),
             concluded: 0,
+            ready: VecDeque::new(),
             queries: BTreeMap::new(),
             unasked: 0..0,
             readout,
@@ -203,105 +170,126 @@ impl<R: Readout> CounterReader<R> {
     }
 
     fn add(&mut self, index: usize, address: Address, number: u8) {
-        let key = (address.lid, address.global_route.map(|route| route.gid));
-        let node = *self.nodes_by_address.entry(key).or_insert(self.nodes.len());
-        if node == self.nodes.len() {
-            let (capabilities, unstarted) = Default::default();
-            self.nodes.push(Node { address, capabilities, unstarted });
-            self.submit(Purpose::Capabilities { node }, node, number);
-        }
-        self.nodes[node].unstarted.push_back(self.ports.len());
-        let (capabilities, read, outcome) = Default::default();
-        self.ports.push(NodePort { index, node, number, capabilities, pending: 0, read, outcome });
+        let gid = address.global_route.map(|route| route.gid).filter(|_| address.lid == 0);
+        let node = *self.known_nodes.entry((address.lid, gid)).or_insert_with(|| {
+            self.ready.push_back(self.nodes.len());
+            self.nodes.push(Node { schedule: Schedule::new(self.options.resets()), unread: None });
+            self.nodes.len() - 1
+        });
+        let agent = *self.known_agents.entry(address).or_insert_with(|| {
+            self.agents.push(Agent { node, address, capabilities: None, answers: BTreeMap::new() });
+            self.agents.len() - 1
+        });
+        self.nodes[node].schedule.add(self.ports.len(), number);
+        let (capabilities, outcome) = Default::default();
+        self.ports.push(NodePort { index, agent, number, capabilities, outcome });
     }
 
-    fn submit(&mut self, purpose: Purpose, node: usize, port_number: u8) {
-        let query = Query { purpose, address: self.nodes[node].address, port_number };
-        self.queries.insert(self.unasked.end, query);
-        self.unasked.end += 1;
+    /// Takes one of the node's ports through its stage.
+    fn advance(&mut self, node: usize) {
+        let Some((stage, index)) = self.nodes[node].schedule.next() else { return };
+        self.ready.push_front(node);
+        let port = &mut self.ports[index];
+        let agent = &mut self.agents[port.agent];
+        match (stage, &agent.capabilities) {
+            (_, None) => {
+                // Every agent has PortCounters, even if it will not say so.
+                agent.capabilities = Some(Ok(Capabilities::default()));
+                self.ask(index, Purpose::Capabilities);
+            }
+            (Stage::Capabilities, _) => {}
+            (_, Some(Err(fault))) => port.outcome.fault = Some(fault.clone()),
+            _ if port.outcome.fault.is_some() => {}
+            (Stage::Counters, &Some(Ok(capabilities))) => {
+                port.capabilities = capabilities;
+                self.read(index, Source::COUNTERS, capabilities);
+            }
+            (Stage::Details, &Some(Ok(capabilities))) => {
+                self.read(index, Source::DETAILS, capabilities);
+            }
+            (Stage::Reset, _) => self.reset(index, node),
+        }
+    }
+
+    fn read(&mut self, port: usize, sources: [Source; 2], capabilities: Capabilities) {
+        for source in sources {
+            let is_ignored =
+                self.agents[self.ports[port].agent].answers.get(&source) == Some(&false);
+            if self.options.wants(source) && capabilities.needs(source) && !is_ignored {
+                self.ask(port, Purpose::Read(source));
+            }
+        }
+    }
+
+    fn reset(&mut self, index: usize, node: usize) {
+        let (port, unread) = (&mut self.ports[index], &self.nodes[node].unread);
+        if port.number == ALL_PORTS && unread.is_some() {
+            port.outcome.reset_fault.clone_from(unread);
+            return;
+        }
+        for source in Source::COUNTERS.into_iter().chain(Source::DETAILS) {
+            let NodePort { capabilities, outcome, .. } = &self.ports[index];
+            if capabilities.shows_any(source, &outcome.values) {
+                self.ask(index, Purpose::Reset(source));
+            }
+        }
     }
 
     fn ask(&mut self, port: usize, purpose: Purpose) {
-        self.ports[port].pending += 1;
-        self.submit(purpose, self.ports[port].node, self.ports[port].number);
+        self.nodes[self.agents[self.ports[port].agent].node].schedule.request_made();
+        self.queries.insert(self.unasked.end, (port, purpose));
+        self.unasked.end += 1;
     }
 
-    fn take(&mut self, purpose: Purpose, completion: &Completion) {
-        let data = good_reply(completion).map(|reply| reply.mad.data());
-        let index = match purpose {
-            Purpose::Capabilities { node } => return self.take_capabilities(node, completion),
-            Purpose::Read { port, source } => {
-                self.take_counters(port, source, data);
-                port
-            }
-            Purpose::Reset { port, .. } => {
-                let outcome = &mut self.ports[port].outcome;
-                outcome.reset_fault = outcome.reset_fault.take().or(data.err().map(Box::new));
-                port
-            }
-        };
+    fn take(&mut self, index: usize, purpose: Purpose, completion: &Completion) {
         let port = &mut self.ports[index];
-        port.pending -= 1;
-        if port.pending == 0 && self.options.reset && port.outcome.fault.is_none() {
-            for (source, selection) in std::mem::take(&mut port.read) {
-                self.ask(index, Purpose::Reset { port: index, source, selection });
+        let agent = &mut self.agents[port.agent];
+        let node = &mut self.nodes[agent.node];
+        node.schedule.request_ended();
+        self.ready.push_back(agent.node);
+        let data = good_reply(completion).map(|reply| reply.mad.data()).map_err(Box::new);
+        let is_answered = completion.result.is_ok();
+        match purpose {
+            Purpose::Read(source) if Source::DETAILS.contains(&source) => {
+                *agent.answers.entry(source).or_default() |= is_answered;
             }
+            _ if !is_answered => node.schedule.fall_silent(),
+            _ => {}
         }
-        let NodePort { node, pending, .. } = self.ports[index];
-        // The ports of a node that has gone silent fail together.
-        if matches!(completion.result, Err(Failure::Timeout { .. })) {
-            self.start_ports(node, usize::MAX);
-        } else if pending == 0 {
-            self.start_ports(node, 1);
-        }
-    }
-
-    fn take_capabilities(&mut self, index: usize, completion: &Completion) {
-        let node = &mut self.nodes[index];
-        node.address = completion.request.address;
-        match good_reply(completion) {
-            Ok(reply) => {
-                node.capabilities = Capabilities::new(&ClassPortInfo::read(reply.mad.data()))
-            }
-            // Every agent has PortCounters.
-            Err(fault) if is_unsupported(&fault) => {}
-            Err(fault) => {
-                for port in node.unstarted.drain(..) {
-                    self.ports[port].outcome.fault = Some(Box::new(fault));
+        match (purpose, data) {
+            (Purpose::Capabilities, data) => {
+                agent.address = completion.request.address;
+                match data {
+                    Ok(data) => agent.capabilities = Some(Ok(ClassPortInfo::read(data).into())),
+                    Err(fault) if is_unsupported(&fault) => {}
+                    Err(fault) => {
+                        node.unread = Some(fault.clone());
+                        agent.capabilities = Some(Err(fault));
+                    }
                 }
             }
-        }
-        let count = if self.options.reset { PORTS_BETWEEN_READ_AND_RESET } else { usize::MAX };
-        self.start_ports(index, count);
-    }
-
-    fn start_ports(&mut self, node: usize, count: usize) {
-        for _ in 0..count {
-            let Some(port) = self.nodes[node].unstarted.pop_front() else { return };
-            let capabilities = self.nodes[node].capabilities;
-            self.ports[port].capabilities = capabilities;
-            for source in Source::ALL {
-                if self.options.wants(source) && capabilities.needs(source) {
-                    self.ask(port, Purpose::Read { port, source });
+            // Whatever becomes of a detail, the port's counters stand.
+            (Purpose::Read(source), data) if Source::DETAILS.contains(&source) => {
+                if let Some(data) = data.ok().filter(|data| source.is_genuine(data, port.number)) {
+                    port.capabilities.read(source, data, &mut port.outcome.values);
                 }
             }
-        }
-    }
-
-    fn take_counters(&mut self, index: usize, source: Source, data: Result<&[u8], Fault>) {
-        let port = &mut self.ports[index];
-        match (data, source) {
-            (Ok(data), _) => {
-                let selection = port.capabilities.read(source, data, &mut port.outcome.values);
-                port.read.push((source, selection));
+            (Purpose::Read(source), Ok(data)) => {
+                port.capabilities.read(source, data, &mut port.outcome.values);
             }
-            (Err(fault), Source::Extended) if is_unsupported(&fault) => {
+            (Purpose::Read(Source::Extended), Err(fault)) if is_unsupported(&fault) => {
                 port.capabilities = port.capabilities.without_extended();
-                self.ask(index, Purpose::Read { port: index, source: Source::Basic });
+                self.ask(index, Purpose::Read(Source::Basic));
             }
-            (Err(fault), Source::DiscardDetails | Source::ErrorDetails)
-                if is_unsupported(&fault) => {}
-            (Err(fault), _) => drop(port.outcome.fault.get_or_insert_with(|| Box::new(fault))),
+            (Purpose::Read(_), Err(fault)) => {
+                if !is_unsupported(&fault) {
+                    node.unread = Some(fault.clone());
+                }
+                port.outcome.fault.get_or_insert(fault);
+            }
+            (Purpose::Reset(_), data) => {
+                port.outcome.reset_fault = port.outcome.reset_fault.take().or(data.err());
+            }
         }
     }
 }

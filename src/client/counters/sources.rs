@@ -2,9 +2,9 @@
 
 use super::counter::Counter::{self, *};
 use super::counter::CounterValues;
-use crate::wire::attribute::Layout;
 use crate::wire::attribute::{
-    ClassPortInfo, PortCounters, PortCountersExtended, PortRcvErrorDetails, PortXmitDiscardDetails,
+    ClassPortInfo, Layout, PortCounters, PortCountersExtended, PortRcvErrorDetails,
+    PortXmitDiscardDetails,
 };
 use crate::wire::field::*;
 
@@ -17,9 +17,11 @@ const QP1_DROPPED: u16 = 1 << 15;
 const EXTENDED_ERRORS: u32 = 1 << 1;
 
 const OCTETS_IN_A_UNIT: u64 = 4;
+const CASTS: [Counter; 4] =
+    [UnicastXmitPackets, UnicastRcvPackets, MulticastXmitPackets, MulticastRcvPackets];
 
 /// An attribute that holds counters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Source {
     Extended,
     Basic,
@@ -93,8 +95,8 @@ const ERROR_DETAILS: &[Row] = &[
 ];
 
 impl Source {
-    pub(super) const ALL: [Self; 4] =
-        [Self::Extended, Self::Basic, Self::DiscardDetails, Self::ErrorDetails];
+    pub(super) const COUNTERS: [Self; 2] = [Self::Extended, Self::Basic];
+    pub(super) const DETAILS: [Self; 2] = [Self::DiscardDetails, Self::ErrorDetails];
 
     pub(super) fn attribute(self) -> u16 {
         match self {
@@ -114,15 +116,14 @@ impl Source {
         }
     }
 
-    /// Writes CounterSelect and CounterSelect2 into the data of a Set.
-    pub(super) fn select(self, data: &mut [u8], selection: u32) {
-        let selection = u64::from(selection);
-        IB_PC_COUNTER_SELECT_F.write(data, selection);
-        match self {
-            Self::Extended => IB_PC_EXT_COUNTER_SELECT2_F.write(data, selection >> 16),
-            Self::Basic => IB_PC_COUNTER_SELECT2_F.write(data, selection >> 16),
-            Self::DiscardDetails | Self::ErrorDetails => {}
-        }
+    /// Whether a reply's data is this attribute of the port. Linux's mlx5 driver answers for any
+    /// detail with PortCounters, which is longer, and mlx4 with zeros. Neither names the port.
+    pub(super) fn is_genuine(self, data: &[u8], port: u8) -> bool {
+        let end = self.rows().iter().map(|(_, field, _)| field.range().end).max().unwrap_or(0);
+        let reserved = data.get(end..PortCounters::SIZE).unwrap_or_default();
+        // An adapter may give the number of the port that 0 stands for.
+        (port == 0 || IB_PC_PORT_SELECT_F.read(data) == port.into())
+            && reserved.iter().all(|&byte| byte == 0)
     }
 }
 
@@ -131,16 +132,23 @@ impl Source {
 pub(super) struct Capabilities {
     mask: u16,
     mask2: u32,
+    /// Linux's mlx4, mlx5 and hfi1 drivers, where they stand in for an agent, state no version.
+    /// None of them has details.
+    is_stand_in: bool,
+}
+
+impl From<ClassPortInfo> for Capabilities {
+    fn from(info: ClassPortInfo) -> Self {
+        let is_stand_in = (info.base_version(), info.class_version()) == (0, 0);
+        Self { mask: info.capability_mask(), mask2: info.capability_mask2(), is_stand_in }
+    }
 }
 
 impl Capabilities {
-    pub(super) fn new(info: &ClassPortInfo) -> Self {
-        Self { mask: info.capability_mask(), mask2: info.capability_mask2() }
-    }
-
     /// For a port that refuses PortCountersExtended, although its node claims to have it.
     pub(super) fn without_extended(self) -> Self {
-        Self { mask: self.mask & !(EXTENDED_WIDTH | EXTENDED_WIDTH_WITHOUT_CASTS), mask2: 0 }
+        let mask = self.mask & !(EXTENDED_WIDTH | EXTENDED_WIDTH_WITHOUT_CASTS);
+        Self { mask, mask2: 0, ..self }
     }
 
     fn has(self, counter: Counter) -> bool {
@@ -155,34 +163,63 @@ impl Capabilities {
         let has_traffic = self.mask & (EXTENDED_WIDTH | EXTENDED_WIDTH_WITHOUT_CASTS) != 0;
         match counter {
             XmitBytes | RcvBytes | XmitPackets | RcvPackets => has_traffic,
-            UnicastXmitPackets | UnicastRcvPackets | MulticastXmitPackets | MulticastRcvPackets => {
-                self.mask & EXTENDED_WIDTH != 0
-            }
+            _ if CASTS.contains(&counter) => self.mask & EXTENDED_WIDTH != 0,
             _ => self.mask2 & EXTENDED_ERRORS != 0,
         }
     }
 
-    /// The counters for which `source` is the widest attribute.
+    /// The counters that `source` has.
     fn rows(self, source: Source) -> impl Iterator<Item = Row> {
         source.rows().iter().copied().filter(move |&(counter, ..)| match source {
             Source::Extended => self.has(counter) && self.is_extended(counter),
-            Source::Basic => self.has(counter) && !self.is_extended(counter),
-            Source::DiscardDetails | Source::ErrorDetails => true,
+            Source::Basic => self.has(counter),
+            Source::DiscardDetails | Source::ErrorDetails => !self.is_stand_in,
         })
+    }
+
+    /// The counters for which `source` is the widest attribute.
+    fn widest_rows(self, source: Source) -> impl Iterator<Item = Row> {
+        self.rows(source).filter(move |row| source != Source::Basic || !self.is_extended(row.0))
     }
 
     pub(super) fn needs(self, source: Source) -> bool {
-        self.rows(source).next().is_some()
+        self.widest_rows(source).next().is_some()
     }
 
-    /// Takes the counters from a reply's data, and returns the bits that select them for a reset.
-    pub(super) fn read(self, source: Source, data: &[u8], values: &mut CounterValues) -> u32 {
-        self.rows(source).fold(0, |selection, (counter, field, bit)| {
-            let (count, highest) = (field.read(data), u64::MAX >> (64 - field.bits()));
+    /// Takes the counters from a reply's data.
+    pub(super) fn read(self, source: Source, data: &[u8], values: &mut CounterValues) {
+        // mlx4 and hfi1 claim to count packets by cast, and leave some or all of those at 0.
+        let lacks_casts = self.is_stand_in && source == Source::Extended && !casts_add_up(data);
+        for (counter, field, _) in self.widest_rows(source) {
+            let count = field.read(data);
             let unit = if matches!(counter, XmitBytes | RcvBytes) { OCTETS_IN_A_UNIT } else { 1 };
             let value = count.saturating_mul(unit);
-            values.set(counter, value, count == highest || value == u64::MAX);
-            selection | 1 << bit
-        })
+            if !(lacks_casts && CASTS.contains(&counter) && count == 0) {
+                values.set(counter, value, Some(count) == field.highest() || value == u64::MAX);
+            }
+        }
     }
+
+    /// Whether another reader would find any of these counters in `source`.
+    pub(super) fn shows_any(self, source: Source, values: &CounterValues) -> bool {
+        self.rows(source).any(|(counter, ..)| values.get(counter).is_some())
+    }
+
+    /// Selects all that `source` has, in the data of a Set.
+    pub(super) fn select(self, source: Source, data: &mut [u8]) {
+        let selection = self.rows(source).fold(0, |selection, (.., bit)| selection | 1 << bit);
+        IB_PC_COUNTER_SELECT_F.write(data, selection);
+        match source {
+            Source::Extended => IB_PC_EXT_COUNTER_SELECT2_F.write(data, selection >> 16),
+            Source::Basic => IB_PC_COUNTER_SELECT2_F.write(data, selection >> 16),
+            Source::DiscardDetails | Source::ErrorDetails => {}
+        }
+    }
+}
+
+fn casts_add_up(data: &[u8]) -> bool {
+    let port = PortCountersExtended::read(data);
+    let sent = port.unicast_xmit_packets().wrapping_add(port.multicast_xmit_packets());
+    let received = port.unicast_rcv_packets().wrapping_add(port.multicast_rcv_packets());
+    (sent, received) == (port.xmit_packets(), port.rcv_packets())
 }

@@ -137,6 +137,9 @@ impl Mad {
     /// The classes 0x09 to 0x0f leave it to the vendor whether there is one, so there it is the first
     /// eight bytes of the data. Communication management has none, nor have the classes with RMPP
     /// other than the SA's: this does nothing to them.
+    ///
+    /// The PM_Key goes in bytes 24 to 31, as the M_Key, B_Key and CC_Key do. No open source confirms
+    /// that place, and no agent that demands a PM_Key has been tried.
     #[must_use]
     #[inline]
     pub fn with_key(self, key: u64) -> Self {

@@ -91,6 +91,15 @@ pub(super) fn any_registers(dice: &mut Dice) -> Registers {
     registers
 }
 
+/// One of Linux's drivers that answer Gets themselves. They give no version and no PortSelect.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Driver {
+    /// It gives PortCounters for a detail.
+    Mlx5,
+    /// It gives zeros for a detail, and for the packets by cast.
+    Mlx4,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Agent {
     pub(super) capabilities: u16,
@@ -101,6 +110,11 @@ pub(super) struct Agent {
     pub(super) refuses_sets: bool,
     /// It answers no more than this many tries.
     pub(super) answers: Option<usize>,
+    /// The attributes that it never answers.
+    pub(super) ignores: Vec<u16>,
+    /// The port for which it answers nothing.
+    pub(super) ignored_port: Option<u8>,
+    pub(super) driver: Option<Driver>,
     /// The ports from 1 on.
     pub(super) ports: Vec<Registers>,
     /// The method, attribute and port of each request.
@@ -112,30 +126,45 @@ impl Agent {
     pub(super) fn serve(&mut self, mad: &mut Mad) -> Option<Status> {
         let (method, attribute, data) = (mad.method(), mad.attribute(), mad.data_mut());
         self.log.push((method, attribute, data[1]));
-        if self.answers.is_some_and(|answers| self.log.len() > answers) {
+        let (number, driver) = (data[1], self.driver.filter(|_| method == method::GET));
+        let is_ignored = self.ignores.contains(&attribute) || self.ignored_port == Some(number);
+        if driver.is_some() {
+            data.fill(0);
+        }
+        if is_ignored || self.answers.is_some_and(|answers| self.log.len() > answers) {
             return None;
         } else if self.lacks.contains(&attribute) || (method == method::SET && self.refuses_sets) {
             return Some(self.refusal);
         } else if attribute == CLASS_PORT_INFO {
+            data[..2].fill(driver.is_none().into());
             data[2..4].copy_from_slice(&self.capabilities.to_be_bytes());
             data[7] = u8::from(self.has_extended_errors) << 6;
             return Some(Status::OK);
         }
-        let Some(port) = self.ports.get_mut(usize::from(data[1]).wrapping_sub(1)) else {
-            return Some(Status::INVALID_VALUE);
+        let index = usize::from(number);
+        let places = if number == 255 { 0..self.ports.len() } else { index.wrapping_sub(1)..index };
+        let Some(ports) = self.ports.get_mut(places) else { return Some(Status::INVALID_VALUE) };
+        let attribute = match (driver, attribute) {
+            (Some(Driver::Mlx5), ERROR_DETAILS | DISCARD_DETAILS) => BASIC,
+            (Some(Driver::Mlx4), ERROR_DETAILS | DISCARD_DETAILS) => return Some(Status::OK),
+            _ => attribute,
         };
         let selection = u32::from_be_bytes(match attribute {
             BASIC => [0, data[18], data[2], data[3]],
             EXTENDED => [data[6], data[7], data[2], data[3]],
             _ => [0, 0, data[2], data[3]],
         });
-        for (_, register) in port.iter_mut().filter(|((own, _), _)| *own == attribute) {
+        // The sum of all ports is their bits together.
+        for (_, register) in ports.iter_mut().flatten().filter(|((own, _), _)| *own == attribute) {
             if method == method::SET && selection >> register.selector & 1 != 0 {
                 register.count = 0;
             }
             for (at, place) in (register.first_bit..).zip((0..register.bits).rev()) {
                 data[at / 8] |= ((register.count >> place & 1) as u8) << (7 - at % 8);
             }
+        }
+        if driver == Some(Driver::Mlx4) && attribute == EXTENDED {
+            data[40..72].fill(0);
         }
         Some(Status::OK)
     }

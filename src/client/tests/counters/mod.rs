@@ -1,13 +1,15 @@
 //! Counters in one call, against agents with every combination of capabilities.
 
 mod agent;
+mod details;
+mod resets;
 
 use std::sync::Arc;
 
 use crate::client::counters::{Counter, CounterOptions, CounterReader, Outcome, Readout};
 use crate::client::fault::Cause;
 use crate::client::timing::Timing;
-use crate::client::{Connection, Driver};
+use crate::client::{self, Connection};
 use crate::engine::{Failure, Window};
 use crate::wire::umad::Address;
 use crate::wire::{Status, method};
@@ -84,15 +86,16 @@ fn read(agents: &[Agent], ports: &[(u16, u8)], options: Options, seed: u64) -> R
     let Options { discards, errors, reset } = options;
     let options =
         CounterOptions::new().discard_details(discards).error_details(errors).reset(reset);
-    let reader = CounterReader::new(Listed(ports, Vec::new()), TIMING, options);
-    let outcomes = Driver::new(Connection::new(device), Window::ByClass).run(reader);
+    let reader = CounterReader::new(Listed(ports, Vec::new()), TIMING, 0, options);
+    let outcomes = client::Driver::new(Connection::new(device), Window::ByClass).run(reader);
     let (agents, redirects) = shared.lock().clone();
     Reading { outcomes, agents, redirects }
 }
 
 /// The widest attribute in which the agent has this counter.
 fn widest(agent: &Agent, options: Options, counter: Counter) -> Option<u16> {
-    let serves = |attribute| !agent.lacks.contains(&attribute);
+    let serves =
+        |attribute| !agent.lacks.contains(&attribute) && !agent.ignores.contains(&attribute);
     let claims = |bits| serves(CLASS_PORT_INFO) && agent.capabilities & bits != 0;
     let extended_if = |claimed: bool| (claimed && serves(EXTENDED)).then_some(EXTENDED);
     match counter {
@@ -112,14 +115,16 @@ fn widest(agent: &Agent, options: Options, counter: Counter) -> Option<u16> {
     }
 }
 
-/// Checks a port's values, and gives its registers as they are after a reset of just those.
+/// Checks a port's values, and gives its registers as they are after a reset of those, wide and narrow.
 fn check_values(agent: &Agent, port: u8, options: Options, outcome: &Outcome) -> Registers {
     assert!(outcome.fault.is_none(), "{:?}", outcome.fault);
     let mut registers = agent.ports[usize::from(port) - 1].clone();
     for &counter in Counter::ALL {
         let expected = widest(agent, options, counter).map(|attribute| {
-            let register = registers.get_mut(&(attribute, counter)).unwrap();
-            let count = std::mem::take(&mut register.count);
+            let register @ Register { count, .. } = registers[&(attribute, counter)];
+            for attribute in [attribute, BASIC] {
+                registers.entry((attribute, counter)).and_modify(|register| register.count = 0);
+            }
             let unit = if counter.name().ends_with("_bytes") { 4 } else { 1 };
             count.checked_mul(unit).map_or((u64::MAX, true), |v| (v, count == register.highest()))
         });
@@ -156,7 +161,7 @@ fn ports_of(lid: u16, count: u8) -> Vec<(u16, u8)> {
 }
 
 #[test]
-fn each_counter_comes_from_the_widest_attribute_and_only_that_is_reset() {
+fn each_counter_comes_from_the_widest_attribute_and_is_reset_in_all() {
     for_seeds(12, |dice| {
         let [discards, errors, reset] = [50; 3].map(|percent| dice.chance(percent));
         let options = Options { discards, errors, reset };
@@ -177,7 +182,8 @@ fn each_counter_comes_from_the_widest_attribute_and_only_that_is_reset() {
             assert!(outcome.reset_fault.is_none());
             assert_eq!(count(after, |_, attribute| attribute == CLASS_PORT_INFO), 1);
             // It asks for no attribute that has nothing to give, unless it could not know.
-            for &(_, asked, _) in after.log.iter().filter(|(_, id, _)| *id != CLASS_PORT_INFO) {
+            let reads = after.log.iter().filter(|(method, ..)| *method == method::GET);
+            for &(_, asked, _) in reads.filter(|(_, id, _)| *id != CLASS_PORT_INFO) {
                 let gives = |&counter| widest(before, options, counter) == Some(asked);
                 assert!(before.lacks.contains(&asked) || Counter::ALL.iter().any(gives));
             }
@@ -237,24 +243,4 @@ fn a_port_that_the_node_lacks_has_an_error_of_its_own() {
         assert_eq!(cause(&reading.outcomes[0]), Some(Cause::Status(Status::INVALID_VALUE)));
         check_values(&agents[0], 1, RESET, &reading.outcomes[1]);
     }
-}
-
-#[test]
-fn a_refused_reset_leaves_the_values_good() {
-    let agents = [Agent { refuses_sets: true, ..agent(&mut Dice::new(1), 1, 1) }];
-    let outcome = &read(&agents, &[(1, 1)], RESET, 1).outcomes[0];
-    check_values(&agents[0], 1, RESET, outcome);
-    assert_eq!(outcome.reset_fault.as_ref().unwrap().cause, Cause::Status(agents[0].refusal));
-}
-
-#[test]
-fn a_reset_does_not_wait_for_the_rest_of_a_switch() {
-    let agents = [agent(&mut Dice::new(1), 31, 36)];
-    let reading = read(&agents, &ports_of(1, 36), Options { reset: true, ..Options::default() }, 1);
-    let mut between = 0;
-    for (method, ..) in &reading.agents[0].log[1..] {
-        between += if *method == method::GET { 1 } else { -1 };
-        assert!(between <= 4, "{between} ports have been read and not reset");
-    }
-    assert_eq!(count(&reading.agents[0], |method, _| method == method::SET), 36);
 }

@@ -120,7 +120,13 @@ impl<D: Transport> Caller<D> {
             Ok(None) => devices.receive(timeout, interrupt),
             first => first,
         };
-        let (state, outcome) = self.deliver(first);
+        let (mut state, outcome) = self.deliver(first);
+        // Nothing had come by then. So a late notice counts as late, however long we take to wake.
+        let is_over =
+            |&until: &Instant| outcome == Ok(false) && !needs_poll && until <= Instant::now();
+        if let Some(until) = until.filter(is_over) {
+            state.engine.handle_timeout(until);
+        }
         (state, outcome.map(drop))
     }
 

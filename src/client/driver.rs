@@ -183,6 +183,7 @@ fn advance<'a, D: Transport, J: Job>(
         return (state, Some(Work::Event(id, event)));
     }
     let (state, has_sent) = caller.transmit(state, now, |id| roster.build(id));
-    let work = if roster.has_work() { Some(Work::Ready) } else { has_sent.then_some(Work::Sent) };
+    let is_ready = roster.has_work() || state.engine.has_event(caller.group);
+    let work = if is_ready { Some(Work::Ready) } else { has_sent.then_some(Work::Sent) };
     (state, work)
 }

@@ -1,6 +1,6 @@
 //! How long a request is waited for.
 
-use crate::engine::Request;
+use crate::engine::{Request, Schedule};
 use crate::wire::packet::Mad;
 use crate::wire::umad::Address;
 
@@ -12,7 +12,7 @@ pub struct Timing {
     /// For each try.
     pub timeout_ms: u32,
     pub tries: u32,
-    /// Whether the program or its user chose the number of tries, which is then always kept.
+    /// Whether the program or its user chose the number of tries, which are then a timeout apart.
     pub are_tries_chosen: bool,
 }
 
@@ -22,11 +22,23 @@ impl Timing {
 
     /// One of many requests, which wait for a silent agent together.
     pub fn request(self, mad: Mad, address: Address) -> Request {
-        Request::new(mad, address, self.timeout_ms, self.tries)
+        self.scheduled(Schedule::Early, Request::new(mad, address, self.timeout_ms, self.tries))
     }
 
     /// A request that its caller waits for before it makes the next.
     pub fn single(self, request: Request) -> Request {
-        Request { spares_silent_agent: !self.are_tries_chosen, ..request }
+        self.scheduled(Schedule::Brief, request)
+    }
+
+    /// A request of discovery, whose failure would hide a part of the subnet.
+    pub fn persistent(self, request: Request) -> Request {
+        self.scheduled(Schedule::Persistent, request)
+    }
+
+    fn scheduled(self, schedule: Schedule, request: Request) -> Request {
+        Request {
+            schedule: if self.are_tries_chosen { Schedule::Fixed } else { schedule },
+            ..request
+        }
     }
 }

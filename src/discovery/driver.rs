@@ -34,6 +34,7 @@ impl Plan {
             timing.timeout_ms = in_whole_ms(options.timeout).max(1).unsigned_abs();
         }
         timing.tries = options.tries.map_or(timing.tries, u32::from);
+        timing.are_tries_chosen |= options.tries.is_some();
         Self { m_key: options.m_key.unwrap_or(m_key), options, timing, local_lid }
     }
 
@@ -88,7 +89,7 @@ impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
             target: get.node.map_or(Target::Unknown, |guid| Target::Node(guid.0)),
             follows_redirects: false,
             reply_size: class::DATA_OFFSET + size_of::<Block>(),
-            ..timing.request(mad, address)
+            ..timing.persistent(timing.request(mad, address))
         })
     }
 

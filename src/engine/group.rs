@@ -1,41 +1,52 @@
-//! A group's waiting requests, in a line for each node, and its window.
+//! A group's windows, and what it has to send.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
-use super::id::Node;
-use super::limits::{ByService, DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
-use super::request::Target;
-use super::table::Table;
+use super::congestion::Congestion;
+use super::gate::Gate;
+use super::id::{GroupId, Id, Node};
+use super::limits::{ByService, Service, Window};
+use super::lines::{Lines, Resend, Waiting};
+use super::outbox::Outbox;
+use super::request::{Request, Transmit};
+use super::tids::Key;
 
-/// A group's tries that may still be answered soon.
-#[derive(Default)]
-pub(super) struct Recent {
-    smps: usize,
-    others: usize,
+/// The group's tries on their way through the subnet.
+pub(super) struct Path {
+    pub(super) gate: Gate,
+    pub(super) congestion: Congestion,
+    /// The last Get that may be repeated, and was answered in good time.
+    pub(super) witness: Option<(Id, Box<Transmit>)>,
 }
 
-impl Recent {
-    pub(super) fn of(&mut self, service: Service) -> &mut usize {
-        if service.is_smp() { &mut self.smps } else { &mut self.others }
+impl Path {
+    fn new(size: usize) -> Self {
+        Self { gate: Gate::default(), congestion: Congestion::new(size), witness: None }
     }
 }
 
 pub(super) struct Group {
     pub(super) window: Window,
-    submitted: u64,
-    /// A serial group needs no lines: its requests have their turns in this order.
-    next_serial: u64,
-    /// The serial numbers that wait for each node. Every line is in `turns`, or in its node's
-    /// `blocked`.
-    lines: Table<Node, VecDeque<u64>>,
-    pub(super) turns: ByService<VecDeque<Node>>,
-    /// Requests that were cancelled in their line, and are skipped when their turn comes.
-    pub(super) withdrawn: BTreeSet<u64>,
+    pub(super) submitted: u64,
+    /// The requests that wait in a serial group, which needs no lines.
+    pub(super) in_order: BTreeMap<u64, Node>,
+    pub(super) lines: Lines,
+    /// By serial number, the resends that need no room in the window.
+    pub(super) ready: ByService<BTreeMap<u64, (Resend, Node)>>,
     /// Requests that have had their turn and are not over.
     pub(super) under_way: usize,
-    pub(super) recent: Recent,
+    /// The tries that count for a window that the caller gave.
+    pub(super) places: usize,
+    pub(super) longest_timeout: Duration,
     /// Services take turns too.
     pub(super) last_service: Service,
+    /// The try that its driver is writing.
+    pub(super) sending: Option<Key>,
+    pub(super) outbox: Outbox,
+    /// For all classes, unless SMPs have their own.
+    path: Path,
+    smp_path: Option<Path>,
 }
 
 impl Group {
@@ -43,73 +54,73 @@ impl Group {
         Self {
             window,
             submitted: 0,
-            next_serial: 0,
-            lines: Table::default(),
-            turns: ByService::default(),
-            withdrawn: BTreeSet::new(),
+            in_order: BTreeMap::new(),
+            lines: Lines::default(),
+            ready: ByService::default(),
             under_way: 0,
-            recent: Recent::default(),
+            places: 0,
+            longest_timeout: Duration::ZERO,
             last_service: Service::General,
+            sending: None,
+            outbox: Outbox::default(),
+            path: Path::new(window.size(Service::General)),
+            smp_path: (window == Window::ByClass)
+                .then(|| Path::new(window.size(Service::DirectedSmp))),
         }
     }
 
-    /// Puts a request in line, and returns its serial number.
-    pub(super) fn submit(&mut self, node: Node) -> u64 {
-        let serial = self.submitted;
+    pub(super) fn path(&mut self, service: Service) -> &mut Path {
+        self.smp_path.as_mut().filter(|_| service.is_smp()).unwrap_or(&mut self.path)
+    }
+
+    pub(super) fn submit(&mut self, group: GroupId, request: &Request) -> Id {
+        let (node, serial) = (Node::of(request), self.submitted);
         self.submitted += 1;
-        if !self.window.is_serial() {
-            let line = self.lines.get_or_insert_with(node, VecDeque::new);
-            line.push_back(serial);
-            if line.len() == 1 {
-                self.line_up(node);
-            }
+        self.longest_timeout = self.longest_timeout.max(request.timeout());
+        if self.window.is_serial() {
+            self.in_order.insert(serial, node);
+        } else {
+            let (question, may_be_early) = (request.question(), request.may_be_early());
+            self.lines.add(node, serial, Waiting { question, may_be_early });
         }
-        serial
+        Id { group, serial, node }
     }
 
-    pub(super) fn has_room(&self, service: Service) -> bool {
-        let Recent { smps, others } = self.recent;
+    /// Takes out a request that has not had its turn.
+    pub(super) fn withdraw(&mut self, id: Id) {
+        self.in_order.remove(&id.serial);
+        self.lines.remove(id.node, None, id.serial);
+    }
+
+    pub(super) fn add_resend(&mut self, id: Id, resend: Resend) {
+        if self.needs_no_room(id.node.service, resend) {
+            self.ready.get_mut(id.node.service).insert(id.serial, (resend, id.node));
+        } else {
+            self.lines.add_resend(id.node, resend, id.serial);
+        }
+    }
+
+    pub(super) fn withdraw_resend(&mut self, id: Id, resend: Resend) {
+        self.ready.get_mut(id.node.service).remove(&id.serial);
+        self.lines.remove(id.node, Some(resend), id.serial);
+    }
+
+    pub(super) fn needs_no_room(&mut self, service: Service, resend: Resend) -> bool {
+        self.window.is_serial()
+            || matches!(resend, Resend::After(number) if self.path(service).gate.holds(number))
+    }
+
+    /// Whether a window that the caller gave allows another try.
+    pub(super) fn has_place(&self) -> bool {
+        !matches!(self.window, Window::Given(size) if self.places >= size)
+    }
+
+    /// Whether it allows another request.
+    pub(super) fn may_start(&self) -> bool {
         match self.window {
             Window::Single => self.under_way == 0,
             Window::Given(size) => self.under_way < size,
-            Window::Default(size) => smps + others < size,
-            Window::ByClass if service.is_smp() => smps < DEFAULT_SMP_WINDOW,
-            Window::ByClass => others < DEFAULT_GMP_WINDOW,
+            Window::Default(_) | Window::ByClass => true,
         }
-    }
-
-    /// Takes the first request of a line, and sends the line to the back.
-    pub(super) fn advance(&mut self, node: Node) -> Option<u64> {
-        let line = self.lines.get_mut(node)?;
-        let mut serials = std::iter::from_fn(|| line.pop_front());
-        let serial = serials.find(|serial| !self.withdrawn.remove(serial));
-        if line.is_empty() {
-            self.lines.remove(node);
-        } else {
-            self.line_up(node);
-        }
-        if serial.is_some() {
-            (self.under_way, self.last_service) = (self.under_way + 1, node.service);
-        }
-        serial
-    }
-
-    /// Takes the next request of a serial group, once the one before is over.
-    pub(super) fn advance_serially(&mut self) -> Option<u64> {
-        while self.under_way == 0 && self.next_serial < self.submitted {
-            let serial = self.next_serial;
-            self.next_serial += 1;
-            if !self.withdrawn.remove(&serial) {
-                self.under_way = 1;
-                return Some(serial);
-            }
-        }
-        None
-    }
-
-    /// Probes go first. So few may be in flight that they would be left over for the end.
-    pub(super) fn line_up(&mut self, node: Node) {
-        let turns = self.turns.get_mut(node.service);
-        if node.target == Target::Unknown { turns.push_front(node) } else { turns.push_back(node) }
     }
 }

@@ -1,76 +1,33 @@
-//! The names of groups and of requests.
+//! The names of groups, requests and agents.
 
 use super::limits::Service;
-use super::request::Target;
+use super::request::{Request, Target};
 
-/// Requests that share a window and a driver: a single call, a batch, a queue or a crawl.
+/// Requests that share a window and a driver: a single call, a batch, a queue or a crawl. An older
+/// group sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GroupId(u64);
-
-/// A group's id has its slot in these low bits. Above them it counts the groups opened before it, so
-/// that the id of a closed group finds nothing, and an older group sorts first.
-const SLOT_BITS: u32 = 24;
-
-impl GroupId {
-    fn slot(self) -> usize {
-        (self.0 % (1 << SLOT_BITS)) as usize
-    }
-}
-
-/// Gives out ids whose slots stay dense.
-#[derive(Default)]
-pub(super) struct GroupIds {
-    opened: u64,
-    slots: usize,
-    free_slots: Vec<usize>,
-}
-
-impl GroupIds {
-    pub(super) fn open(&mut self) -> GroupId {
-        let slot = self.free_slots.pop().unwrap_or(self.slots);
-        (self.opened, self.slots) = (self.opened + 1, self.slots.max(slot + 1));
-        GroupId(self.opened << SLOT_BITS | slot as u64)
-    }
-
-    pub(super) fn close(&mut self, id: GroupId) {
-        self.free_slots.push(id.slot());
-    }
-}
-
-/// A value for each open group. Every single call is a group, so these come and go all the time.
-pub(super) struct ByGroup<T>(Vec<Option<(GroupId, T)>>);
-
-impl<T> Default for ByGroup<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> ByGroup<T> {
-    pub(super) fn insert(&mut self, id: GroupId, value: T) {
-        match self.0.get_mut(id.slot()) {
-            Some(slot) => *slot = Some((id, value)),
-            None => self.0.push(Some((id, value))),
-        }
-    }
-
-    pub(super) fn get_mut(&mut self, id: GroupId) -> Option<&mut T> {
-        let (owner, value) = self.0.get_mut(id.slot())?.as_mut()?;
-        (*owner == id).then_some(value)
-    }
-
-    pub(super) fn remove(&mut self, id: GroupId) -> Option<T> {
-        let slot =
-            self.0.get_mut(id.slot()).filter(|slot| matches!(slot, Some((own, _)) if *own == id));
-        slot?.take().map(|(_, value)| value)
-    }
-}
+pub struct GroupId(pub(super) u64);
 
 /// A node's agent, as far as its limit goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Node {
-    pub(super) target: Target,
+    number: u64,
     pub(super) service: Service,
+    /// Whether it stands for all the nodes that probes may reach.
+    pub(super) is_unknown: bool,
+}
+
+impl Node {
+    pub(super) const FIRST: Self =
+        Self { number: 0, service: Service::LidRoutedSmp, is_unknown: false };
+
+    pub(super) fn of(request: &Request) -> Self {
+        let service = Service::of(request.mad.class());
+        match request.target {
+            Target::Node(number) => Self { number, service, is_unknown: false },
+            Target::Unknown => Self { number: 0, service, is_unknown: true },
+        }
+    }
 }
 
 /// A request. Ids sort by group, and then in the order of submission.
@@ -78,6 +35,8 @@ pub(super) struct Node {
 pub struct Id {
     pub(super) group: GroupId,
     pub(super) serial: u64,
+    /// Tells in which line it waits.
+    pub(super) node: Node,
 }
 
 impl Id {

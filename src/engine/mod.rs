@@ -7,18 +7,25 @@
 //! 2. `poll_transmit` gives the tries that the limits allow, and `handle_sent` starts their clocks.
 //! 3. Whoever reads the device passes each message to `handle_packet`. Once `poll_timeout` has
 //!    passed and nothing is left to read, it calls `handle_timeout`.
-//! 4. `poll_woken` names the groups that can go on, and `poll_event` gives their outcomes.
+//! 4. `poll_woken` names the groups that can go on, and `poll_event` gives their outcomes. A driver
+//!    waits only once `poll_transmit` has given nothing and left no event.
+//!
+//! `docs/congestion.md` has the rules by which tries are sent and counted.
 
+mod congestion;
+mod flight;
+mod gate;
 mod group;
 mod id;
 mod inbox;
 mod limits;
+mod lines;
 mod machine;
+mod outbox;
 mod pacing;
 mod request;
+mod round_trip;
 mod scheduler;
-mod silent;
-mod table;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tids;
@@ -26,9 +33,8 @@ mod transaction;
 
 pub use id::{GroupId, Id};
 pub use inbox::INBOX_LIMIT;
-pub use limits::{ANSWERED_SOON, DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
+pub use limits::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
 pub use machine::Engine;
-pub use request::{Completion, Event, Failure, Received, Request, Target, Tid, Transmit};
-pub use silent::SILENCE_MEMORY;
+pub use request::{Completion, Event, Failure, Received, Request, Schedule, Target, Tid, Transmit};
 pub use tids::{Key, OWN_TID_BIT};
 pub use transaction::REDIRECT_LIMIT;

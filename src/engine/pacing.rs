@@ -31,27 +31,16 @@ impl KernelAgent {
 
     pub(super) fn acquire(&mut self, group: GroupId) {
         self.in_flight += 1;
-        if self.has_waiters() {
-            self.stop_waiting(group);
-        }
+        self.stop_waiting(group);
     }
 
     pub(super) fn release(&mut self, limit: usize, woken: &mut Vec<GroupId>) {
         self.in_flight -= 1;
-        if self.has_waiters() {
-            self.offer(limit, woken);
-        }
-    }
-
-    fn has_waiters(&self) -> bool {
-        !(self.waiting_calls.is_empty() && self.waiting_groups.is_empty())
+        self.offer(limit, woken);
     }
 
     /// Takes a group that is closing out of the line.
     pub(super) fn withdraw(&mut self, limit: usize, group: GroupId, woken: &mut Vec<GroupId>) {
-        if !self.has_waiters() {
-            return;
-        }
         self.waiting_groups.remove(&group);
         if self.stop_waiting(group) {
             self.offer(limit, woken);

@@ -7,6 +7,11 @@ use crate::sys::Errno;
 use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::place::copy_prefix;
 use crate::wire::umad::{Address, FULL_SIZE, Header};
+use crate::wire::{class, method};
+
+/// From here on, an attribute is a vendor's own.
+const VENDOR_ATTRIBUTES: u16 = 0xff00;
+const MELLANOX_EXTENDED_PORT_INFO: u16 = 0xff90;
 
 /// A MAD that is ready to go, and what to expect of it.
 #[derive(Clone, Debug)]
@@ -19,8 +24,7 @@ pub struct Request {
     /// For each try.
     pub timeout_ms: u32,
     pub tries: u32,
-    /// Whether one try is enough if the agent has just used up another request's tries.
-    pub spares_silent_agent: bool,
+    pub schedule: Schedule,
     pub follows_redirects: bool,
     /// The end of the data that the caller will read.
     pub reply_size: usize,
@@ -30,7 +34,6 @@ pub struct Request {
 
 impl Request {
     /// A request whose reply is one whole MAD.
-    #[inline]
     pub fn new(mad: Mad, address: Address, timeout_ms: u32, tries: u32) -> Self {
         Self {
             target: Target::Node(node_id(&mad, &address)),
@@ -39,7 +42,7 @@ impl Request {
             tid: Tid::Fresh,
             timeout_ms,
             tries,
-            spares_silent_agent: false,
+            schedule: Schedule::Fixed,
             follows_redirects: true,
             reply_size: MAD_SIZE,
             reply_limit: MAD_SIZE,
@@ -49,11 +52,52 @@ impl Request {
     pub(super) fn timeout(&self) -> Duration {
         Duration::from_millis(self.timeout_ms.into())
     }
+
+    /// Only a request without effects may be sent early. The SA would build its answer twice, and a
+    /// vendor's Get may take a lock in the device.
+    pub(super) fn may_be_early(&self) -> bool {
+        let (class, attribute) = (self.mad.class(), self.mad.attribute());
+        let is_harmless = match class {
+            class::PERFORMANCE => attribute < VENDOR_ATTRIBUTES,
+            class::SMP | class::DIRECTED_SMP => {
+                attribute < VENDOR_ATTRIBUTES || attribute == MELLANOX_EXTENDED_PORT_INFO
+            }
+            _ => false,
+        };
+        self.schedule != Schedule::Fixed && self.mad.method() == method::GET && is_harmless
+    }
+
+    pub(super) fn question(&self) -> Question {
+        let (mad, mut hasher) = (&self.mad, DefaultHasher::new());
+        let asked = (node_id(mad, &self.address), mad.class(), mad.method(), mad.attribute());
+        (asked, self.timeout_ms, self.tries).hash(&mut hasher);
+        Question(hasher.finish() as u32)
+    }
+
+    pub(super) fn transmit(&self) -> Transmit {
+        Transmit { mad: Mad::clone(&self.mad), address: self.address, timeout_ms: self.timeout_ms }
+    }
+}
+
+/// Stands for requests that differ in no more than a port's or a block's number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Question(u32);
+
+/// When a request is sent again. One that may have an effect always keeps to `Fixed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Schedule {
+    /// Its tries are a timeout apart.
+    Fixed,
+    /// As `Fixed`, with copies in between while it is overdue.
+    Early,
+    /// As `Early`, but copies count as tries, so that it fails after one timeout.
+    Brief,
+    /// As `Early`, with one more timeout if its silence may be due to loss.
+    Persistent,
 }
 
 /// Stands for a destination in one word. Two that collide merely share a limit.
-#[inline]
-pub(super) fn node_id(mad: &Mad, address: &Address) -> u64 {
+fn node_id(mad: &Mad, address: &Address) -> u64 {
     match (mad.route(), address.global_route) {
         (None, None) => address.lid.into(),
         (route, global_route) => {
@@ -151,6 +195,7 @@ pub enum Failure {
     Closed,
     Send(Errno),
     Receive(Errno),
+    /// With no tries, it was waiting for a node that left others like it unanswered.
     Timeout {
         tries: u32,
         elapsed: Duration,
@@ -204,9 +249,15 @@ pub enum Event {
 }
 
 /// One try of a request, for the driver to send.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Transmit {
     pub mad: Mad,
     pub address: Address,
     pub timeout_ms: u32,
+}
+
+impl Transmit {
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.into())
+    }
 }

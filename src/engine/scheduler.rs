@@ -1,221 +1,327 @@
-//! Whose turn it is.
+//! Whose turn it is, and what each try holds of the limits.
 //!
-//! A group keeps its waiting requests in a line for each node, and the lines take turns. A line
-//! whose node is at its limit steps aside until the node answers, so no step looks at more than a
-//! few lines.
+//! A try needs room in the kernel, in its group's window, and at its node.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use super::flight::{Flight, Number, Role};
+use super::gate::{Gate, Room};
 use super::group::Group;
-use super::id::{ByGroup, GroupId, Id, Node};
+use super::id::{GroupId, Id, Node};
 use super::limits::{ByService, Service, Window};
+use super::lines::{Line, Resend};
 use super::pacing::KernelAgent;
-use super::request::Target;
-use super::table::Table;
+use super::request::Transmit;
+use super::round_trip::back_off;
 
-/// What the port's groups together ask of one node. It exists while a request is under way.
+/// This many of the tries beyond a silent node's limit go to requests that wait, if there are any.
+/// They show an agent that only ignores some attribute.
+const NEWCOMERS: u32 = 2;
+
+/// What may be sent now.
+pub(super) enum Turn {
+    First(Id),
+    Again(Id, Resend),
+    Witness(Id, Transmit),
+}
+
+/// Who may have room for one more try at some time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stuck {
+    Window(GroupId),
+    Node(Node),
+}
+
+/// What the port's groups together ask of one node. It exists while a try counts there.
 #[derive(Default)]
 struct Load {
-    under_way: usize,
-    in_flight: usize,
-    answers: u64,
-    /// Whether the node answered nothing during a whole try. Its queue is then empty, and its
-    /// requests should fail together.
-    is_silent: bool,
-    blocked: Vec<GroupId>,
+    gate: Gate,
+    /// The groups whose lines stand aside.
+    blocked: BTreeSet<GroupId>,
 }
 
 impl Load {
-    fn is_full(&self, node: Node) -> bool {
-        self.in_flight >= node.service.node_limit(node.target) && !self.is_silent
+    /// What the line may send to this node: a resend, or else its first request.
+    fn admit(
+        &self,
+        line: &Line,
+        limit: usize,
+        may_start: bool,
+        now: Instant,
+    ) -> Option<(Option<Resend>, u64)> {
+        let again = |(resend, serial)| (Some(resend), serial);
+        let first = line.first_waiting().filter(|_| may_start);
+        let (resend, room) = (line.first_resend(), self.gate.room(limit, now));
+        let takes_a_place = matches!(resend, Some((Resend::After(old), _)) if self.gate.holds(old));
+        if room == Some(Room::Free) || takes_a_place {
+            return resend.map(again).or(first.map(|(serial, _)| (None, serial)));
+        }
+        if self.gate.is_full_of_copies(limit) {
+            let regular = resend.filter(|&(resend, _)| resend != Resend::Copy).map(again);
+            if let Some(regular) = regular.or(first.map(|(serial, _)| (None, serial))) {
+                return Some(regular);
+            }
+        }
+        room?;
+        let newcomer =
+            first.filter(|(_, first)| first.may_be_early && self.gate.extras() < NEWCOMERS);
+        newcomer.map(|(serial, _)| (None, serial)).or(line.first_copy().map(again))
     }
-}
-
-/// What a request holds of the limits, from its turn to its end.
-pub(super) struct Permit {
-    pub(super) id: Id,
-    /// `None` in a serial group.
-    node: Option<Node>,
-    holds_window: bool,
-    flight: Option<Flight>,
-}
-
-/// What one try holds.
-struct Flight {
-    service: Service,
-    is_recent: bool,
-    loads_node: bool,
-    /// How many answers the node had given when the try was sent.
-    answers: u64,
-}
-
-impl Permit {
-    /// Whether the scheduler wants to hear when the try is no longer likely to be answered soon.
-    pub(super) fn is_recent(&self) -> bool {
-        self.flight.as_ref().is_some_and(|flight| flight.is_recent)
-    }
-}
-
-/// How a try ended.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ending {
-    Answered,
-    TimedOut,
-    Failed,
 }
 
 #[derive(Default)]
 pub(super) struct Scheduler {
-    groups: ByGroup<Group>,
-    nodes: Table<Node, Load>,
+    pub(super) groups: BTreeMap<GroupId, Box<Group>>,
+    nodes: BTreeMap<Node, Box<Load>>,
     kernel: ByService<KernelAgent>,
+    /// How many copies are in flight for requests that have had no answer.
+    pub(super) copies: ByService<usize>,
     /// The groups that may be able to go on.
     pub(super) woken: Vec<GroupId>,
 }
 
 impl Scheduler {
-    pub(super) fn open(&mut self, id: GroupId, window: Window) {
-        self.groups.insert(id, Group::new(window));
+    pub(super) fn group(&mut self, id: GroupId) -> Option<&mut Group> {
+        self.groups.get_mut(&id).map(|group| &mut **group)
     }
 
     /// The group's tries in flight still count for their nodes and the kernel.
     pub(super) fn close(&mut self, id: GroupId) {
-        self.groups.remove(id);
+        self.groups.remove(&id);
         for service in Service::ALL {
             self.kernel.get_mut(service).withdraw(service.kernel_limit(), id, &mut self.woken);
         }
     }
 
-    pub(super) fn submit(&mut self, group_id: GroupId, node: Node) -> Option<Id> {
-        Some(Id { group: group_id, serial: self.groups.get_mut(group_id)?.submit(node) })
+    /// The next request of a serial group, once the one before is over.
+    pub(super) fn next_in_order(&mut self, id: GroupId) -> Option<Id> {
+        let group = self.group(id).filter(|group| group.may_start() && group.has_place())?;
+        group.in_order.pop_first().map(|(serial, node)| Id { group: id, serial, node })
     }
 
-    /// Cancels a request that has not had its turn.
-    pub(super) fn withdraw(&mut self, id: Id) {
-        if let Some(group) = self.groups.get_mut(id.group) {
-            group.withdrawn.insert(id.serial);
-        }
-    }
-
-    pub(super) fn next_turn(&mut self, group_id: GroupId) -> Option<Permit> {
-        let group = self.groups.get_mut(group_id)?;
-        let permit = |serial, node| Permit {
-            id: Id { group: group_id, serial },
-            node,
-            holds_window: true,
-            flight: None,
-        };
-        if group.window.is_serial() {
-            return group.advance_serially().map(|serial| permit(serial, None));
-        }
+    pub(super) fn next_turn(&mut self, id: GroupId, now: Instant) -> Option<Turn> {
+        let group = self.groups.get_mut(&id).filter(|group| group.has_place())?;
         let mut service = group.last_service;
         for _ in Service::ALL {
             service = service.next();
-            let kernel = self.kernel.get_mut(service);
-            while !group.turns.get(service).is_empty()
-                && group.has_room(service)
-                && kernel.has_room(service.kernel_limit(), group_id, false)
-            {
-                let node = group.turns.get_mut(service).pop_front()?;
-                if let Some(load) = self.nodes.get_mut(node).filter(|load| load.is_full(node)) {
-                    load.blocked.push(group_id);
-                } else if let Some(serial) = group.advance(node) {
-                    self.nodes.get_or_insert_with(node, Load::default).under_way += 1;
-                    return Some(permit(serial, Some(node)));
+            let has_work =
+                !group.ready.get(service).is_empty() || group.lines.next(service).is_some();
+            let limit = service.kernel_limit_for(group.window, group.longest_timeout);
+            let is_single = group.window == Window::Single;
+            if has_work && self.kernel.get_mut(service).has_room(limit, id, is_single) {
+                let turn = take_ready(group, id, service)
+                    .or_else(|| take_from_a_line(group, id, service, &mut self.nodes, now));
+                if turn.is_some() {
+                    group.last_service = service;
+                    return turn;
                 }
             }
         }
         None
     }
 
-    /// Starts a try, if the kernel has room. A retry is not expected to be answered soon.
-    pub(super) fn start_try(&mut self, permit: &mut Permit, class: u8, is_retry: bool) -> bool {
-        let (service, group_id) = (Service::of(class), permit.id.group);
-        let group = self.groups.get_mut(group_id);
-        let is_single = group.as_ref().is_some_and(|group| group.window == Window::Single);
-        let kernel = self.kernel.get_mut(service);
-        if !kernel.has_room(service.kernel_limit(), group_id, is_single) {
-            return false;
-        }
-        kernel.acquire(group_id);
-        let is_recent = !is_retry && !is_single;
-        if let Some(group) = group.filter(|_| is_recent) {
-            *group.recent.of(service) += 1;
-        }
-        let mut flight = Flight { service, is_recent, loads_node: false, answers: 0 };
-        if let Some((node, load)) = permit.node.and_then(|n| Some((n, self.nodes.get_mut(n)?))) {
-            flight.loads_node = is_recent || node.target != Target::Unknown;
-            flight.answers = load.answers;
-            load.in_flight += usize::from(flight.loads_node);
-        }
-        permit.flight = Some(flight);
-        true
+    /// Whether this overdue try still counts for its window, and for its node.
+    pub(super) fn holds(&mut self, id: Id, number: Number) -> (bool, bool) {
+        let group = self.group(id.group);
+        let on_path = group.is_some_and(|group| group.path(id.node.service).gate.holds(number));
+        (on_path, self.nodes.get(&id.node).is_some_and(|load| load.gate.holds(number)))
     }
 
-    /// The try is no longer likely to be answered soon. A slow node still has it in its queue, but
-    /// a silent cable must not hold up the other probes.
-    pub(super) fn age(&mut self, permit: &mut Permit) {
-        let Some(flight) = permit.flight.as_mut().filter(|flight| flight.is_recent) else { return };
-        flight.is_recent = false;
-        if let Some(group) = self.groups.get_mut(permit.id.group) {
-            *group.recent.of(flight.service) -= 1;
-            self.woken.push(permit.id.group);
-        }
-        if let Some(node) = permit.node.filter(|node| node.target == Target::Unknown) {
-            flight.loads_node = false;
-            self.unload(node, |load| load.in_flight -= 1);
-        }
-    }
-
-    pub(super) fn end_try(&mut self, permit: &mut Permit, ending: Ending) {
-        self.age(permit);
-        let Some(Flight { service, loads_node, answers, .. }) = permit.flight.take() else {
-            return;
-        };
-        self.kernel.get_mut(service).release(service.kernel_limit(), &mut self.woken);
-        if let Some(node) = permit.node.filter(|_| loads_node) {
-            self.unload(node, |load| {
-                load.in_flight -= 1;
-                match ending {
-                    Ending::Answered => (load.answers, load.is_silent) = (load.answers + 1, false),
-                    Ending::TimedOut => load.is_silent |= load.answers == answers,
-                    Ending::Failed => {}
-                }
-            });
-        }
-    }
-
-    /// Gives the request's place in its window to the next.
-    pub(super) fn leave_window(&mut self, permit: &mut Permit) {
-        let group = self.groups.get_mut(permit.id.group);
-        if let Some(group) = group.filter(|_| std::mem::take(&mut permit.holds_window)) {
-            group.under_way -= 1;
-            self.woken.push(permit.id.group);
-        }
-    }
-
-    pub(super) fn finish(&mut self, mut permit: Permit) {
-        debug_assert!(permit.flight.is_none(), "a try is still in flight");
-        self.leave_window(&mut permit);
-        if let Some((node, load)) = permit.node.and_then(|n| Some((n, self.nodes.get_mut(n)?))) {
-            load.under_way -= 1;
-            if load.under_way == 0 {
-                debug_assert!(load.blocked.is_empty(), "a line waits for an idle node");
-                self.nodes.remove(node);
+    /// Counts a try, in the place of the one that it `replaces`. If it exceeds a limit, `remind` is
+    /// told when the next may.
+    pub(super) fn start(
+        &mut self,
+        flight: &mut Flight,
+        replaces: Option<Number>,
+        overdue_after: Duration,
+        mut remind: impl FnMut(Instant, Stuck),
+    ) {
+        let Flight { id, role, sent, timeout, .. } = *flight;
+        let Some(group) = self.groups.get_mut(&id.group) else { return };
+        self.kernel.get_mut(id.node.service).acquire(id.group);
+        *self.copies.get_mut(id.node.service) += usize::from(flight.is_speculative);
+        group.places += 1;
+        let is_serial = group.window.is_serial();
+        flight.loads_node = !is_serial && role != Role::Witness;
+        let mut enter = |gate: &mut Gate, limit, factor, most, stuck| {
+            if let Some(replaced) = replaces.filter(|&replaced| gate.holds(replaced)) {
+                gate.release(replaced);
+            } else if gate.load() >= limit && !is_serial {
+                let interval = back_off(overdue_after, factor, gate.extras() + 1, most);
+                remind(gate.count_extra(sent, interval), stuck);
             }
+            gate.enter();
+        };
+        let path = group.path(id.node.service);
+        enter(&mut path.gate, path.congestion.size(), 2, timeout / 4, Stuck::Window(id.group));
+        if flight.loads_node {
+            // A node's queue is shorter than a path's, and only its own requests wait for it.
+            let load = self.nodes.entry(id.node).or_default();
+            enter(&mut load.gate, id.node.limit(), 4, timeout / 2, Stuck::Node(id.node));
         }
     }
 
-    /// Lightens a node's load, and lets the lines that waited for it try again.
-    fn unload(&mut self, node: Node, change: impl FnOnce(&mut Load)) {
-        let load = self.nodes.get_mut(node);
-        debug_assert!(load.is_some(), "a try is in flight to a node without a load");
-        let Some(load) = load else { return };
-        change(load);
-        for id in load.blocked.drain(..) {
-            // A group that has closed meanwhile is gone.
-            if let Some(group) = self.groups.get_mut(id) {
-                group.line_up(node);
+    pub(super) fn overdue_on_path(&mut self, flight: &mut Flight) {
+        let Some(stay) = flight.on_path.take() else { return };
+        let Flight { id, number, role, .. } = *flight;
+        self.change_path(id, |gate| {
+            gate.leave();
+            if stay.awaits_evidence {
+                gate.hold(number, role);
+            }
+        });
+        if flight.is_abandoned {
+            self.give_up_place(flight);
+        }
+    }
+
+    pub(super) fn overdue_at_node(&mut self, flight: &mut Flight) {
+        let Some(stay) = flight.at_node.take().filter(|_| flight.loads_node) else { return };
+        let Flight { id, number, role, is_abandoned, .. } = *flight;
+        self.change_node(id.node, |gate| {
+            gate.leave();
+            if stay.awaits_evidence && !is_abandoned {
+                gate.hold(number, role);
+            }
+        });
+        if let Some(group) = self.group(id.group) {
+            group.lines.note_overdue(id.node);
+        }
+    }
+
+    /// Nobody wants the try's answer. Once overdue, it holds up neither its node nor a given window.
+    pub(super) fn abandon(&mut self, flight: &mut Flight) {
+        flight.is_abandoned = true;
+        if flight.on_path.is_none() {
+            self.give_up_place(flight);
+        }
+        if flight.at_node.is_none() {
+            self.change_node(flight.id.node, |gate| gate.release(flight.number));
+        }
+    }
+
+    /// The try's request has been answered, so it is no copy for a silent node.
+    pub(super) fn excuse(&mut self, flight: &mut Flight) {
+        let was_speculative = std::mem::take(&mut flight.is_speculative);
+        *self.copies.get_mut(flight.id.node.service) -= usize::from(was_speculative);
+    }
+
+    fn give_up_place(&mut self, flight: &mut Flight) {
+        let group = self.groups.get_mut(&flight.id.group);
+        if let Some(group) = group.filter(|_| std::mem::take(&mut flight.has_place)) {
+            group.places -= 1;
+            self.woken.push(flight.id.group);
+        }
+    }
+
+    /// The kernel has let go of a try. If it is overdue and unanswered, it counts at the gates until
+    /// it is [released](Self::release) or replaced.
+    pub(super) fn end(&mut self, flight: &mut Flight, is_answered: bool) {
+        let Flight { id, number, .. } = *flight;
+        let service = id.node.service;
+        self.kernel.get_mut(service).release(service.kernel_limit(), &mut self.woken);
+        self.excuse(flight);
+        self.give_up_place(flight);
+        let leave = |is_fresh: bool| {
+            move |gate: &mut Gate| {
+                if is_fresh {
+                    gate.leave();
+                }
+                if is_answered {
+                    gate.answered(number);
+                }
+            }
+        };
+        self.change_path(id, leave(flight.on_path.is_some()));
+        if flight.loads_node {
+            self.change_node(id.node, leave(flight.at_node.is_some()));
+        }
+        if let Some(group) = self.group(id.group).filter(|_| is_answered) {
+            group.lines.note_answer(id.node);
+        }
+    }
+
+    pub(super) fn release(&mut self, id: Id, number: Number) {
+        self.change_path(id, |gate| gate.release(number));
+        self.change_node(id.node, |gate| gate.release(number));
+    }
+
+    pub(super) fn wake(&mut self, stuck: Stuck) {
+        match stuck {
+            Stuck::Window(group) => self.woken.push(group),
+            Stuck::Node(node) => self.change_node(node, |_| {}),
+        }
+    }
+
+    fn change_path(&mut self, id: Id, change: impl FnOnce(&mut Gate)) {
+        // A group that has closed meanwhile is gone.
+        if let Some(group) = self.groups.get_mut(&id.group) {
+            change(&mut group.path(id.node.service).gate);
+            self.woken.push(id.group);
+        }
+    }
+
+    /// Lets the lines that waited for the node try again.
+    fn change_node(&mut self, node: Node, change: impl FnOnce(&mut Gate)) {
+        let Some(load) = self.nodes.get_mut(&node) else { return };
+        change(&mut load.gate);
+        while let Some(id) = load.blocked.pop_first() {
+            if let Some(group) = self.groups.get_mut(&id) {
+                group.lines.line_up(node);
                 self.woken.push(id);
             }
         }
+        if load.gate.load() == 0 {
+            self.nodes.remove(&node);
+        }
+    }
+}
+
+fn take_ready(group: &mut Group, id: GroupId, service: Service) -> Option<Turn> {
+    while let Some((serial, (resend, node))) = group.ready.get_mut(service).pop_first() {
+        if group.needs_no_room(service, resend) {
+            return Some(Turn::Again(Id { group: id, serial, node }, resend));
+        }
+        // The path has answered meanwhile, and the place has gone to another.
+        group.lines.add_resend(node, resend, serial);
+    }
+    None
+}
+
+fn take_from_a_line(
+    group: &mut Group,
+    id: GroupId,
+    service: Service,
+    nodes: &mut BTreeMap<Node, Box<Load>>,
+    now: Instant,
+) -> Option<Turn> {
+    let (may_start, path) = (group.may_start(), group.path(service));
+    let (room, extras) = (path.gate.room(path.congestion.size(), now)?, path.gate.extras());
+    // An extra try is to show whether the path delivers, so it should go to a node that is alive.
+    // The witness's node may have just died too, and so it takes only every other turn.
+    if let Some((witness, transmit)) = path.witness.as_ref().filter(|_| room == Room::Extra) {
+        if extras % 2 == 0 && witness.node.service == service && !nodes.contains_key(&witness.node)
+        {
+            return Some(Turn::Witness(*witness, Transmit::clone(transmit)));
+        }
+    }
+    loop {
+        let node = match room {
+            Room::Free => group.lines.next(service)?,
+            Room::Extra => group.lines.elsewhere(service, extras / 2)?,
+        };
+        let (line, idle) = (group.lines.get(node)?, Load::default());
+        let load = nodes.get(&node).map_or(&idle, |load| load);
+        if let Some((resend, serial)) = load.admit(line, node.limit(), may_start, now) {
+            group.lines.remove(node, resend, serial);
+            let id = Id { group: id, serial, node };
+            return Some(resend.map_or(Turn::First(id), |resend| Turn::Again(id, resend)));
+        }
+        if !may_start && line.first_resend().is_none() {
+            return None;
+        }
+        nodes.get_mut(&node)?.blocked.insert(id);
+        group.lines.step_aside(node);
     }
 }

@@ -2,7 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::request::{Failure, Received, Request};
+use super::flight::{Number, Role};
+use super::lines::Resend;
+use super::request::{Failure, Question, Received, Request, Schedule, Tid};
+use super::round_trip::back_off;
+use super::tids::Key;
 use crate::wire::attribute::ClassPortInfo;
 use crate::wire::attribute::Layout;
 use crate::wire::class::{self, DATA_OFFSET, SA_DATA_OFFSET};
@@ -14,89 +18,138 @@ pub const REDIRECT_LIMIT: u32 = 32;
 /// The kernel's timers are late by up to an eighth, plus a tick or two.
 const LATENESS_DIVISOR: u32 = 8;
 const LATENESS_TICKS: Duration = Duration::from_millis(20);
+/// Each wait for a copy is this many times the one before, so that a slow agent gets few.
+const COPY_BACK_OFF: u32 = 4;
 
-/// What follows an answer or a deadline.
-pub(super) enum Next {
-    Retry,
-    Redirect,
+/// How long the kernel's timeout notice is waited for. While it is due, the kernel may still deliver
+/// a reply, and refuses the TID.
+pub(super) fn grace_for(timeout: Duration) -> Duration {
+    timeout / LATENESS_DIVISOR + LATENESS_TICKS
+}
+
+/// What a reply means for its request.
+pub(super) enum Verdict {
     Reply,
+    Redirect,
     Fail(Failure),
 }
 
+/// A request that has had its turn. Its counts of tries are for the present destination.
 pub(super) struct Transaction {
     pub(super) request: Request,
-    /// To the present destination.
-    pub(super) tries_made: u32,
+    /// As it was submitted.
+    pub(super) question: Question,
     pub(super) redirects: u32,
-    /// Whether a try went unanswered, so that its reply may still come.
-    pub(super) has_lost_a_try: bool,
+    /// Copies included.
+    pub(super) tries_made: u32,
+    pub(super) copies: u32,
+    /// How often the wait for the next copy has grown.
+    pub(super) back_offs: u32,
+    pub(super) first_try: Number,
+    /// The latest regular try, and when it was sent.
+    pub(super) regular: Option<(Number, Instant)>,
+    /// The tries that may be in flight.
+    pub(super) tries: Vec<Key>,
+    /// The try that stands in line.
+    pub(super) resend: Option<Resend>,
+    pub(super) next_copy: Option<Instant>,
+    /// What is left of the grace, which all regular tries share.
+    pub(super) grace: Duration,
     first_sent: Option<Instant>,
-    sent: Instant,
-    /// How much longer, over all tries, the kernel's timeout notices are waited for. While its
-    /// notice is due, the kernel may still deliver a reply, and refuses the TID.
-    grace: Duration,
-    /// Whether this try has outlived its timeout without a notice.
-    is_overdue: bool,
+    has_had_last_chance: bool,
 }
 
 impl Transaction {
-    pub(super) fn new(request: Request, now: Instant) -> Self {
+    pub(super) fn new(request: Request) -> Self {
         Self {
-            grace: request.timeout() / LATENESS_DIVISOR + LATENESS_TICKS,
+            grace: grace_for(request.timeout()),
+            question: request.question(),
             request,
-            tries_made: 0,
             redirects: 0,
-            has_lost_a_try: false,
+            tries_made: 0,
+            copies: 0,
+            back_offs: 0,
+            first_try: 0,
+            regular: None,
+            tries: Vec::new(),
+            resend: None,
+            next_copy: None,
             first_sent: None,
-            sent: now,
-            is_overdue: false,
+            has_had_last_chance: false,
         }
+    }
+
+    pub(super) fn schedule(&self) -> Schedule {
+        if self.request.may_be_early() { self.request.schedule } else { Schedule::Fixed }
+    }
+
+    pub(super) fn is_brief(&self) -> bool {
+        self.schedule() == Schedule::Brief
     }
 
     /// Counts a try that the driver has taken.
-    pub(super) fn start_try(&mut self, now: Instant) {
-        self.tries_made += 1;
-        (self.sent, self.is_overdue) = (now, false);
+    pub(super) fn start_try(&mut self, role: Role, number: Number, key: Key, now: Instant) {
+        if self.tries_made == 0 {
+            self.first_try = number;
+        }
+        if role == Role::Copy {
+            (self.copies, self.back_offs) = (self.copies + 1, self.back_offs + 1);
+        } else {
+            self.regular = Some((number, now));
+        }
+        (self.tries_made, self.resend) = (self.tries_made + 1, None);
+        if !self.tries.contains(&key) {
+            self.tries.push(key);
+        }
     }
 
-    /// Starts the try's clock, so that it never runs out before the kernel's.
+    /// The regular try has been written.
     pub(super) fn start_clock(&mut self, now: Instant) {
-        self.sent = now;
+        self.regular = self.regular.map(|(number, _)| (number, now));
         self.first_sent.get_or_insert(now);
     }
 
-    pub(super) fn sent(&self) -> Instant {
-        self.sent
+    /// The kernel has refused the regular try, perhaps for its TID.
+    pub(super) fn take_back_try(&mut self) {
+        (self.tries_made, self.request.tid) = (self.tries_made - 1, Tid::Fresh);
+    }
+
+    pub(super) fn spend_grace(&mut self, lateness: Duration) {
+        self.grace = self.grace.saturating_sub(lateness);
+    }
+
+    /// Copies count only for a brief request.
+    pub(super) fn has_made_its_tries(&self) -> bool {
+        self.tries_made - if self.is_brief() { 0 } else { self.copies } >= self.request.tries
+    }
+
+    /// Whether a copy would come before the regular try's timeout, and within the request's time.
+    pub(super) fn allows_copy_at(&self, time: Instant) -> bool {
+        let has_overrun = self.is_brief() && self.tries_made - self.copies > 1;
+        self.request.may_be_early()
+            && self.regular.is_some_and(|(_, sent)| time < sent + self.request.timeout())
+            && !(has_overrun && self.has_made_its_tries())
+    }
+
+    pub(super) fn copy_interval(&self, first: Duration) -> Duration {
+        back_off(first, COPY_BACK_OFF, self.back_offs, self.request.timeout() / 2)
+    }
+
+    /// Tells whether it was still to be had.
+    pub(super) fn take_last_chance(&mut self) -> bool {
+        self.back_offs = 0;
+        !std::mem::replace(&mut self.has_had_last_chance, true)
     }
 
     fn elapsed(&self, now: Instant) -> Duration {
-        now.duration_since(self.first_sent.unwrap_or(self.sent))
+        now.duration_since(self.first_sent.unwrap_or(now))
     }
 
-    pub(super) fn deadline(&self) -> Instant {
-        let grace = if self.is_overdue { self.grace } else { Duration::ZERO };
-        self.sent + (self.request.timeout() + grace)
+    pub(super) fn timeout(&self, notice_was_late: bool, now: Instant) -> Failure {
+        Failure::Timeout { tries: self.tries_made, elapsed: self.elapsed(now), notice_was_late }
     }
 
-    /// Whether the try's time is up, grace included. Its timeout alone only starts the grace.
-    pub(super) fn has_expired(&mut self, now: Instant) -> bool {
-        self.is_overdue |= self.deadline() <= now;
-        self.deadline() <= now
-    }
-
-    /// The try got a timeout notice, or met its deadline.
-    pub(super) fn lost(&mut self, now: Instant) -> Next {
-        let lateness = now.duration_since(self.sent).saturating_sub(self.request.timeout());
-        self.grace = self.grace.saturating_sub(lateness);
-        self.has_lost_a_try = true;
-        if self.tries_made < self.request.tries {
-            return Next::Retry;
-        }
-        let (tries, notice_was_late) = (self.tries_made, self.is_overdue);
-        Next::Fail(Failure::Timeout { tries, elapsed: self.elapsed(now), notice_was_late })
-    }
-
-    pub(super) fn answered(&mut self, reply: &Received, now: Instant) -> Next {
+    pub(super) fn answered(&mut self, reply: &Received, now: Instant) -> Verdict {
         let (length, limit) = (reply.length(), self.request.reply_limit);
         let is_redirect = reply.mad.status() == Status::REDIRECT && self.request.follows_redirects;
         let is_whole = match reply.mad.status() {
@@ -105,33 +158,34 @@ impl Transaction {
             _ => length >= COMMON_HEADER_SIZE,
         };
         if length > limit {
-            Next::Fail(Failure::LongReply { length, limit })
+            Verdict::Fail(Failure::LongReply { length, limit })
         } else if !is_whole {
-            Next::Fail(Failure::ShortReply { length })
+            Verdict::Fail(Failure::ShortReply { length })
         } else if is_redirect {
             self.redirect(&ClassPortInfo::read(&reply.mad.0[DATA_OFFSET..]), now)
         } else {
-            Next::Reply
+            Verdict::Reply
         }
     }
 
     /// Each destination gets all tries, but none is taken on after the first one's time is up.
-    fn redirect(&mut self, to: &ClassPortInfo, now: Instant) -> Next {
+    fn redirect(&mut self, to: &ClassPortInfo, now: Instant) -> Verdict {
         // A redirect to a GID alone goes to the caller as a status.
         if to.redirect_lid() == 0 {
-            return Next::Reply;
+            return Verdict::Reply;
         }
         let allowed = self.request.timeout().saturating_mul(self.request.tries);
         if self.redirects == REDIRECT_LIMIT || self.elapsed(now) > allowed {
-            return Next::Fail(Failure::RedirectLoop);
+            return Verdict::Fail(Failure::RedirectLoop);
         }
-        (self.redirects, self.tries_made) = (self.redirects + 1, 0);
+        (self.redirects, self.request.tid) = (self.redirects + 1, Tid::Fresh);
+        (self.tries_made, self.copies, self.back_offs) = (0, 0, 0);
         let address = &mut self.request.address;
         (address.lid, address.qp) = (to.redirect_lid(), to.redirect_qp());
         if !class::is_smp(self.request.mad.class()) {
             (address.qkey, address.sl) = (to.redirect_q_key(), to.redirect_sl());
         }
-        Next::Redirect
+        Verdict::Redirect
     }
 }
 

@@ -96,7 +96,6 @@ impl<'a> Call<'a> {
         mut check: impl FnMut(&mut Self, &Mad) -> Result<(), Cause>,
     ) -> Result<(), Error> {
         let request = Request { follows_redirects, ..self.request(function)? };
-        let timeout_ms = request.timeout_ms as c_int;
         let Ok(completion) = cancel::owning(request, |request| {
             trace_send(&request.mad, &request.address);
             self.port.run(Window::Single, Exchange::new(Traced(request)))
@@ -110,7 +109,7 @@ impl<'a> Call<'a> {
                 check(self, &reply.mad).map(|()| self.reply.write(self.rpc.data(&reply.mad)))
             }
             Err(failure) => {
-                warn_of_no_reply(*failure, timeout_ms);
+                warn_of_no_reply(*failure, &completion.request);
                 warning!(function, "_do_madrpc failed; dport ({})", self.dest);
                 Err(Cause::Request(*failure))
             }
@@ -153,12 +152,13 @@ fn read_rmpp_header(mad: &[u8], rmpp: &mut RmppHeader) -> Result<(), Cause> {
     Ok(())
 }
 
-fn warn_of_no_reply(failure: Failure, timeout_ms: c_int) {
+fn warn_of_no_reply(failure: Failure, &Request { tries, timeout_ms, .. }: &Request) {
     let why = Strerror(failure.errno());
     match failure {
         // A late notice has always shown as `recv failed`, and on real kernels most are late.
-        Failure::Timeout { tries, notice_was_late: false, .. } => {
-            let total = timeout_ms.wrapping_mul(tries as c_int);
+        Failure::Timeout { notice_was_late: false, .. } => {
+            // Scripts match this line, so it gives the settings even where tries were sent early.
+            let total = timeout_ms.wrapping_mul(tries) as c_int;
             shown_error!(EXCHANGE, "timeout after {tries} retries, {total} ms");
         }
         Failure::Send(_) | Failure::NotRegistered(_) | Failure::Closed => {

@@ -177,5 +177,5 @@ fn options(start: Destination, config: &NetConfig) -> Options {
 fn timing(config: &NetConfig) -> Timing {
     let or = |given: u32, default: u32| if given == 0 { default } else { saturated(given) as u32 };
     let (timeout_ms, tries) = (or(config.timeout_ms, 1000), or(config.retries, 3) + 1);
-    Timing { timeout_ms, tries, are_tries_chosen: true }
+    Timing { timeout_ms, tries, are_tries_chosen: config.retries != 0 }
 }

@@ -82,7 +82,11 @@ fn unanswered(
                 "check the address, that the node is up, and any key that it requires".into()
             });
             let (unit, ms) = (if tries == 1 { "try" } else { "tries" }, elapsed.as_millis());
-            format!("timeout: no reply to {request} after {tries} {unit} in {ms} ms; {remedy}")
+            if tries == 0 {
+                format!("timeout: {request} was not sent, as others like it got no reply; {remedy}")
+            } else {
+                format!("timeout: no reply to {request} after {tries} {unit} in {ms} ms; {remedy}")
+            }
         }
         Failure::ShortReply { length } => {
             format!("the reply to {request} is too short: its {length} bytes end within the data")

@@ -3,18 +3,31 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use crate::engine::{Completion, Engine, Event, Failure, GroupId, Id, Received, Request, Window};
+use crate::engine::{
+    Completion, Engine, Event, Failure, GroupId, Id, Received, Request, Schedule, Window,
+};
 use crate::wire::method;
 use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::umad::{Address, FULL_SIZE};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
+pub(super) const OVERDUE: Duration = Duration::from_millis(5);
 
 /// A Get with three tries, that carries `index` as its modifier.
 pub(super) fn request(class: u8, lid: u16, index: usize) -> Request {
     let mad = Mad::request(class, method::GET, 0).with_modifier(index as u32);
     let address = Address { lid, ..Address::default() };
     Request::new(mad, address, TIMEOUT.as_millis() as u32, 3)
+}
+
+/// Requests to each node in a row, as a sweep lists a switch's ports.
+pub(super) fn sweep(class: u8, nodes: usize, each: usize) -> impl Iterator<Item = Request> {
+    (0..nodes * each).map(move |index| request(class, 1 + (index / each) as u16, index))
+}
+
+/// A Get with the default tries, which may be sent early.
+pub(super) fn early(class: u8, lid: u16, index: usize) -> Request {
+    Request { schedule: Schedule::Early, ..request(class, lid, index) }
 }
 
 pub(super) fn received(mad: &Mad, status: i32) -> Received {
@@ -48,6 +61,12 @@ impl Scene {
         Self { engine: Engine::new(u32::MAX - 1), now: Instant::now(), waiting: BTreeMap::new() }
     }
 
+    pub(super) fn submit(&mut self, group: GroupId, request: Request) -> Id {
+        let id = self.engine.submit(group, &request);
+        self.waiting.insert(id, request);
+        id
+    }
+
     pub(super) fn open(
         &mut self,
         window: Window,
@@ -55,7 +74,7 @@ impl Scene {
     ) -> GroupId {
         let group = self.engine.open(window);
         for request in requests {
-            self.waiting.insert(self.engine.submit(group, &request), request);
+            self.submit(group, request);
         }
         group
     }
@@ -80,6 +99,27 @@ impl Scene {
     pub(super) fn wait(&mut self, time: Duration) {
         self.now += time;
         self.engine.handle_timeout(self.now);
+    }
+
+    /// Runs a group for some time without any answer, and gives its tries with their milliseconds.
+    pub(super) fn run_in_silence(&mut self, group: GroupId, time: Duration) -> Vec<(u128, Mad)> {
+        let (start, mut sent) = (self.now, Vec::new());
+        loop {
+            let ms = (self.now - start).as_millis();
+            sent.extend(self.send(group).into_iter().map(|mad| (ms, mad)));
+            let Some(due) = self.engine.poll_timeout().filter(|&due| due <= start + time) else {
+                self.wait(start + time - self.now);
+                return sent;
+            };
+            self.wait(due.duration_since(self.now));
+        }
+    }
+
+    /// A scene in which a node has answered at once, so that a try is overdue after [`OVERDUE`].
+    pub(super) fn measured(class: u8) -> Self {
+        let mut scene = Self::new();
+        scene.call(request(class, 999, 0), |mad| Some(reply_to(mad)));
+        scene
     }
 
     pub(super) fn completion(&mut self, group: GroupId) -> Option<Box<Completion>> {

@@ -1,14 +1,9 @@
 //! Who goes next, and when a limit gives way.
 
-use crate::engine::{ANSWERED_SOON, Request, Target, Window};
+use crate::engine::{Request, Target, Window};
 use crate::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 
-use super::scene::{Scene, TIMEOUT, indexes, notice_of, reply_to, request};
-
-/// Requests to each node in a row, as a sweep lists a switch's ports.
-fn sweep(class: u8, nodes: usize, each: usize) -> impl Iterator<Item = Request> {
-    (0..nodes * each).map(move |index| request(class, 1 + (index / each) as u16, index))
-}
+use super::scene::{OVERDUE, Scene, TIMEOUT, indexes, notice_of, reply_to, request, sweep};
 
 #[test]
 fn nodes_take_turns_whatever_the_order_of_submission() {
@@ -30,7 +25,7 @@ fn each_limit_is_used_in_full_also_after_a_cancelled_batch() {
         (PERFORMANCE, 1, Window::Given(500), 4),
         (SA, 1, Window::Given(500), 16),
         (SA, 3, Window::Given(500), 16),
-        (SMP, 70, Window::Given(500), 128),
+        (SMP, 70, Window::Given(500), 124),
         (PERFORMANCE, 70, Window::Given(200), 200),
         (SMP, 70, Window::ByClass, 4),
         (PERFORMANCE, 70, Window::ByClass, 64),
@@ -45,50 +40,55 @@ fn each_limit_is_used_in_full_also_after_a_cancelled_batch() {
 }
 
 #[test]
-fn silent_requests_leave_the_default_window_and_stay_in_a_given_one() {
-    for (window, more) in [(Window::Default(4), 4), (Window::Given(4), 0)] {
-        let mut scene = Scene::new();
-        let group = scene.open(window, sweep(SMP, 20, 1));
-        assert_eq!(scene.send(group).len(), 4);
-        scene.wait(ANSWERED_SOON / 2);
-        assert_eq!(scene.send(group).len(), 0);
-        scene.wait(ANSWERED_SOON / 2);
-        assert_eq!(scene.send(group).len(), more);
-    }
-}
-
-#[test]
 fn a_silent_cable_does_not_hold_up_other_probes() {
-    let mut scene = Scene::new();
+    let mut scene = Scene::measured(DIRECTED_SMP);
     let probes =
         sweep(DIRECTED_SMP, 9, 1).map(|probe| Request { target: Target::Unknown, ..probe });
     let group = scene.open(Window::Default(8), probes);
     assert_eq!(indexes(&scene.send(group)), [0, 1]);
-    scene.wait(ANSWERED_SOON);
+    scene.wait(OVERDUE);
     assert_eq!(indexes(&scene.send(group)), [2, 3]);
 }
 
 #[test]
-fn the_requests_to_a_silent_node_fail_together() {
-    let mut scene = Scene::new();
-    let group = scene.open(Window::Given(100), sweep(SMP, 1, 36));
-    let sent = scene.send(group);
-    scene.wait(TIMEOUT);
-    assert_eq!(scene.send(group).len(), 0);
-    scene.deliver(notice_of(&sent[0]));
-    assert_eq!(scene.send(group).len(), 35);
-}
-
-#[test]
 fn a_node_that_loses_one_request_keeps_its_limit() {
-    let mut scene = Scene::new();
+    let mut scene = Scene::measured(SMP);
     let group = scene.open(Window::Given(100), sweep(SMP, 1, 36));
     let sent = scene.send(group);
     scene.deliver(reply_to(&sent[1]));
     assert_eq!(indexes(&scene.send(group)), [2]);
-    scene.wait(TIMEOUT);
+    // The first is not in the node's queue, since the second has been answered.
+    scene.wait(OVERDUE);
+    let next = scene.send(group);
+    assert_eq!(indexes(&next), [3]);
     scene.deliver(notice_of(&sent[0]));
-    assert_eq!(indexes(&scene.send(group)), [0]);
+    assert_eq!(indexes(&scene.send(group)), [], "a retry obeys the node's limit");
+    scene.deliver(reply_to(&next[0]));
+    assert_eq!(indexes(&scene.send(group)), [0, 4]);
+}
+
+#[test]
+fn cancelled_tries_hold_their_node_only_until_they_are_overdue() {
+    for window in [Window::ByClass, Window::Given(2)] {
+        let mut scene = Scene::measured(SMP);
+        let group = scene.open(window, []);
+        let ids = Vec::from_iter(sweep(SMP, 1, 3).map(|request| scene.submit(group, request)));
+        assert_eq!(scene.send(group).len(), 2);
+        ids[..2].iter().for_each(|&id| scene.engine.cancel(id));
+        assert_eq!(scene.send(group).len(), 0);
+        scene.wait(OVERDUE);
+        assert_eq!(indexes(&scene.send(group)), [2]);
+    }
+}
+
+#[test]
+fn a_call_finds_a_place_in_the_kernel_after_a_closed_queue() {
+    let mut scene = Scene::new();
+    let queue = scene.open(Window::Given(200), sweep(SMP, 200, 1));
+    scene.send(queue);
+    scene.engine.close(queue);
+    let call = scene.open(Window::Single, [request(SMP, 300, 0)]);
+    assert_eq!(scene.send(call).len(), 1);
 }
 
 #[test]

@@ -29,9 +29,17 @@ pub(super) struct Faults {
     pub(super) stall: u8,
     /// ibsim passes on the late and repeated replies that Linux drops.
     pub(super) passes_everything: bool,
-    pub(super) dead_lid: Option<u16>,
+    pub(super) dead_lids: Vec<u16>,
     pub(super) slow_lid: Option<u16>,
     pub(super) removal: Option<Duration>,
+    /// The first switch takes this long to forward an SMP, and holds so many.
+    pub(super) switch: Option<(Duration, usize)>,
+    /// From its request with this number, it forwards nothing for so long.
+    pub(super) pause: Option<(usize, Duration)>,
+    /// This LID drops all for so long, from its first request.
+    pub(super) deafness: Option<(u16, Duration)>,
+    /// How many places the agents' queues have beyond the nodes' limits.
+    pub(super) spare_room: usize,
 }
 
 impl Faults {
@@ -49,9 +57,13 @@ impl Faults {
             refusal: rate() / 10,
             stall: rate() / 10,
             passes_everything: dice.chance(20),
-            dead_lid: dice.chance(30).then_some(1),
+            dead_lids: Vec::from_iter(dice.chance(30).then_some(1)),
             slow_lid: dice.chance(30).then_some(2),
             removal: dice.chance(10).then(|| dice.up_to(255 * MILLISECOND)),
+            switch: dice.chance(30).then(|| (MILLISECOND / 10, dice.within(1..=8))),
+            pause: dice.chance(20).then(|| (dice.within(0..=30), dice.up_to(500 * MILLISECOND))),
+            deafness: dice.chance(20).then(|| (3, dice.up_to(500 * MILLISECOND))),
+            spare_room: 0,
         }
     }
 }
@@ -76,11 +88,40 @@ pub(super) fn queue_size(service: Service) -> usize {
 pub(super) struct Fabric {
     /// When each agent will have answered the requests that it holds.
     agents: BTreeMap<(u16, Service), VecDeque<Instant>>,
+    /// When each SMP will leave the first switch.
+    switch: VecDeque<Instant>,
+    requests: usize,
+    pause_ends: Option<Instant>,
+    deafness_ends: Option<Instant>,
     /// How many requests met a full queue.
     pub(super) dropped: usize,
 }
 
 impl Fabric {
+    /// When a request leaves the first switch. SMPs have no flow control, and others wait.
+    fn forward(&mut self, faults: &Faults, service: Service, now: Instant) -> Option<Instant> {
+        if let Some((_, length)) = faults.pause.filter(|&(start, _)| start == self.requests) {
+            self.pause_ends = Some(now + length);
+        }
+        self.requests += 1;
+        let start = now.max(self.pause_ends.unwrap_or(now));
+        let Some((work, room)) = faults.switch.filter(|_| service.is_smp()) else {
+            return Some(start);
+        };
+        self.switch.retain(|&leaves| leaves > now);
+        if self.switch.len() == room {
+            self.dropped += 1;
+            return None;
+        }
+        self.switch.push_back(start.max(*self.switch.back().unwrap_or(&start)) + work);
+        self.switch.back().copied()
+    }
+
+    fn is_deaf(&mut self, faults: &Faults, lid: u16, now: Instant) -> bool {
+        let deafness = faults.deafness.filter(|&(deaf, _)| deaf == lid);
+        deafness.is_some_and(|(_, length)| now < *self.deafness_ends.get_or_insert(now + length))
+    }
+
     /// When the agent answers a request that comes now. It answers one at a time.
     pub(super) fn enqueue(
         &mut self,
@@ -88,11 +129,13 @@ impl Fabric {
         (lid, service): (u16, Service),
         now: Instant,
     ) -> Option<Instant> {
+        let now = self.forward(faults, service, now)?;
+        if faults.dead_lids.contains(&lid) || self.is_deaf(faults, lid, now) {
+            return None;
+        }
         let queue = self.agents.entry((lid, service)).or_default();
         queue.retain(|&answered| answered > now);
-        if faults.dead_lid == Some(lid) {
-            return None;
-        } else if queue.len() == queue_size(service) {
+        if queue.len() == queue_size(service) + faults.spare_room {
             self.dropped += 1;
             return None;
         }

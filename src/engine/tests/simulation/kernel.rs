@@ -14,6 +14,8 @@ use crate::engine::tests::dice::Dice;
 
 /// The program has requests of its own in flight, with the TIDs from 1 to this.
 pub(super) const FOREIGN_TIDS: u32 = 2;
+/// Where a reply has the LID that its try went to.
+pub(super) const REPLIER: usize = 18;
 /// Even a punctual timer is late by up to this much.
 const TICK: Duration = Duration::from_millis(4);
 
@@ -33,8 +35,8 @@ pub(super) struct History {
     pub(super) tries: Vec<(u16, Key)>,
     /// Whether it is refused under any TID, as an invalid route is.
     pub(super) is_invalid: bool,
-    /// Whether a reply that ends the request was queued within a try's timeout.
-    pub(super) is_answered_in_time: bool,
+    /// When the first reply that ends the request was queued, if within its try's timeout.
+    pub(super) answered: Option<Instant>,
 }
 
 struct Try {
@@ -138,6 +140,7 @@ impl Kernel {
         *in_flight += 1;
         let (key, timeout) = (Key::of(&mad), Duration::from_millis(timeout_ms.into()));
         mad.0[8..12].fill(0xbb);
+        mad.0[REPLIER..][..2].copy_from_slice(&address.lid.to_be_bytes());
         let answered = self.fabric.enqueue(&self.faults, (address.lid, service), self.now);
         if let Some(answered) = answered.filter(|_| !dice.chance(self.faults.loss)) {
             let reply = reply_to(dice, &self.faults, &mad.0);
@@ -184,7 +187,9 @@ impl Kernel {
         let service = match (arrival, self.tries.get(&key).filter(|sent| !waits(sent))) {
             (Arrival::Reply(reply), Some(sent)) => {
                 let history = &mut self.histories[sent.index];
-                history.is_answered_in_time |= self.now < sent.due && redirection(&reply).is_none();
+                if self.now < sent.due && redirection(&reply).is_none() {
+                    history.answered.get_or_insert(self.now);
+                }
                 self.queue.push_back((0, reply));
                 sent.service
             }

@@ -1,9 +1,9 @@
 //! What has gone into the engine and come out of it, as its callers see that.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use crate::engine::{GroupId, Id, Key, Received, Request, Service, Target, Window};
+use crate::engine::{GroupId, Id, Key, Received, Request, Schedule, Service, Target, Window};
+use crate::wire::{class, method};
 
 pub(super) type Node = (Target, Service);
 
@@ -22,21 +22,19 @@ pub(super) struct Entry {
     pub(super) request: Request,
     pub(super) stage: Stage,
     pub(super) first_sent: Option<Instant>,
-    pub(super) last_sent: Option<Instant>,
-    /// Whether its next try follows a lost one.
-    pub(super) is_retrying: bool,
     pub(super) refusals: usize,
     /// The time after its first try in which its driver did not run, or the kernel had no room.
     pub(super) held_up: Duration,
     /// Whether its driver knows that it has a try to send.
     pub(super) is_unsent: bool,
     pub(super) replies: Vec<Vec<u8>>,
+    /// Whether a request of its group to its node may have timed out before its turn.
+    pub(super) is_hopeless: bool,
 }
 
 impl Entry {
     pub(super) fn new(id: Id, group: usize, request: Request) -> Self {
-        let (first_sent, last_sent, is_retrying, refusals, held_up, is_unsent, replies) =
-            Default::default();
+        let (first_sent, refusals, held_up, is_unsent, replies, is_hopeless) = Default::default();
         let stage = Stage::Waiting;
         Self {
             id,
@@ -44,13 +42,19 @@ impl Entry {
             request,
             stage,
             first_sent,
-            last_sent,
-            is_retrying,
             refusals,
             held_up,
             is_unsent,
             replies,
+            is_hopeless,
         }
+    }
+
+    /// How it is to be sent. Of the attributes here, all are standard.
+    pub(super) fn schedule(&self) -> Schedule {
+        let Request { mad, schedule, .. } = &self.request;
+        let is_harmless = mad.method() == method::GET && mad.class() != class::SA;
+        if is_harmless { *schedule } else { Schedule::Fixed }
     }
 
     pub(super) fn node(&self) -> Node {
@@ -95,24 +99,19 @@ pub(super) struct Flight {
     pub(super) key: Key,
     pub(super) sent: Instant,
     pub(super) due: Instant,
-    pub(super) is_retry: bool,
-    /// How many replies its node had given before it.
-    answers: usize,
-}
-
-#[derive(Default)]
-pub(super) struct NodeRecord {
-    answers: usize,
-    /// Whether it has answered nothing from the start of a lost try until now.
-    pub(super) is_silent: bool,
+    /// Whether it is the first of its request.
+    pub(super) is_first: bool,
+    /// Whether a later try has been answered: in its window, and by its node.
+    pub(super) is_overtaken: bool,
+    pub(super) is_overtaken_at_node: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Ledger {
     pub(super) entries: Vec<Entry>,
     pub(super) groups: Vec<Group>,
+    /// In the order in which they were sent.
     pub(super) flights: Vec<Flight>,
-    pub(super) nodes: BTreeMap<Node, NodeRecord>,
 }
 
 impl Ledger {
@@ -122,36 +121,61 @@ impl Ledger {
         (!self.groups[entry.group].is_serial()).then(|| entry.node())
     }
 
+    pub(super) fn share_a_window(&self, one: usize, other: usize) -> bool {
+        let (one, other) = (&self.entries[one], &self.entries[other]);
+        let is_same_kind = one.node().1.is_smp() == other.node().1.is_smp();
+        one.group == other.group
+            && (self.groups[one.group].window != Window::ByClass || is_same_kind)
+    }
+
+    /// The engine has asked for the entry's request.
+    pub(super) fn note_turn(&mut self, index: usize, now: Instant) {
+        let entry = &self.entries[index];
+        let has_timed_out = |other: &Entry| {
+            (other.group, other.node()) == (entry.group, entry.node())
+                && other.first_sent.is_some_and(|first| first + other.timeout() <= now)
+        };
+        self.entries[index].is_hopeless = self.entries.iter().any(has_timed_out);
+        self.entries[index].stage = Stage::Started;
+    }
+
     pub(super) fn note_send(&mut self, index: usize, key: Key, now: Instant) {
         let entry = &mut self.entries[index];
+        let is_first = entry.first_sent.is_none();
         entry.first_sent.get_or_insert(now);
-        (entry.last_sent, entry.is_unsent) = (Some(now), false);
-        let answers = self.nodes.entry(entry.node()).or_default().answers;
-        let (due, is_retry) = (now + entry.timeout(), entry.is_retrying);
-        self.flights.push(Flight { index, key, sent: now, due, is_retry, answers });
+        entry.is_unsent = false;
+        let (due, is_overtaken, is_overtaken_at_node) = (now + entry.timeout(), false, false);
+        self.flights.push(Flight {
+            index,
+            key,
+            sent: now,
+            due,
+            is_first,
+            is_overtaken,
+            is_overtaken_at_node,
+        });
     }
 
     pub(super) fn note_answer(&mut self, message: &Received) {
-        if !message.is_notice() {
-            self.entries[message.mad.modifier() as usize].replies.push(message.bytes().to_vec());
+        let (key, index) = (Key::of(&message.mad), message.mad.modifier() as usize);
+        let place = self.flights.iter().position(|flight| flight.key == key);
+        if let Some(place) = place {
+            self.flights.remove(place);
         }
-        let key = Key::of(&message.mad);
-        if let Some(place) = self.flights.iter().position(|flight| flight.key == key) {
-            self.land(place, !message.is_notice());
+        if message.is_notice() {
+            return;
+        }
+        self.entries[index].replies.push(message.bytes().to_vec());
+        // A reply that comes within the grace may be to any try.
+        for earlier in 0..place.unwrap_or(self.flights.len()) {
+            let other = self.flights[earlier].index;
+            self.flights[earlier].is_overtaken |= self.share_a_window(index, other);
+            self.flights[earlier].is_overtaken_at_node |=
+                self.entries[index].node() == self.entries[other].node();
         }
     }
 
     pub(super) fn note_time(&mut self, now: Instant) {
-        while let Some(place) = self.flights.iter().position(|flight| flight.due <= now) {
-            self.land(place, false);
-        }
-    }
-
-    fn land(&mut self, place: usize, is_answered: bool) {
-        let flight = self.flights.swap_remove(place);
-        let Some(node) = self.limited_node(flight.index) else { return };
-        let record = self.nodes.get_mut(&node).unwrap();
-        record.answers += usize::from(is_answered);
-        record.is_silent = !is_answered && (record.is_silent || record.answers == flight.answers);
+        self.flights.retain(|flight| flight.due > now);
     }
 }

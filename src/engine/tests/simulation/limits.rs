@@ -1,16 +1,12 @@
 //! No limit is exceeded, and no request waits unless a limit makes it.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use crate::engine::{Service, Target, Window};
+use crate::engine::{Schedule, Service, Target, Window};
 
-use super::fabric::queue_size;
+use super::fabric::{MILLISECOND, queue_size, redirection};
 use super::kernel::pace;
 use super::ledger::{Entry, Flight, Ledger, Node, Stage};
-
-/// For this long, a try counts for a default window.
-const SOON: Duration = Duration::from_millis(10);
 
 fn node_limit((target, service): Node) -> usize {
     if target == Target::Unknown { 2 } else { queue_size(service) }
@@ -25,40 +21,61 @@ fn window_size(window: Window, service: Service) -> usize {
     }
 }
 
-fn shares_window(window: Window, one: &Entry, other: &Entry) -> bool {
-    let is_same_kind = one.node().1.is_smp() == other.node().1.is_smp();
-    one.group == other.group && (window != Window::ByClass || is_same_kind)
+/// No first try is overdue sooner.
+fn is_fresh(flight: &Flight, now: Instant) -> bool {
+    let age: Duration = now - flight.sent;
+    flight.is_first && age < (5 * MILLISECOND).min((flight.due - flight.sent) / 4)
 }
 
-/// Checks that there is room for a try of this entry. Once a request has had its turn, its further
-/// tries wait only for the kernel and a given window, so that it keeps its deadline.
+/// Checks that there is room for a try of this entry.
 pub(super) fn check_room(ledger: &Ledger, index: usize, now: Instant) {
     let entry = &ledger.entries[index];
     let (node @ (target, service), window) = (entry.node(), ledger.groups[entry.group].window);
     let count = |counts: &dyn Fn(&Flight, &Entry) -> bool| {
         ledger.flights.iter().filter(|flight| counts(flight, &ledger.entries[flight.index])).count()
     };
-    let is_recent = |flight: &Flight| !flight.is_retry && now < flight.sent + SOON;
-    assert_eq!(count(&|flight, _| flight.index == index), 0, "{index} is in flight already");
+    let is_early = entry.schedule() != Schedule::Fixed;
+    let is_redirected = entry.replies.iter().any(|reply| redirection(reply).is_some());
+    let own = count(&|flight, _| flight.index == index);
+    assert!(is_early || own == 0, "{index} is sent early");
+    assert!(
+        is_redirected
+            || !entry.is_pending()
+            || count(&|f, _| f.index == index && is_fresh(f, now)) == 0,
+        "{index} is not overdue"
+    );
     let for_agent = count(&|_, other| other.node().1 == service);
     assert!(for_agent < pace(service), "{index} exceeds the kernel's limit");
 
-    let is_given = matches!(window, Window::Single | Window::Given(_));
-    let in_window = count(&|flight, other| {
-        shares_window(window, entry, other) && (is_recent(flight) || is_given && other.is_pending())
-    });
-    let is_first = entry.stage == Stage::Waiting;
-    let has_room = in_window < window_size(window, service);
-    assert!(has_room || !(is_first || is_given), "{index} exceeds {window:?}");
-
-    if is_first && ledger.limited_node(index).is_some() {
-        let is_probe = target == Target::Unknown;
-        let for_node = count(&|flight, _| {
-            ledger.limited_node(flight.index) == Some(node) && (!is_probe || is_recent(flight))
+    let in_window = |flight: &Flight| ledger.share_a_window(index, flight.index);
+    if let Window::Given(size) = window {
+        let tries = count(&|flight, other| {
+            in_window(flight) && (other.is_pending() || is_fresh(flight, now))
         });
-        let is_lifted = !is_probe && ledger.nodes.get(&node).is_some_and(|node| node.is_silent);
-        assert!(for_node < node_limit(node) || is_lifted, "{index} exceeds the limit of {node:?}");
+        assert!(tries < size, "{index} exceeds {window:?}");
     }
+    // A retry may take the place of the try that has timed out.
+    let is_retry =
+        entry.is_pending() && entry.first_sent.is_some_and(|first| now >= first + entry.timeout());
+    if is_retry || ledger.limited_node(index).is_none() {
+        return;
+    }
+    // One more try may go beyond a limit, but only once all that count are overdue.
+    let fresh = count(&|flight, _| in_window(flight) && is_fresh(flight, now));
+    let stuck = count(&|f, _| in_window(f) && f.is_first && !is_fresh(f, now) && !f.is_overtaken);
+    assert!(
+        fresh == 0 || fresh + stuck < window_size(window, service),
+        "{index} exceeds {window:?}"
+    );
+
+    let at_node = |flight: &Flight| ledger.limited_node(flight.index) == Some(node);
+    let fresh = count(&|flight, _| at_node(flight) && is_fresh(flight, now));
+    let stuck = count(&|flight, other| {
+        let counts = flight.is_first && other.is_pending() && target != Target::Unknown;
+        at_node(flight) && counts && !is_fresh(flight, now) && !flight.is_overtaken_at_node
+    });
+    let has_room = fresh + stuck < node_limit(node) || (fresh == 0 && is_early);
+    assert!(has_room, "{index} exceeds the limit of {node:?}");
 }
 
 /// Checks that no earlier request to the entry's node still waits, or in a serial group none at all.
@@ -73,38 +90,18 @@ pub(super) fn check_order(ledger: &Ledger, index: usize) {
     assert!(!earlier.any(is_overtaken), "{index} has overtaken another request");
 }
 
-/// Checks that some limit is reached for each request that waits in a group at rest.
-pub(super) fn check_no_place_is_idle(ledger: &Ledger, group: usize, now: Instant) {
-    let may_hold_a_place = |entry: &&Entry| match (entry.stage, entry.last_sent) {
-        (Stage::Cancelled, Some(sent)) => now <= sent + entry.timeout() + entry.grace(),
-        (stage, _) => stage == Stage::Started,
-    };
-    let holders = Vec::from_iter(ledger.entries.iter().filter(may_hold_a_place));
-    let is_recent = |entry: &Entry| entry.last_sent.is_some_and(|sent| now < sent + SOON);
-    let calls =
-        ledger.groups.iter().filter(|g| g.window == Window::Single && g.pending > 0).count();
-
+/// Checks that some limit is reached for each request that waits in a group at rest. On a calm subnet
+/// no window shrinks, and the kernel has only the tries that are in the ledger.
+pub(super) fn check_no_place_is_idle(ledger: &Ledger, group: usize) {
     let window = ledger.groups[group].window;
-    let waiting = ledger.groups[group].entries.iter().map(|&index| &ledger.entries[index]);
-    let waiting = waiting.filter(|entry| entry.stage == Stage::Waiting);
-    let is_serial = ledger.groups[group].is_serial();
-    let waiting = waiting.take(if is_serial { 1 } else { usize::MAX });
-    let own_unsent =
-        holders.iter().any(|held| held.group == group && held.is_unsent && held.is_pending());
-    for (node, entry) in BTreeMap::from_iter(waiting.map(|entry| (entry.node(), entry))) {
-        let count = |counts: &dyn Fn(&Entry) -> bool| holders.iter().filter(|h| counts(h)).count();
-        let is_given = matches!(window, Window::Single | Window::Given(_));
-        let in_window = count(&|other| {
-            shares_window(window, entry, other)
-                && (is_recent(other) || is_given && other.is_pending())
-        });
-        let for_node =
-            count(&|other| other.node() == node && (node.0 != Target::Unknown || is_recent(other)));
-        let is_held = in_window >= window_size(window, node.1)
-            || (!is_serial && for_node >= node_limit(node))
-            || count(&|other| other.node().1 == node.1) + calls >= pace(node.1)
-            // A retry that waits for the kernel goes before anything new.
-            || own_unsent;
-        assert!(is_held, "{:?} waits for nothing in {window:?}", entry.id);
+    let count =
+        |counts: &dyn Fn(usize) -> bool| ledger.flights.iter().filter(|f| counts(f.index)).count();
+    for &index in &ledger.groups[group].entries {
+        let node = ledger.entries[index].node();
+        let is_held = ledger.entries[index].stage != Stage::Waiting
+            || count(&|other| ledger.share_a_window(index, other)) >= window_size(window, node.1)
+            || count(&|other| ledger.entries[other].node() == node) >= node_limit(node)
+            || count(&|other| ledger.entries[other].node().1 == node.1) >= pace(node.1).min(124);
+        assert!(is_held, "{index} waits for nothing in {window:?}");
     }
 }

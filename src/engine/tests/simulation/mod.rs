@@ -7,5 +7,6 @@ mod kernel;
 mod ledger;
 mod limits;
 mod port;
+mod storms;
 
 pub(super) use port::check;

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use crate::engine::{
-    Engine, Event, Failure, INBOX_LIMIT, Key, Request, Target, Tid, Transmit, Window,
+    Engine, Event, Failure, INBOX_LIMIT, Key, Request, Schedule, Target, Tid, Transmit, Window,
 };
 use crate::sys::Errno;
 use crate::wire::packet::{MAD_SIZE, Mad};
@@ -18,6 +18,8 @@ use super::{causes, limits};
 use crate::engine::tests::dice::Dice;
 
 const CLASSES: [u8; 4] = [class::PERFORMANCE, class::SMP, class::SA, class::DIRECTED_SMP];
+const SCHEDULES: [Schedule; 4] =
+    [Schedule::Fixed, Schedule::Early, Schedule::Brief, Schedule::Persistent];
 /// The first four keep to the nodes' limits.
 const WINDOWS: [Window; 9] = [
     Window::ByClass,
@@ -45,6 +47,7 @@ struct Habits {
     is_calm: bool,
     /// `None` for a mixture.
     class: Option<u8>,
+    schedule: Option<Schedule>,
     nodes: usize,
     batch_size: usize,
     probe: u8,
@@ -75,7 +78,8 @@ impl Port<'_> {
         // A resend after EINVAL does not wait for its node, so it has no place in a calm case.
         let is_chosen = faults.duplication == 0 && dice.chance(20) && !self.habits.is_calm;
         let tid = dice.within(1..=FOREIGN_TIDS as usize + 2) as u64;
-        let mut mad = Mad::request(class, method::GET, 0).with_modifier(index as u32);
+        let method = dice.pick(&[method::GET, method::GET, method::SET]);
+        let mut mad = Mad::request(class, method, 0).with_modifier(index as u32);
         mad.set_tid(tid);
         let timeout_ms = if self.habits.is_calm { 1000 } else { dice.pick(&[100, 1, 10, 1000]) };
         let address = Address { lid, ..Address::default() };
@@ -83,6 +87,7 @@ impl Port<'_> {
         Request {
             target: if is_probe { Target::Unknown } else { plain.target },
             tid: if is_chosen { Tid::Used } else { Tid::Fresh },
+            schedule: self.habits.schedule.unwrap_or_else(|| dice.pick(&SCHEDULES)),
             reply_size: dice.pick(&[MAD_SIZE, 128]),
             reply_limit: dice.pick(&[MAD_SIZE, 1200]),
             ..plain
@@ -158,11 +163,10 @@ impl Port<'_> {
         let Some((id, event)) = self.engine.poll_event(group.id) else { return false };
         let index = group.entries[id.serial() as usize];
         let entry = &mut self.ledger.entries[index];
-        assert_eq!((entry.id, entry.stage), (id, Stage::Started), "{event:?}");
+        assert!(entry.id == id && entry.is_pending(), "{event:?}");
         match event {
             Event::Discarded(_) => {}
-            Event::Retrying { .. } => (entry.is_retrying, entry.is_unsent) = (true, true),
-            Event::Redirected(_) => (entry.is_retrying, entry.is_unsent) = (false, true),
+            Event::Retrying { .. } | Event::Redirected(_) => entry.is_unsent = true,
             Event::Done(completion) => {
                 causes::check_ending(&self.kernel, index, entry, &completion);
                 self.summary.endings.push(completion.result.map(drop));
@@ -178,7 +182,7 @@ impl Port<'_> {
 
     fn transmit(&mut self, number: usize) -> bool {
         let (group, now) = (&self.ledger.groups[number], self.kernel.now);
-        let mut refused = Vec::new();
+        let (mut built, mut refused) = (Vec::new(), Vec::new());
         let next = self.engine.poll_transmit(group.id, now, |id| {
             let index = group.entries[id.serial() as usize];
             let entry = &self.ledger.entries[index];
@@ -186,16 +190,23 @@ impl Port<'_> {
             // Its owner may have made it invalid meanwhile.
             let is_refused = self.dice.chance(self.habits.cancel);
             refused.extend(is_refused.then_some(index));
+            built.push(index);
             (!is_refused).then(|| entry.request.clone())
         });
+        built.into_iter().for_each(|index| self.ledger.note_turn(index, now));
         refused.iter().for_each(|&index| self.end(index, Stage::Cancelled));
-        let Some((id, transmit)) = next else { return !refused.is_empty() };
+        let has_more = !refused.is_empty() || self.engine.has_event(self.ledger.groups[number].id);
+        let Some((id, transmit)) = next else { return has_more };
         let index = self.ledger.groups[number].entries[id.serial() as usize];
         assert_eq!(transmit.mad.modifier() as usize, index);
-        assert!(self.ledger.entries[index].is_pending(), "{index} is sent after its end");
         limits::check_room(&self.ledger, index, now);
-        limits::check_order(&self.ledger, index);
-        self.ledger.entries[index].stage = Stage::Started;
+        let entry = &self.ledger.entries[index];
+        if entry.is_pending() {
+            limits::check_order(&self.ledger, index);
+        } else {
+            let is_witness = entry.schedule() != Schedule::Fixed && !entry.replies.is_empty();
+            assert!(is_witness, "{index} is sent after its end");
+        }
         if self.dice.chance(self.habits.cancel / 4) {
             // The thread is cancelled as it starts to write.
             self.close(number);
@@ -209,7 +220,7 @@ impl Port<'_> {
         let outcome = self.kernel.send(self.dice, transmit);
         let entry = &mut self.ledger.entries[index];
         let id = entry.id;
-        if outcome == Err(Errno::EINVAL) {
+        if outcome == Err(Errno::EINVAL) && entry.is_pending() {
             let is_fresh = entry.request.tid == Tid::Fresh && entry.first_sent.is_none();
             assert!(entry.refusals < if is_fresh { 1 } else { 2 }, "{index} is resent in vain");
             (entry.refusals, entry.is_unsent) = (entry.refusals + 1, true);
@@ -264,7 +275,9 @@ impl Port<'_> {
             assert!(self.engine.poll_event(group.id).is_none(), "an event after a close");
         } else if !group.is_woken {
             assert!(!self.take_event(number) && !self.transmit(number), "a group is not woken");
-            limits::check_no_place_is_idle(&self.ledger, number, self.kernel.now);
+            if self.habits.is_calm {
+                limits::check_no_place_is_idle(&self.ledger, number);
+            }
         }
     }
 
@@ -312,6 +325,7 @@ pub(crate) fn check(dice: &mut Dice, batch_size: usize) -> Summary {
     let habits = Habits {
         is_calm,
         class: dice.chance(60).then(|| dice.pick(&CLASSES)),
+        schedule: dice.chance(60).then(|| dice.pick(&SCHEDULES)),
         nodes: dice.pick(&[3, 1, 8, 200]),
         batch_size,
         probe: dice.pick(&[0, 30, 100]),
@@ -320,7 +334,11 @@ pub(crate) fn check(dice: &mut Dice, batch_size: usize) -> Summary {
         follow_up: dice.pick(&[0, 20, 50]),
     };
     let slow_lid = dice.chance(50).then_some(2);
-    let faults = if is_calm { Faults { slow_lid, ..Faults::default() } } else { Faults::any(dice) };
+    let faults = if is_calm {
+        Faults { slow_lid, spare_room: 2, ..Faults::default() }
+    } else {
+        Faults::any(dice)
+    };
     let (kernel, spread) = (Kernel::new(dice, faults), dice.pick(&[0, 5, 500]) * MILLISECOND);
     let mut openings = vec![kernel.now];
     openings.extend((0..dice.within(0..=7)).map(|_| kernel.now + dice.up_to(spread)));

@@ -1,0 +1,238 @@
+//! The state machine that ties requests, tries, limits, TIDs and timers together.
+
+mod answers;
+mod sending;
+mod silence;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use super::flight::{Flight, Number};
+use super::group::Group;
+use super::id::{GroupId, Id, Node};
+use super::inbox::Inbox;
+use super::limits::{ByService, Window};
+use super::lines::Resend;
+use super::request::{Completion, Event, Failure, Received, Request};
+use super::round_trip::{RoundTrip, SlowAgents};
+use super::scheduler::{Scheduler, Stuck};
+use super::tids::{Key, Tids};
+use super::transaction::Transaction;
+use crate::wire::packet::Mad;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Timer {
+    Try(Key),
+    Copy(Id),
+    Extra(Stuck),
+}
+
+/// All requests of one port.
+pub struct Engine {
+    scheduler: Scheduler,
+    groups_opened: u64,
+    /// The requests that have had their turn.
+    active: BTreeMap<Id, Box<Transaction>>,
+    flights: BTreeMap<Key, Box<Flight>>,
+    last_sent: Number,
+    timers: BTreeSet<(Instant, Timer)>,
+    round_trips: ByService<RoundTrip>,
+    slow_agents: SlowAgents,
+    tids: Tids,
+    /// The messages that no request awaited.
+    pub(crate) inbox: Inbox,
+}
+
+impl Engine {
+    /// TIDs count up from `seed`, which must differ in processes that share a descriptor.
+    pub fn new(seed: u32) -> Self {
+        Self {
+            scheduler: Scheduler::default(),
+            groups_opened: 0,
+            active: BTreeMap::new(),
+            flights: BTreeMap::new(),
+            last_sent: 0,
+            timers: BTreeSet::new(),
+            round_trips: ByService::default(),
+            slow_agents: SlowAgents::default(),
+            tids: Tids::new(seed),
+            inbox: Inbox::default(),
+        }
+    }
+
+    pub fn open(&mut self, window: Window) -> GroupId {
+        self.groups_opened += 1;
+        let id = GroupId(self.groups_opened);
+        self.scheduler.groups.insert(id, Box::new(Group::new(window)));
+        id
+    }
+
+    /// Cancels all of the group's requests, and forgets it.
+    pub fn close(&mut self, group: GroupId) {
+        // Its thread may have been cancelled as it started to write.
+        if let Some(key) = self.scheduler.group(group).and_then(|group| group.sending.take()) {
+            self.drop_try(key);
+        }
+        self.scheduler.close(group);
+        let own = Id { group, serial: 0, node: Node::FIRST }..;
+        while let Some((&id, _)) =
+            self.active.range(own.clone()).next().filter(|(id, _)| id.group == group)
+        {
+            self.deactivate(id, false);
+        }
+    }
+
+    /// Puts a request in line, which costs a few words. Little of it is kept:
+    /// [`poll_transmit`](Self::poll_transmit) asks for it again when its turn comes.
+    pub fn submit(&mut self, group: GroupId, request: &Request) -> Id {
+        let id = self.scheduler.group(group).map(|open| open.submit(group, request));
+        debug_assert!(id.is_some(), "the group is closed");
+        id.unwrap_or(Id { group, serial: 0, node: Node::of(request) })
+    }
+
+    /// Ends a request whose `Done` has not been taken. It has no further event.
+    pub fn cancel(&mut self, id: Id) {
+        self.deactivate(id, false);
+        if let Some(group) = self.scheduler.group(id.group) {
+            group.withdraw(id);
+            group.outbox.forget(id);
+        }
+    }
+
+    /// Ends every request that awaits a reply, since none can be read any more.
+    pub fn handle_failure(&mut self, failure: Failure) {
+        let written = self.flights.iter().filter(|(_, flight)| flight.timer.is_some());
+        for key in Vec::from_iter(written.map(|(&key, _)| key)) {
+            if let Some(id) = self.drop_try(key) {
+                self.finish(id, Err(failure));
+            }
+        }
+    }
+
+    pub fn poll_event(&mut self, group: GroupId) -> Option<(Id, Event)> {
+        self.scheduler.group(group)?.outbox.pop()
+    }
+
+    pub fn has_event(&self, group: GroupId) -> bool {
+        self.scheduler.groups.get(&group).is_some_and(|group| group.outbox.len() > 0)
+    }
+
+    /// A group that has an event, or may have something to send.
+    pub fn poll_woken(&mut self) -> Option<GroupId> {
+        self.scheduler.woken.pop()
+    }
+
+    /// The oldest message that no request awaited.
+    pub fn poll_unsolicited(&mut self) -> Option<Received> {
+        self.inbox.keeps_answers = true;
+        self.inbox.take()
+    }
+
+    pub fn has_unsolicited(&self) -> bool {
+        !self.inbox.is_empty()
+    }
+
+    /// Keeps the answer to a MAD that the program sends past the engine.
+    pub fn expect_answer(&mut self, sent: &Mad) {
+        self.inbox.keeps_answers = true;
+        self.tids.cede(Key::of(sent));
+    }
+
+    /// How many tries await an answer.
+    pub fn in_flight(&self) -> usize {
+        self.flights.len()
+    }
+
+    /// Takes a try out of flight.
+    fn land(&mut self, key: Key, is_answered: bool) -> Option<Box<Flight>> {
+        let mut flight = self.flights.remove(&key)?;
+        if let Some(timer) = flight.timer {
+            self.timers.remove(&(timer, Timer::Try(key)));
+        }
+        if let Some(group) = self.scheduler.group(flight.id.group) {
+            group.sending.take_if(|sending| *sending == key);
+        }
+        self.scheduler.end(&mut flight, is_answered);
+        Some(flight)
+    }
+
+    /// Ends a try that has no answer and no successor. It gives the request that awaited it.
+    fn drop_try(&mut self, key: Key) -> Option<Id> {
+        let flight = self.land(key, false)?;
+        self.scheduler.release(flight.id, flight.number);
+        self.tids.retire(key);
+        flight.is_awaited.then_some(flight.id)
+    }
+
+    /// Puts a request's next try in line.
+    fn resend(&mut self, id: Id, resend: Resend, reason: Option<Event>) {
+        self.call_off_resend(id);
+        if let Some((transaction, group)) =
+            self.active.get_mut(&id).zip(self.scheduler.group(id.group))
+        {
+            transaction.resend = Some(resend);
+            group.add_resend(id, resend);
+            self.scheduler.woken.push(id.group);
+        }
+        if let Some(event) = reason {
+            self.emit(id, event);
+        }
+    }
+
+    /// Forgets the try that a request has planned or put in line.
+    fn call_off_resend(&mut self, id: Id) {
+        let Some(transaction) = self.active.get_mut(&id) else { return };
+        if let Some(due) = transaction.next_copy.take() {
+            self.timers.remove(&(due, Timer::Copy(id)));
+        }
+        let Some(resend) = transaction.resend.take() else { return };
+        if let Some(group) = self.scheduler.group(id.group) {
+            group.withdraw_resend(id, resend);
+        }
+        if let Resend::After(number) = resend {
+            self.scheduler.release(id, number);
+        }
+    }
+
+    /// Makes a request deaf to its tries in flight. They stay until the kernel lets go of them.
+    fn disown_tries(&mut self, id: Id, is_answered: bool) {
+        let Some(transaction) = self.active.get_mut(&id) else { return };
+        for key in transaction.tries.drain(..) {
+            if let Some(flight) = self.flights.get_mut(&key).filter(|flight| flight.id == id) {
+                flight.is_awaited = false;
+                // An agent that has answered one try may be at work on the others.
+                if is_answered {
+                    self.scheduler.excuse(flight);
+                } else {
+                    self.scheduler.abandon(flight);
+                }
+            }
+        }
+    }
+
+    fn deactivate(&mut self, id: Id, is_answered: bool) -> Option<Box<Transaction>> {
+        self.call_off_resend(id);
+        self.disown_tries(id, is_answered);
+        let transaction = self.active.remove(&id)?;
+        if let Some(group) = self.scheduler.group(id.group) {
+            group.under_way -= 1;
+            self.scheduler.woken.push(id.group);
+        }
+        Some(transaction)
+    }
+
+    fn finish(&mut self, id: Id, result: Result<Received, Failure>) {
+        let transaction = self.deactivate(id, result.is_ok());
+        debug_assert!(transaction.is_some(), "a request ends twice");
+        let Some(transaction) = transaction else { return };
+        let (was_redirected, request) = (transaction.redirects > 0, transaction.request);
+        self.emit(id, Event::Done(Box::new(Completion { request, was_redirected, result })));
+    }
+
+    fn emit(&mut self, id: Id, event: Event) {
+        if let Some(group) = self.scheduler.group(id.group) {
+            group.outbox.push(id, event);
+            self.scheduler.woken.push(id.group);
+        }
+    }
+}

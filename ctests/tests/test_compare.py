@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from tools.compare import capture
+from tools.compare.keys import Keys
+
 from ..harness import subnets
 from ..harness.options import product
 from ..harness.subnets import Fault
@@ -198,6 +201,19 @@ def test_a_node_s_description_cannot_steer_the_terminal():
     ran = Site(["smpquery"]).on_mock(odd, "--local", MEDDLE_OURS="names")
     assert_different(ran, {"smpquery"})
     assert re.fullmatch(r"[ -~\n]*", ran.text)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["0x1122334455667788", " 1234605616436508552\r", "0X1122334455667788 # new"]
+)
+def test_a_configured_key_is_removed_wherever_it_has_strayed(spelling, tmp_path):
+    (tmp_path / "conf").write_text(f"CA=mlx5_0\nm_key={spelling}\n")
+    keys, key = Keys([tmp_path / "conf", tmp_path / "missing"]), bytes.fromhex("1122334455667788")
+    mad = (b"\x01\x01\x01\x01".ljust(101, b"\0") + key + b"kept" + key[::-1]).ljust(256, b"\0")
+    raw = capture.FILE_HEADER + capture.record(bytes(60), mad)
+    assert keys.clean_capture(raw) == raw.replace(key, bytes(8)).replace(key[::-1], bytes(8))
+    said = "Lid:..0x1122334455667788 or 1234605616436508552, ours: Mkey:....0x01"
+    assert keys.clean_text(said) == "Lid:..<removed> or <removed>, ours: Mkey:....<removed>"
 
 
 def test_no_key_is_printed_or_kept():

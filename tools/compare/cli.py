@@ -67,10 +67,10 @@ def main(version: str, our_folder: str) -> int:
     for number in signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    # The loader's variables cannot quote a path.
-    parent = None if re.fullmatch(r"[\w/.+-]+", tempfile.gettempdir()) else "/tmp"
     try:
         report.say(f"ibmad-compare {version}")
+        # The loader's variables cannot quote a path.
+        parent = None if re.fullmatch(r"[\w/.+-]+", tempfile.gettempdir()) else "/tmp"
         with tempfile.TemporaryDirectory(prefix="ibmad-compare.", dir=parent) as scratch:
             return SAME if compare(options, report, Path(scratch)) else DIFFERENT
     except (CannotRun, OSError) as error:

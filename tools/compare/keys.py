@@ -5,8 +5,10 @@ Every field for a key is zeroed. What stood there is then also erased wherever e
 since a tool may send a buffer that it has not cleared.
 """
 
+import contextlib
 import re
-from typing import List, Set
+from pathlib import Path
+from typing import List, Sequence, Set
 
 from . import capture
 
@@ -18,8 +20,23 @@ HEADER_SIZE, SA_HEADER_SIZE, KEY_SIZE = 24, 56, 8
 # A smaller key, such as OpenSM's default of 1, would match LIDs and counters everywhere.
 SMALLEST_TO_SEARCH = 1 << 16
 # Old tools print a port's M_Key without being asked.
-LABELLED = re.compile(r"(?im)^(\W*(?:S?M_?Key|SmInfoKey|ServiceKey)[:.]+)(?:0x)?[0-9a-f]+\b")
+LABELLED = re.compile(r"(?i)\b((?:S?M_?Key|SmInfoKey|ServiceKey)[:.]+)(?:0x)?[0-9a-f]+\b")
 REMOVED = "<removed>"
+CONFIGURATIONS = (
+    "/etc/infiniband-diags/ibdiag.conf",
+    "/usr/local/etc/infiniband-diags/ibdiag.conf",
+)
+
+
+def configured(files: Sequence[str]) -> Set[int]:
+    """The keys in the tools' configuration, read as C's strtoull does."""
+    keys = set()
+    for file in files:
+        with contextlib.suppress(OSError):
+            text = Path(file).read_text("latin-1").lower()
+            for digits in re.findall(r"(?:m|sa)_key[^=\n]*=\s*(0x[0-9a-f]+|0[0-7]*|[0-9]+)", text):
+                keys.add(int(digits, 16 if "x" in digits else 8 if digits[0] == "0" else 10))
+    return {key for key in keys if SMALLEST_TO_SEARCH <= key < 1 << 64}
 
 
 def attribute(mad: bytes) -> int:
@@ -41,8 +58,9 @@ def length_to_keep(mad: bytes) -> int:
 
 
 class Keys:
-    def __init__(self) -> None:
-        self.seen: Set[int] = set()
+    def __init__(self, configurations: Sequence[str] = CONFIGURATIONS) -> None:
+        self.configured = configured(configurations)
+        self.seen = set(self.configured)
 
     def learn(self, raw_capture: bytes) -> None:
         for _, mad in capture.records(raw_capture):
@@ -67,7 +85,12 @@ class Keys:
             for offset in key_offsets(mad) + copies:
                 kept[offset : offset + KEY_SIZE] = bytes(KEY_SIZE)
             cleaned.append(capture.record(headers, bytes(kept)))
-        return b"".join(cleaned)
+        whole = b"".join(cleaned)
+        # A faulty library may have put these anywhere at all.
+        for key in self.configured:
+            for pattern in key.to_bytes(KEY_SIZE, "big"), key.to_bytes(KEY_SIZE, "little"):
+                whole = whole.replace(pattern, bytes(KEY_SIZE))
+        return whole
 
     def clean_text(self, text: str) -> str:
         spellings = {spelling for key in self.seen for spelling in (f"{key:x}", str(key))}

@@ -1,8 +1,9 @@
 """What the user sees as the run goes on. A copy goes into a bug report."""
 
 import os
-import sys
 from typing import List
+
+STDOUT = 1
 
 
 class Report:
@@ -14,7 +15,7 @@ class Report:
         # Unbuffered, since it shows progress; and as bytes, since a path may not suit the locale.
         data = os.fsencode(text + end)
         while data:
-            data = data[os.write(sys.stdout.fileno(), data) :]
+            data = data[os.write(STDOUT, data) :]
 
     def text(self) -> str:
         return "".join(self.parts)

@@ -36,6 +36,7 @@ class Session:
         self.say(
             "\nThese commands will run one at a time, on the system's libraries and then on ours,"
             "\nand again where they differ. They only read: nothing is set, and no counter reset."
+            "\nA word in capitals is an address that an earlier command finds."
         )
         usable = [command for command in commands if command.tool in self.tools.paths]
         for reach, group in itertools.groupby(usable, lambda command: command.reach):

@@ -12,7 +12,7 @@ import pytest
 from ..harness import subnets
 from ..harness.model import OUT_OF_ORDER, Model, walk
 from ..harness.options import product
-from ..harness.reference import reference
+from ..harness.reference import OLD_VERSION, from_conda, reference
 from ..harness.subnets import CA, ROUTER, Fault
 from ..harness.transcripts import difference
 
@@ -35,6 +35,7 @@ ON_SMALL = (
     *("walk hops=1", "walk hops=2", "walk from=0,1", "walk from=0,1,7 hops=1", "walk from=0,1,2"),
     *("walk from=0,1,2 hops=1", "walk lid=19", "walk lid=26 hops=1", "walk lid=27 hops=1"),
     *("walk find=0,1,7,2,3 print=nothing", "walk from=0,1,12 timeout=20"),
+    *("walk from=0,1,7,2,3", "walk from=0,1,7,2,3 hops=1", "walk from=0,1,1"),
     *("ibqueryerrors --counters --report-port", "ibqueryerrors -D 0,1,7 --counters"),
     *("iblinkinfo -D 0,1,8 -n 1 -a", "iblinkinfo -G 0x2c90200000009", "dump_fts"),
 )
@@ -65,6 +66,21 @@ def test_on_each_subnet(line, subnet):
 @pytest.mark.parametrize("line", ON_SMALL)
 def test_from_other_places_and_other_tools(line):
     assert_same(Model(subnets.small()), line)
+
+
+@pytest.mark.parametrize("subnet", ["directors", f"tangle {SEED}"])
+@pytest.mark.parametrize("line", ["ibnetdiscover -g", "ibnetdiscover -p --cache file"])
+def test_tools_from_before_rdma_core_43(line, subnet):
+    """They have another ibnd_node_t, and print on ours what they print on their own libraries."""
+    old, (name, *arguments) = from_conda(OLD_VERSION), line.split()
+    model = Model(SUBNETS[subnet]())
+    wanted, got = (
+        model.run([old / "sbin" / name, *arguments], libraries=prefix, timeout=20)
+        for prefix in (old, product())
+    )
+    assert wanted.status == 0, "the old release itself fails"
+    wrong = difference(wanted.transcript(), got.transcript())
+    assert not wrong, wrong
 
 
 def test_a_whole_site():

@@ -11,6 +11,8 @@ from .options import OPTIONS, SONAMES
 from .workspace import TARGET, SetupError, locked, once, output, scratch
 
 VERSION = "65.0"
+# The last release that conda-forge has from before ibnd_node_t changed.
+OLD_VERSION = "28.9"
 
 # rdma-core reads these 16-bit fields from the wrong half of their word (QP1Dropped shows
 # VL15Dropped). Each maps to its true first bit. The copy is corrected, so that no comparison
@@ -27,7 +29,7 @@ ERRATA = {
 @once
 def reference() -> Path:
     """A prefix with lib/, include/ and sbin/."""
-    return corrected_copy(OPTIONS.reference.resolve() if OPTIONS.reference else _from_conda())
+    return corrected_copy(OPTIONS.reference.resolve() if OPTIONS.reference else from_conda(VERSION))
 
 
 def corrected_copy(source: Path) -> Path:
@@ -57,22 +59,23 @@ def _apply_errata(library: Path) -> None:
     library.write_bytes(image)
 
 
-def _from_conda() -> Path:
+def from_conda(version: str) -> Path:
+    """The prefix of conda-forge's build of an rdma-core release."""
     home = TARGET / "reference"
-    prefix, done = home / f"rdma-core-{VERSION}", home / f"rdma-core-{VERSION}.done"
+    prefix, done = home / f"rdma-core-{version}", home / f"rdma-core-{version}.done"
     with locked(home):
         if not done.exists():
             if not shutil.which("micromamba"):
                 raise SetupError(
-                    f"rdma-core {VERSION} comes from conda-forge, and micromamba is not on PATH. "
-                    "Install micromamba, or name a prefix that has that version: REFERENCE=DIR"
+                    f"rdma-core {version} comes from conda-forge, and micromamba is not on PATH. "
+                    f"Install micromamba, or for {VERSION} name a prefix that has it: REFERENCE=DIR"
                 )
-            print(f"Fetching rdma-core {VERSION} into {home}", file=sys.stderr, flush=True)
+            print(f"Fetching rdma-core {version} into {home}", file=sys.stderr, flush=True)
             shutil.rmtree(prefix, ignore_errors=True)
             output(
                 *("micromamba", "create", "--quiet", "--yes", "--root-prefix", home / "mamba"),
                 *("--prefix", prefix, "--override-channels", "--channel", "conda-forge"),
-                f"rdma-core={VERSION}",
+                f"rdma-core={version}",
             )
             done.touch()
     return prefix

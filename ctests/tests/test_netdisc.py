@@ -24,6 +24,32 @@ def test_a_program(use, launcher):
     assert (ran.status, ran.stdout) == (0, ""), ran.stderr
 
 
+def run_tool(version, *flags, launcher=()):
+    """Runs a stand-in for the ibnetdiscover of that release, and gives its cache file too."""
+    source = CTESTS / "tests/old_tool.c"
+    tool = compiler.build("tool", product(), source, f'-DVERSION="{version}"', *flags, "-libnetdisc")
+    model = Model(subnets.directors())
+    ran, cache = model.run([*launcher, tool], timeout=30), model.folder / "cache"
+    return ran, cache.exists() and cache.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("version", "flags"), [("25.0", ["-DOLD"]), ("42.13", ["-DOLD"]), ("43.0", []), ("2.2.0", [])]
+)
+def test_each_ibnetdiscover_gets_its_own_layout(version, flags, launcher):
+    wanted, wanted_cache = run_tool("65.0")
+    assert re.search(r"L06/U1: chassis [1-9], IS5100 Line 6 Chip 1", wanted.stdout)
+    assert re.search(r"box0: chassis [1-9]", wanted.stdout)
+    ran, cache = run_tool(version, *flags, launcher=launcher)
+    assert (ran.status, ran.stdout, cache) == (0, wanted.stdout, wanted_cache), ran.stderr
+
+
+def test_an_old_ibnetdiscover_of_infiniband_diags_is_told_to_rebuild():
+    ran, _ = run_tool("2.2.0", "-DOLD")
+    assert ran.status == 1
+    assert re.fullmatch(r"BUILD VERSION.*\nlibibnetdisc: .* rebuild it .*\n", ran.stderr)
+
+
 def grouped(subnet):
     """What `ibnetdiscover -g` prints, which must show each node once."""
     ran = Model(subnet).run_stock("ibnetdiscover -g")

@@ -13,7 +13,7 @@ from ..tests.test_health import (  # noqa: F401
 )
 from ..tests.test_legacy import test_alone, test_counter_labels  # noqa: F401
 from ..tests.test_local_counters import *  # noqa: F403
-from ..tests.test_netdisc import test_a_program  # noqa: F401
+from ..tests.test_netdisc import test_a_program, test_each_ibnetdiscover_gets_its_own_layout  # noqa: F401
 from ..tests.test_reload import test_every_cycle_works  # noqa: F401
 
 # The scenarios' timeouts and latencies suit native speed.

@@ -5,6 +5,7 @@ use std::mem::replace;
 use std::ptr;
 
 use super::array::Array;
+use super::old_layout::Tripwire;
 use super::report;
 use crate::capi::abi::netdisc::{NetChassis, NetNode};
 use crate::capi::text::c_array;
@@ -20,6 +21,7 @@ pub(super) struct Grouping {
     count: usize,
     /// The place in `chassis` of the one that has each number, from 1 on.
     numbered: Vec<usize>,
+    _tripwire: Option<Tripwire>,
 }
 
 impl Grouping {
@@ -42,7 +44,8 @@ impl Grouping {
         }
         // SAFETY: a chassis holds only numbers and pointers.
         let chassis = unsafe { Array::zeroed(places.len()) };
-        let mut grouping = Self { chassis, count: places.len(), numbered: Vec::new() };
+        let mut grouping =
+            Self { chassis, count: places.len(), numbered: Vec::new(), _tripwire: None };
         for &(_, _, guid, place) in &members {
             let chassis = &mut grouping.chassis[place];
             (chassis.chassisguid, chassis.nodecount) =
@@ -57,6 +60,9 @@ impl Grouping {
                 grouping.insert(place, nodes, id.index(), slot);
             }
         }
+        // Tools go through the chassis in the order of the list, and skip those without a number.
+        let first = grouping.numbered.iter().copied().min();
+        grouping._tripwire = first.and_then(|place| Tripwire::lay(&mut grouping.chassis[place]));
         grouping
     }
 

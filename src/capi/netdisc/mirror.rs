@@ -40,6 +40,9 @@ impl Mirror {
         mirror.copy_nodes(origin);
         mirror.copy_ports();
         mirror.chain();
+        for id in mirror.graph.nodes() {
+            old_layout::adapt(&mut mirror.nodes[id.index()]);
+        }
         Box::into_raw(mirror).cast()
     }
 
@@ -93,7 +96,6 @@ impl Mirror {
             node.info = *facts.info.as_bytes();
             node.nodedesc = c_array(facts.description.as_bytes());
             node.ports = self.port_tables.pointer(block).cast();
-            old_layout::repeat_ports(node);
             for ports in entry.ports.chunks(PortBlock::LENGTH) {
                 let pointers =
                     std::array::from_fn(|at| self.port(ports.get(at).copied().flatten()));

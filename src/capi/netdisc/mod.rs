@@ -36,6 +36,7 @@ mod mirror;
 mod old_layout;
 mod origin;
 pub mod problems;
+mod program;
 mod report;
 pub mod search;
 pub mod speeds;

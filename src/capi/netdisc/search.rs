@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 
 use super::mirror::Mirror;
-use super::{libibmad, report};
+use super::{libibmad, old_layout, report};
 use crate::capi::abi::netdisc::{NetFabric, NetNode, NetPort, NodeVisitor, PortVisitor};
 use crate::sys::Errno;
 use crate::wire::NodeType;
@@ -151,7 +151,7 @@ pub unsafe extern "C" fn ibnd_iter_nodes_type(
         return report::null("fabric or func", ());
     };
     // SAFETY: the fabric's nodes are live, and the program's visitor takes them.
-    unsafe { visit(first, |node| node.type_next, visitor, user_data) }
+    unsafe { visit(first, |node| old_layout::read(node).type_next, visitor, user_data) }
 }
 
 /// Calls `visitor` with `user_data` for each port that gave its PortInfo, in the order of `portstbl`.

@@ -86,9 +86,12 @@ pub mod capi;
 #[allow(unsafe_code)]
 mod sys;
 
-pub use api::{Counters, Message, Port, Queue, Reply, RequestId, Server, Service, adapters};
+pub use api::{
+    Counters, Message, Port, Queue, Reply, RequestId, Server, Service, TrapEvent, adapters,
+};
 pub use client::counters::{Counter, CounterOptions};
 pub use client::error::{Error, ErrorKind, Result};
+pub use client::traps::{Trap, TrapOptions};
 pub use host::{Adapter, LinkLayer, PortAttributes};
 pub use wire::{
     Destination, Field, Gid, Guid, Mad, NodeType, ParseAddressError, PhysicalState, PortState,

@@ -13,6 +13,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 import time
@@ -74,7 +75,8 @@ class Fabric:
             self.folder = Path(stack.enter_context(folder))
             self._start_simulator(stack)
             self._require_preload()
-            self._start_manager(stack)
+            self._manager = stack.enter_context(ExitStack())
+            self.start_manager()
             if self.relayed:
                 self.relay = Relay(self.name)
                 stack.callback(self.relay.close)
@@ -125,23 +127,35 @@ class Fabric:
                 said = seen.stdout + seen.stderr
                 raise FabricError(f"{refusal}: ibsim0 is not the only adapter in sight\n{said}")
 
-    def _start_manager(self, stack: ExitStack) -> None:
+    def start_manager(self, node: str = "host1") -> None:
+        """Start OpenSM, and wait until the subnet is up."""
+        (self.folder / "opensm.log").unlink(missing_ok=True)
+        guid = next(one.guid for one in self.tree.nodes() if one.name == node)
         settings = (*MANAGER_SETTINGS, f"lmc {self.tree.lmc}")
         (self.folder / "opensm.conf").write_text("\n".join(settings) + "\n")
         # Bound to a simulated port by its GUID, it could not choose a real one in any case.
-        port = f"--guid={self.tree.nodes()[0].guid + 1:#x}"
+        port = f"--guid={guid + 1:#x}"
         opensm = INFINIBAND.program("opensm")
         command: Command = [opensm, "-F", "opensm.conf", "-f", "opensm.log", port]
-        self.manager = stack.enter_context(
+        self.manager = self._manager.enter_context(
             self.spawn(
                 [*command, *self.manager_options],
                 self.manager_libraries,
+                IBSIM_SOCKNAME=self.name,
+                SIM_HOST=node,
                 OSM_CACHE_DIR=".",
                 OSM_TMP_DIR=".",
                 **self.manager_variables,
             )
         )
         self._expect(self.manager, self.folder / "opensm.log", "SUBNET UP")
+
+    def stop_manager(self) -> None:
+        self._manager.close()
+
+    def sweep(self) -> None:
+        """Have OpenSM look at the subnet again."""
+        self.manager.send_signal(signal.SIGHUP)
 
     def _prompt(self) -> str:
         assert self.simulator.stdout
@@ -214,6 +228,10 @@ class Fabric:
                 raise FabricError(f"never saw {words!r}; exit status {seen.status}: {said!r}")
             time.sleep(0.005)
 
+    def expect(self, process: subprocess.Popen[bytes], words: str) -> None:
+        """Wait until a running program has printed these words."""
+        self._expect(process, self.folder / f"stdout.{process.pid}", words)
+
     def _wait(self, process: subprocess.Popen[bytes], timeout: float) -> Outcome:
         wait(process, timeout)
         return self.outcome(process)
@@ -251,7 +269,7 @@ class Fabric:
         """Keep a program that answers requests on a node; it says `ready` on stdout."""
         variables |= {"SIM_HOST": node, "SIM_SET_ISSM": "1"}
         with self.spawn(["stdbuf", "-oL", *command], self.libraries, **variables) as process:
-            self._expect(process, self.folder / f"stdout.{process.pid}", ready)
+            self.expect(process, ready)
             yield process
 
 

@@ -13,6 +13,7 @@ FOLDER = ROOT / "examples/manual"
 # What each prints on the host `single`, when given LID 5.
 OUTPUTS = {
     "mad_get_field": r"LID 101, prefix 0xfe80000000000000\nLinkState: Active\n",
+    "mad_queue_subscribe": r"(subscribed\n)?",
     "mad_rpc_open_port": r"node-17\n",
     "pma_query_batch": "".join(rf"port {n}: \d+ symbol errors\n" for n in range(1, 9)),
     "pma_query_via": r"\d+ symbol errors, link downed \d+ times\n",

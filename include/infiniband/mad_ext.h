@@ -213,6 +213,68 @@ struct mad_sweep {
     int failed;
 };
 
+/* How many traps one subscription can choose. */
+#define MAD_TRAPS_MAX 64
+
+/* Why `mad_queue_next` has returned a subscription. */
+enum mad_trap_event {
+    /* The subscription is in force, for the first time or again. See `missed`. */
+    MAD_TRAP_SUBSCRIBED = 1,
+    /* A trap has come, and is in `notice`. */
+    MAD_TRAP_NOTICE,
+    /* The SA is out of reach, for the reason in `error`. The queue goes on trying. */
+    MAD_TRAP_INTERRUPTED,
+    /* The subscription has failed, for the reason in `error`, and has left the queue. */
+    MAD_TRAP_ENDED,
+};
+
+/* A decoded trap. What it does not name is 0. */
+struct mad_notice {
+    /* The trap's number, such as 128, or -1 for a vendor's notice. */
+    int trap;
+    /* A few words, such as "link state changed". The string is static. */
+    const char *name;
+    /* The LID of the node that raised it. For traps 64 to 69 it is the subnet manager's. */
+    unsigned int issuer_lid;
+    /* That node's GID. */
+    uint8_t issuer_gid[16];
+    /* The LID that it concerns. */
+    unsigned int lid;
+    /* The number of the port that it concerns, at the node that has `lid`. */
+    unsigned int port;
+    /* The GID of the port or the multicast group that it concerns. A port's ends with its GUID. */
+    uint8_t gid[16];
+    /* One line, such as "trap 128 (link state changed) from LID 3 about LID 3". */
+    char text[160];
+    /* The Notice attribute in wire format, for the `IB_NOTICE_` fields. */
+    uint8_t data[80];
+};
+
+/*
+ * An entry for `mad_queue_subscribe`. The program sets the first four members, and the queue sets
+ * the others each time that it returns the entry. One that is all zeros asks for every trap.
+ */
+struct mad_subscription {
+    /* The numbers of the wanted traps, in host byte order. They are copied at submission. */
+    const uint16_t *traps;
+    /* How many there are. 0 stands for every trap, and vendors' notices too. */
+    size_t trap_count;
+    /* The SM_Key in host byte order, or 0. OpenSM wants it if traps 256 to 259 are named. */
+    uint64_t sm_key;
+    /* The pause between checks that the SA still has the subscription, in ms. 0 means 1000. */
+    unsigned int check_ms;
+    /* What has happened. */
+    enum mad_trap_event event;
+    /* With `MAD_TRAP_SUBSCRIBED`, 1 if notices may have been missed. It is otherwise 0. */
+    int missed;
+    /* With `MAD_TRAP_INTERRUPTED` and `MAD_TRAP_ENDED`, an errno value. It is otherwise 0. */
+    int error;
+    /* The MAD status that goes with `error`, or 0 if no reply came. */
+    unsigned int status;
+    /* With `MAD_TRAP_NOTICE`, the trap. It otherwise has zeros and empty strings. */
+    struct mad_notice notice;
+};
+
 /*
  * ---- Batches of requests ----
  *
@@ -562,6 +624,63 @@ int mad_queue_sa_table(struct mad_queue *queue, struct sa_table_query *query,
  * The errors are those of `mad_queue_smp`.
  */
 int mad_queue_receive(struct mad_queue *queue, struct mad_incoming *incoming);
+
+/*
+ * ---- Traps ----
+ *
+ * Nodes report events to the subnet manager, and its administrator (SA) forwards them to those who
+ * have subscribed. A notice names what its trap concerns:
+ *
+ * - 64 and 65: a port came or went. `gid` is the port's.
+ * - 66 and 67: a multicast group was created or deleted. `gid` is the group's.
+ * - 68 and 69: paths are no longer valid, or have been recomputed.
+ * - 128: a link went up or down. `lid` is the switch's. The trap does not say at which port.
+ * - 129 to 131: a link has errors, at `lid` and `port`. OpenSM does not forward these.
+ * - 144 and 145: the capabilities, description or system image GUID of `lid` have changed.
+ * - 256 to 258: `lid` has sent a wrong M_Key, P_Key or Q_Key. 257 and 258 may have its `gid`.
+ * - 259: the switch at `lid` has dropped a packet at `port` for its P_Key.
+ *
+ * Under ibsim, reports reach only a program that has `SIM_SET_ISSM=1` in its environment, and runs
+ * on another node than OpenSM (`SIM_HOST`). Its port should also have `IB_SMI_CLASS` and
+ * `IB_SMI_DIRECT_CLASS`: ibsim's preload crashes on OpenSM's SMPs without them, and only an SMP
+ * shows a new subnet manager there.
+ */
+
+/*
+ * Subscribes to traps. The queue's port must have `IB_SA_CLASS`. A `timeout_ms` of 0 means the
+ * port's timeout, for each request to the SA.
+ *
+ * Unlike other entries, this one stays in the queue: `mad_queue_next` returns `subscription` once
+ * for each event, and its `event` says which. Do not submit it again. The first event is normally
+ * `MAD_TRAP_SUBSCRIBED`, and each trap is then a `MAD_TRAP_NOTICE`. The queue answers the SA's
+ * reports and drops their repeats, and `mad_receive_via` sees none of them.
+ *
+ * The queue checks every `check_ms` that the SA still has the subscription. It subscribes again
+ * after the subnet manager has restarted or changed, or the local link has been down, and then
+ * gives `MAD_TRAP_SUBSCRIBED` with `missed` set: a program that keeps a picture of the fabric
+ * should discover it again. While the SA cannot be reached, even at the start, the queue goes on
+ * trying, and says so once with `MAD_TRAP_INTERRUPTED`. Its `error` is then ETIMEDOUT, ENXIO if the
+ * port is down or has no subnet manager, or EIO with the SA's `status`.
+ *
+ * `MAD_TRAP_ENDED` is the last event. It comes with EIO and a `status` if the SA refuses the first
+ * subscription, with EIO if the device is gone, and with EBADF if the port is closed. After either
+ * kind of error, `mad_last_error` gives the cause.
+ *
+ * `mad_queue_cancel` and `mad_queue_free` unsubscribe, and do not wait for the SA's answer. Call
+ * one of them before `mad_rpc_close_port`, which waits for it for up to half a second.
+ *
+ * Returns 0, or -1 on failure. The entry is then untouched and not in the queue.
+ *
+ * ERRORS
+ *
+ * - EADDRINUSE: the adapter's port has a subscription already, in this program or another. The
+ *   kernel gives its reports to one receiver.
+ * - EINVAL: a pointer is NULL, `trap_count` is over `MAD_TRAPS_MAX`, or the port lacks the class.
+ * - EBUSY: the entry is already in the queue.
+ * - EBADF: the port has been closed.
+ */
+int mad_queue_subscribe(struct mad_queue *queue, struct mad_subscription *subscription,
+                        unsigned int timeout_ms);
 
 /*
  * ---- Facts about fields and links ----

@@ -14,6 +14,7 @@ mod server;
 mod settings;
 mod tables;
 mod transport;
+mod traps;
 
 pub use message::Message;
 pub use port::{Port, adapters};
@@ -21,3 +22,4 @@ pub use queue::{Queue, RequestId};
 pub use readings::Counters;
 pub use reply::Reply;
 pub use server::{Server, Service};
+pub use traps::TrapEvent;

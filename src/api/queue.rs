@@ -14,14 +14,15 @@ use super::transport::HostTransport;
 use crate::client::counters::CounterOptions;
 use crate::client::error::{Error, ErrorKind, Result};
 use crate::client::fault::Cause;
+use crate::client::traps::TrapOptions;
 use crate::client::{EventDriver, Job, JobId, Progress};
 use crate::discovery::Options;
 use crate::engine::{Failure, GroupId, Request, Window};
 use crate::wire::attribute::{Attribute, Filter, Record};
 use crate::wire::{Destination, Mad};
 
-/// Jobs that run while the program does other things: requests, counters, tables, discoveries and
-/// servers, under one window. Each carries a token of type `T`.
+/// Jobs that run while the program does other things: requests, counters, tables, discoveries,
+/// servers and traps, under one window. Each carries a token of type `T`.
 ///
 /// A queue has the retries, redirects and limits of the blocking calls, and works in any event loop
 /// or async runtime. Wait until its descriptor is readable or its [`timeout`](Self::timeout) has
@@ -48,6 +49,8 @@ use crate::wire::{Destination, Mad};
 pub struct Queue<T> {
     driver: EventDriver<HostTransport, Box<dyn Job<Output = Result<Content>> + Send>>,
     tokens: BTreeMap<JobId, T>,
+    /// Only a subscription needs its token again, so only it asks for `Clone`.
+    clone_token: Option<fn(&T) -> T>,
     port: Port,
 }
 
@@ -78,7 +81,7 @@ impl<T> Queue<T> {
     fn open(port: &Port, window: Window) -> Result<Self> {
         let driver = EventDriver::new(Arc::clone(&port.connection), window);
         let driver = driver.map_err(|errno| Error::new(Cause::System(errno)))?;
-        Ok(Self { driver, tokens: BTreeMap::new(), port: port.clone() })
+        Ok(Self { driver, tokens: BTreeMap::new(), clone_token: None, port: port.clone() })
     }
 
     /// Starts what [`Port::get`] does. The request is sent at once if there is room.
@@ -184,6 +187,42 @@ impl<T> Queue<T> {
         Ok(self.submit(server.job(None), Content::Message, token))
     }
 
+    /// Subscribes to traps, with the port's [SM_Key](Port::set_sm_key). The job stays in the queue,
+    /// and is returned with a clone of `token` for each [`Reply::trap_event`]. It outlasts the subnet
+    /// manager's absence, restart or change.
+    ///
+    /// An error is its last result: the administrator has refused the first subscription, or the
+    /// adapter is gone. Cancelling it unsubscribes without waiting. If the port is dropped right
+    /// afterwards, it waits for the administrator's answer for up to half a second.
+    ///
+    /// ```no_run
+    /// use ibmad::{Port, Queue, TrapEvent, TrapOptions};
+    ///
+    /// let mut queue = Queue::new(&Port::open_default()?)?;
+    /// queue.subscribe(&TrapOptions::new().traps([64, 65, 128]), ())?;
+    /// while let Some(((), reply)) = queue.wait() {
+    ///     match reply?.trap_event() {
+    ///         Some(TrapEvent::Trap(trap)) => println!("{trap}"),
+    ///         Some(TrapEvent::Subscribed { may_have_missed: true }) => println!("look again"),
+    ///         Some(TrapEvent::Interrupted(cause)) => eprintln!("{cause}"),
+    ///         _ => {}
+    ///     }
+    /// }
+    /// # Ok::<(), ibmad::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// It fails if too many traps are chosen, or if the adapter's port has a subscription already,
+    /// in this program or another: the kernel gives its reports to one receiver.
+    pub fn subscribe(&mut self, options: &TrapOptions, token: T) -> Result<RequestId>
+    where
+        T: Clone,
+    {
+        self.clone_token = Some(T::clone);
+        Ok(self.submit(self.port.subscription_job(options)?, Content::Trap, token))
+    }
+
     fn ask(&mut self, request: Request, token: T) -> RequestId {
         self.submit(self.port.job(request), Content::Message, token)
     }
@@ -242,8 +281,12 @@ impl<T> Queue<T> {
         self.tokens.is_empty()
     }
 
-    fn outcome(&mut self, ended: Progress<Result<Content>>) -> Option<(T, Result<Reply>)> {
-        Some((self.tokens.remove(&ended.job)?, ended.output.map(Reply)))
+    fn outcome(&mut self, progress: Progress<Result<Content>>) -> Option<(T, Result<Reply>)> {
+        let token = match progress.is_last {
+            true => self.tokens.remove(&progress.job)?,
+            false => self.clone_token?(self.tokens.get(&progress.job)?),
+        };
+        Some((token, progress.output.map(Reply)))
     }
 }
 

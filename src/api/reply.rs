@@ -2,6 +2,7 @@
 
 use super::message::Message;
 use super::readings::Counters;
+use super::traps::TrapEvent;
 use crate::client::error::Result;
 use crate::client::sa::Records;
 use crate::discovery::Fabric;
@@ -18,6 +19,7 @@ pub(super) enum Content {
     Counters(Vec<Result<Counters>>),
     Records(Records),
     Fabric(Box<Fabric>),
+    Trap(TrapEvent),
 }
 
 impl Reply {
@@ -37,6 +39,11 @@ impl Reply {
             Content::Records(records) if records.attribute() == R::ID => Some(records.read()),
             _ => None,
         }
+    }
+
+    /// What a subscription has to tell.
+    pub fn trap_event(&self) -> Option<&TrapEvent> {
+        if let Content::Trap(event) = &self.0 { Some(event) } else { None }
     }
 
     /// The counters of each port, in the order in which the ports were given.

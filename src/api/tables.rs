@@ -12,10 +12,7 @@ use crate::host::status::SaRoute;
 use crate::wire::attribute::{Filter, Record};
 use crate::wire::id::is_unicast;
 use crate::wire::umad::{Address, GlobalRoute};
-use crate::wire::{Destination, Gid, Guid, class};
-
-/// The subnet administrator answers to this GUID in every subnet.
-const SA_GUID: Guid = Guid(0x0200_0000_0000_0002);
+use crate::wire::{Destination, class};
 
 /// # Tables
 impl Port {
@@ -107,7 +104,7 @@ impl Port {
             Destination::from_lid(route.lid).with_sl(route.sl).with_pkey_index(route.pkey_index);
         let address = sa.general_services().filter(|address| is_unicast(address.lid));
         let address = address.ok_or_else(|| self.local.error(Cause::NoSubnetManager))?;
-        Ok((address, GlobalRoute::to(Gid::new(route.subnet_prefix, SA_GUID))))
+        Ok((address, route.global_route()))
     }
 }
 

@@ -38,6 +38,7 @@ unsafe extern "C" {
         oui: *const u8,
         methods: *const c_ulong,
     ) -> c_int;
+    fn umad_unregister(fd: c_int, agent: c_int) -> c_int;
     fn umad_set_addr(umad: *mut u8, lid: c_int, qp: u32, sl: c_int, qkey: u32) -> c_int;
     fn umad_addr_dump(address: *const c_void);
     fn umad_send(
@@ -144,6 +145,13 @@ pub unsafe fn register(fd: c_int, agent: &Agent<'_>) -> Result<c_int, Errno> {
         }
     };
     checked(result).map_err(|refusal| refusal.errno)
+}
+
+/// # Safety
+/// As for [`register`], and the agent is the caller's.
+pub unsafe fn unregister(fd: c_int, agent: c_int) {
+    // SAFETY: the port and the agent are the caller's.
+    unsafe { umad_unregister(fd, agent) };
 }
 
 /// Writes an address into the header of a umad buffer, in a way that `umad_debug` traces.

@@ -1,6 +1,6 @@
 //! The client's device, on libibumad's C interface.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_ulong};
 use std::os::fd::RawFd;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::Duration;
@@ -8,7 +8,11 @@ use std::time::Duration;
 use super::cancel::without_cancellation;
 use super::libibumad::{self, Agent, Refusal};
 use crate::client::Transport;
+use crate::client::traps::Registrar;
+use crate::host;
 use crate::sys::Errno;
+use crate::sys::fd::Fd;
+use crate::sys::ioctl::MethodMask;
 use crate::sys::wake::in_whole_ms;
 
 const NONE: c_int = -1;
@@ -88,6 +92,27 @@ impl Transport for Libibumad {
             // SAFETY: the port is ours, and the update has taken its only id.
             without_cancellation(|| unsafe { libibumad::close(fd) });
         }
+    }
+}
+
+impl Registrar for Libibumad {
+    fn add_agent(&self, agent: &host::Agent) -> Result<u32, Errno> {
+        let mask: MethodMask =
+            std::array::from_fn(|word| (agent.methods >> (word as u32 * c_ulong::BITS)) as c_ulong);
+        let agent =
+            Agent { methods: Some(&mask), ..Agent::client(agent.class, agent.rmpp_version) };
+        // SAFETY: the port is ours, and is not closed under a call.
+        unsafe { libibumad::register(self.descriptor(), &agent) }.map(|id| id as u32)
+    }
+
+    fn remove_agent(&self, id: u32) {
+        // SAFETY: the port is ours, and is not closed under a call.
+        unsafe { libibumad::unregister(self.descriptor(), id as c_int) }
+    }
+
+    fn is_simulated(&self) -> bool {
+        // SAFETY: the port is ours, and is not closed under a call.
+        unsafe { Fd::borrow_raw(self.descriptor()) }.is_simulated()
     }
 }
 

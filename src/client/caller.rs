@@ -184,7 +184,9 @@ impl<D: Transport> Caller<D> {
         state.reader_wait = None;
         let outcome = match message {
             Ok(Some(message)) => {
-                state.engine.handle_packet(message, Instant::now());
+                if let Some(message) = state.mailbox.sort(message) {
+                    state.engine.handle_packet(message, Instant::now());
+                }
                 Ok(true)
             }
             Ok(None) => Ok(false),

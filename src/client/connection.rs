@@ -11,13 +11,16 @@ use std::time::{Duration, Instant};
 
 use super::listen::Interest;
 use super::transport::{Devices, Transport};
+use super::traps::Mailbox;
 use crate::engine::{Engine, Failure, GroupId, Key, Received};
 use crate::sys::cancel::Uncancellable;
 use crate::sys::wake::{self, EventFd, Semaphore};
-use crate::wire::packet::Mad;
+use crate::wire::packet::{MAD_SIZE, Mad};
 
 /// How long `close` waits for running calls to leave, so that the descriptor is free afterwards.
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
+/// How often a close looks whether another thread has read the answer that it waits for.
+const LINGER_STEP: Duration = Duration::from_millis(5);
 
 /// How to wake a caller.
 #[derive(Clone)]
@@ -57,6 +60,7 @@ pub(super) struct Wait {
 
 pub(super) struct State {
     pub(super) engine: Engine,
+    pub(super) mailbox: Mailbox,
     pub(super) reader: Option<GroupId>,
     pub(super) reader_wait: Option<Wait>,
     interrupt: Option<Arc<EventFd>>,
@@ -111,11 +115,17 @@ impl State {
     }
 
     pub(super) fn has_message(&self, interests: &BTreeSet<Interest>) -> bool {
-        interests.iter().any(|interest| self.engine.inbox.has(|message| interest.covers(message)))
+        interests.iter().any(|interest| match interest {
+            Interest::Reports => self.mailbox.has_report(),
+            _ => self.engine.inbox.has(|message| interest.covers(message)),
+        })
     }
 
     /// The oldest message of this kind that no request awaited.
     pub(super) fn take(&mut self, interest: Interest) -> Option<Received> {
+        if interest == Interest::Reports {
+            return self.mailbox.take_report();
+        }
         self.engine.inbox.keeps_answers |= interest == Interest::Everything;
         self.engine.inbox.take_first(|message| interest.covers(message))
     }
@@ -169,7 +179,7 @@ impl Drop for Locked<'_> {
 }
 
 /// A port's devices and the state of all its requests.
-pub struct Connection<D> {
+pub struct Connection<D: Transport> {
     devices: Arc<Devices<D>>,
     state: Mutex<State>,
     interrupt: OnceLock<Arc<EventFd>>,
@@ -184,6 +194,7 @@ impl<D: Transport> Connection<D> {
     pub fn sharing(devices: Arc<Devices<D>>) -> Arc<Self> {
         let state = State {
             engine: Engine::new(wake::random_seed()),
+            mailbox: Mailbox::default(),
             reader: None,
             reader_wait: None,
             interrupt: None,
@@ -268,11 +279,36 @@ impl<D: Transport> Connection<D> {
             state.due.push(sleeper.waker);
         }
         self.enter(&mut state);
-        self.leave(state, None);
+        drop(state);
+        self.linger();
+        self.leave(self.lock(), None);
         // With one thread, a call can be running only under the signal handler that called us.
         if !wake::is_single_threaded() {
             let deadline = Instant::now() + CLOSE_WAIT;
             while closed.wait(Some(deadline.duration_since(Instant::now()))).is_err() {}
+        }
+    }
+
+    /// Waits a moment for the SA to confirm an unsubscription. A close would cancel one that the
+    /// kernel holds back, and ibsim's preload crashes on an answer to a closed device.
+    fn linger(&self) {
+        let time_left = || self.lock().mailbox.linger();
+        while let Some(left) = time_left() {
+            match self.devices.receive(Some(left.min(LINGER_STEP)), None) {
+                Ok(Some((_, message))) if message.length() <= MAD_SIZE => {
+                    self.lock().mailbox.sort(message);
+                }
+                Ok(None) => {}
+                _ => return,
+            }
+        }
+    }
+}
+
+impl<D: Transport> Drop for Connection<D> {
+    fn drop(&mut self) {
+        if !self.lock().is_closed {
+            self.linger();
         }
     }
 }

@@ -30,6 +30,8 @@ pub enum Cause {
         length: usize,
     },
     RmppVersion,
+    /// Another subscription receives the SA's reports on this port.
+    ReportsTaken,
     /// The process lacks memory or descriptors.
     System(Errno),
 }
@@ -61,6 +63,7 @@ impl Cause {
             Self::Open { errno, .. } | Self::Register { errno, .. } | Self::System(errno) => errno,
             Self::Address(_) | Self::NeedsLid => Errno::EINVAL,
             Self::NoSubnetManager => Errno::ENXIO,
+            Self::ReportsTaken => Errno::EADDRINUSE,
             Self::Request(failure) => failure.errno(),
             Self::Status(_) => Errno::EIO,
             Self::CutTable { .. } | Self::RmppVersion => Errno::EPROTO,

@@ -15,12 +15,15 @@ pub(crate) enum Interest {
     Answers,
     /// The requests of a class. Bit N of `methods` stands for method N.
     Requests { class: u8, methods: u128, oui: Option<u32> },
+    /// The SA's reports, which the port keeps for its subscription and not in the inbox.
+    Reports,
 }
 
 impl Interest {
     pub(super) fn covers(self, message: &Received) -> bool {
         match self {
             Self::Everything => true,
+            Self::Reports => false,
             Self::Answers => message.is_answer(),
             Self::Requests { class, methods, oui } => {
                 let bit = 1_u128.checked_shl(message.mad.method().into()).unwrap_or(0);

@@ -20,6 +20,7 @@ mod sender;
 mod tests;
 pub mod timing;
 mod transport;
+pub mod traps;
 
 pub use connection::Connection;
 pub(crate) use driver::Driver;

@@ -88,7 +88,7 @@ impl Job for TableFetch {
 pub(crate) struct Records(Received);
 
 impl Records {
-    fn new(Completion { request, result, .. }: Completion) -> Result<Self, Fault> {
+    pub(super) fn new(Completion { request, result, .. }: Completion) -> Result<Self, Fault> {
         let fault = |cause| Fault::of_request(cause, &request);
         let reply = result.map_err(|failure| fault(Cause::Request(failure)))?;
         let (length, record_size) = (reply.length(), reply.mad.record_size());

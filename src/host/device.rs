@@ -83,6 +83,11 @@ impl Device {
         self.fd.as_fd().as_raw_fd()
     }
 
+    /// Whether this is a device of ibsim's.
+    pub(crate) fn is_simulated(&self) -> bool {
+        self.fd.as_fd().is_simulated()
+    }
+
     /// The size of the header that precedes each MAD that is read or written.
     pub fn header_size(&self) -> usize {
         self.header_size

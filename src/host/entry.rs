@@ -137,7 +137,7 @@ impl PortEntry {
         Ok(optional(self.folder.number("lid"))?.map(|lid| lid as u16))
     }
 
-    pub(super) fn gid(&self) -> Result<Option<Gid>, Errno> {
+    pub fn gid(&self) -> Result<Option<Gid>, Errno> {
         Ok(optional(self.folder.gid("gids/0"))?.map(|gid| Gid(gid.to_be_bytes())))
     }
 

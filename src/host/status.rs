@@ -4,11 +4,14 @@
 use super::entry::PortEntry;
 use super::sysfs::optional;
 use crate::sys::Errno;
-use crate::wire::{Gid, PortState};
+use crate::wire::umad::GlobalRoute;
+use crate::wire::{Gid, Guid, PortState};
 
 /// The default partition, which the subnet administrator is in, without the bit of a full member.
 const DEFAULT_PARTITION: u32 = 0x7fff;
 const FULL_MEMBER: u32 = 0x8000;
+/// The subnet administrator answers to this GUID in every subnet.
+const SA_GUID: Guid = Guid(0x0200_0000_0000_0002);
 
 #[derive(Clone, Debug)]
 pub(crate) struct PortStatus {
@@ -34,6 +37,7 @@ impl PortStatus {
 }
 
 /// How a local port reaches the subnet administrator.
+#[derive(Default)]
 pub(crate) struct SaRoute {
     pub(crate) lid: u16,
     pub(crate) sl: u8,
@@ -49,6 +53,11 @@ impl SaRoute {
             pkey_index: default_pkey_index(entry)?.unwrap_or(0),
             subnet_prefix: entry.gid()?.map_or(Gid::DEFAULT_PREFIX, Gid::prefix),
         })
+    }
+
+    /// What a port adds that needs a global route header.
+    pub(crate) fn global_route(&self) -> GlobalRoute {
+        GlobalRoute::to(Gid::new(self.subnet_prefix, SA_GUID))
     }
 }
 

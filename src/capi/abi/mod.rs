@@ -6,6 +6,7 @@
 pub mod mad_constants;
 pub mod mad_ext;
 pub mod mad_structs;
+pub mod mad_traps;
 #[cfg(feature = "netdisc")]
 pub mod netdisc;
 #[cfg(feature = "netdisc")]

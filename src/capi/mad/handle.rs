@@ -14,11 +14,13 @@ use crate::capi::cancel;
 use crate::capi::fork::PerProcess;
 use crate::capi::libibumad::Agent;
 use crate::capi::transport::Libibumad;
+use crate::client::explain::local::opened_port;
 use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::timing::Timing;
 use crate::client::{Connection, Devices, Driver, Job, Transport};
 use crate::engine::{Failure, Window};
-use crate::host::nodes;
+use crate::host::entry::PortEntry;
+use crate::host::{self, nodes};
 use crate::sys::Errno;
 use crate::sys::cancel::Uncancellable;
 
@@ -115,6 +117,13 @@ impl OpenPort {
             tries: tries.try_into().map_err(|_| Mistake::Tries(tries))?,
             are_tries_chosen: self.chosen_tries().is_some(),
         })
+    }
+
+    /// The folder in sysfs of the device that takes the general services.
+    pub fn entry(&self) -> Result<PortEntry, Error> {
+        let mut name = self.name;
+        name.device = nodes::device_behind(self.devices.gsi.descriptor());
+        opened_port(&name).ok_or_else(|| self.error(Cause::opening(host::Error::NoSuchPort, false)))
     }
 
     /// A fault as this port's error.

@@ -58,6 +58,7 @@ pub mod sa;
 pub mod sa_table;
 pub mod server;
 pub mod smp;
+pub mod traps;
 
 // What they share.
 pub mod encode;

@@ -5,6 +5,7 @@ use crate::client::fault::{Cause, Fault, Subject};
 use crate::engine::{Failure, REDIRECT_LIMIT};
 use crate::host::status::PortStatus;
 use crate::sys::Errno;
+use crate::wire::attribute::{InformInfo, Layout};
 use crate::wire::{Status, class, names};
 
 /// ibsim passes on this much of a MAD, and has no RMPP.
@@ -47,6 +48,9 @@ pub(crate) fn explain(fault: &Fault, port: impl FnOnce() -> Option<PortStatus>) 
             format!("the table for {request} was cut after {length} bytes: {culprit}")
         }
         Cause::RmppVersion => format!("the reply to {request} has an RMPP version other than 1"),
+        Cause::ReportsTaken => "the port's traps go to one subscription, and this or another \
+            program has it: cancel that one, or use another port"
+            .into(),
         Cause::System(errno) => local::exhausted(errno)
             .map_or_else(|| format!("the system refuses: {}", errno.desc()), String::from),
     };
@@ -189,6 +193,9 @@ fn sa_meaning(code: u8, subject: &Subject) -> &'static str {
         1 => "the SA has no resources for it, so narrow the query or try again later",
         2 if subject.attribute == PKEY_TABLE_RECORD && !subject.has_sm_key => {
             "the SA gives P_Key tables only to those who send its SM_Key, and this request had none"
+        }
+        2 if subject.attribute == InformInfo::ID && !subject.has_sm_key => {
+            "the SA refuses the subscription, which needs its SM_Key if it names traps 256 to 259"
         }
         2 => "the SA finds the request invalid",
         3 => "the SA has no records that match",

@@ -1,0 +1,140 @@
+//! A subscription on a port: the agent for its reports, their answers, and its end.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::subscription::{Attachment, Host, News, Plan, Subscription};
+use crate::client::fault::{Cause, Fault};
+use crate::client::{Connection, Devices, Job, Step, Tag, Transport};
+use crate::engine::{Event, Failure, Received, Request};
+use crate::host::Agent;
+use crate::host::entry::PortEntry;
+use crate::host::status::{PortStatus, SaRoute};
+use crate::sys::{Errno, wake};
+use crate::wire::{PortState, class, method};
+
+/// A device that can have an agent beside the one that sends a class.
+pub(crate) trait Registrar: Transport {
+    /// Returns the agent's id.
+    fn add_agent(&self, agent: &Agent) -> Result<u32, Errno>;
+
+    fn remove_agent(&self, id: u32);
+
+    /// Whether this is a device of ibsim's.
+    fn is_simulated(&self) -> bool;
+}
+
+struct Sysfs {
+    port: PortEntry,
+    /// ibsim writes its sysfs once, when the program starts.
+    needs_asking: bool,
+}
+
+impl Host for Sysfs {
+    fn attachment(&self) -> Option<Attachment> {
+        let PortStatus { state, lid, sm_lid, .. } = PortStatus::read(&self.port).ok()?;
+        let gid = self.port.gid().ok()?.unwrap_or_default();
+        Some(Attachment { is_active: state == PortState::Active, lid, gid, sm_lid })
+    }
+
+    fn sa_route(&self) -> SaRoute {
+        SaRoute::read(&self.port).unwrap_or_default()
+    }
+
+    fn needs_asking(&self) -> bool {
+        self.needs_asking
+    }
+}
+
+/// The job of a subscription. Dropping it unsubscribes, without waiting.
+pub(crate) struct Subscriber<D: Registrar> {
+    subscription: Subscription<Sysfs>,
+    connection: Arc<Connection<D>>,
+    agent: Option<u32>,
+    /// A forked child that drops its copy must not end its parent's subscription.
+    process: u32,
+}
+
+impl<D: Registrar> Subscriber<D> {
+    /// `port` is the connection's folder in sysfs.
+    pub(crate) fn new(
+        connection: Arc<Connection<D>>,
+        port: PortEntry,
+        plan: Plan,
+    ) -> Result<Self, Cause> {
+        if !connection.lock().mailbox.claim() {
+            return Err(Cause::ReportsTaken);
+        }
+        let agent =
+            connection.while_open(add_agent).unwrap_or(Err(Cause::Request(Failure::Closed)));
+        let agent = agent.inspect_err(|_| connection.lock().mailbox.release())?;
+        let smps = connection.devices().for_class(class::DIRECTED_SMP).agent(class::DIRECTED_SMP);
+        let host = Sysfs { port, needs_asking: agent.is_none() && smps.is_some() };
+        let (subscription, process) = (Subscription::new(plan, host), std::process::id());
+        Ok(Self { subscription, connection, agent, process })
+    }
+}
+
+/// The kernel gives a port's reports to one agent among all processes. ibsim gives them to whoever
+/// has the class, and takes that from the port's client too when an agent of it is removed.
+fn add_agent<D: Registrar>(devices: &Devices<D>) -> Result<Option<u32>, Cause> {
+    let (class, device) = (class::SA, &devices.gsi);
+    device.agent(class).ok_or(Cause::Request(Failure::NotRegistered(class)))?;
+    if device.is_simulated() {
+        return Ok(None);
+    }
+    let (class_version, methods) = (class::version(class), 1 << method::REPORT);
+    match device.add_agent(&Agent { class, class_version, methods, ..Agent::default() }) {
+        Ok(agent) => Ok(Some(agent)),
+        Err(Errno::EINVAL) => Err(Cause::ReportsTaken),
+        Err(errno) => Err(Cause::Register { class, errno }),
+    }
+}
+
+impl<D: Registrar> Job for Subscriber<D> {
+    type Output = Result<News, Fault>;
+
+    fn poll(&mut self, now: Instant) -> Step<Self::Output> {
+        if self.connection.lock().mailbox.take_overflow() {
+            self.subscription.note_gap();
+        }
+        let step = self.subscription.poll(now);
+        if let Some(response) = self.subscription.take_response() {
+            // If it cannot be sent, the report comes again.
+            self.connection.while_open(|devices| devices.send(&response));
+        }
+        step
+    }
+
+    fn request(&mut self, tag: Tag) -> Option<Request> {
+        self.subscription.request(tag)
+    }
+
+    fn handle(&mut self, tag: Tag, event: Event) {
+        self.subscription.handle(tag, event);
+    }
+
+    fn hear(&mut self, message: Result<Received, Failure>) {
+        self.subscription.hear(message);
+    }
+}
+
+impl<D: Registrar> Drop for Subscriber<D> {
+    /// The Sets pass the engine by, since nobody may be left to drive it. One that is lost leaves a
+    /// record in the SA, which the port's next subscription takes over.
+    fn drop(&mut self) {
+        if self.process != std::process::id() {
+            return;
+        }
+        self.connection.while_open(|devices| {
+            let first_tid = wake::random_seed();
+            for (mut farewell, serial) in self.subscription.farewells().zip(0..) {
+                farewell.mad.set_tid(first_tid.wrapping_add(serial).into());
+                self.connection.lock().mailbox.expect_answer(&farewell.mad, Instant::now());
+                _ = devices.send(&farewell);
+            }
+            self.agent.inspect(|&agent| devices.gsi.remove_agent(agent));
+        });
+        self.connection.lock().mailbox.release();
+    }
+}

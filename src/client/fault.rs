@@ -3,8 +3,8 @@
 use crate::engine::{Completion, Failure, Received, Request};
 use crate::host::{self, Selector};
 use crate::sys::Errno;
+use crate::wire::bytes::copy_prefix;
 use crate::wire::field::IB_SA_MKEY_F;
-use crate::wire::place::copy_prefix;
 use crate::wire::text::until_nul;
 use crate::wire::umad::Address;
 use crate::wire::{Destination, Mad, ParseAddressError, Status, class};

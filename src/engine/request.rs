@@ -4,8 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use crate::sys::Errno;
+use crate::wire::bytes::copy_prefix;
 use crate::wire::packet::{MAD_SIZE, Mad};
-use crate::wire::place::copy_prefix;
 use crate::wire::umad::{Address, FULL_SIZE, Header};
 use crate::wire::{class, method};
 

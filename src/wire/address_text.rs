@@ -5,16 +5,16 @@
 use std::fmt;
 use std::net::Ipv6Addr;
 
+use super::bytes::copy_prefix;
 use super::id::{Gid, Guid, is_unicast};
 use super::packet::PATH_SIZE;
-use super::place::copy_prefix;
 use super::text::{leading_c_number, leading_number, until_nul, whole_number};
 
 /// The most LIDs that one port can have.
 const LIDS_OF_A_PORT: u64 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AddressKind {
+pub(crate) enum AddressKind {
     Lid,
     Route,
     LidAndRoute,
@@ -98,7 +98,7 @@ fn unicast(number: u64) -> Option<u16> {
 }
 
 /// Reads `101` or `0x65`. Of a port's range of LIDs, `100-103`, it gives the first.
-pub fn lid(text: &[u8]) -> Parsed<u16> {
+pub(crate) fn lid(text: &[u8]) -> Parsed<u16> {
     let parse = || {
         let (first, mut rest) = leading_c_number(text)?;
         if let Some((last, after)) = rest.strip_prefix(b"-").and_then(leading_c_number) {
@@ -110,7 +110,7 @@ pub fn lid(text: &[u8]) -> Parsed<u16> {
 }
 
 /// Reads a number, or four groups as sysfs has them: `0002:c903:0000:0065`.
-pub fn guid(text: &[u8]) -> Parsed<Guid> {
+pub(crate) fn guid(text: &[u8]) -> Parsed<Guid> {
     let in_groups = || {
         let mut groups = text.trim_ascii().split(|&byte| byte == b':');
         let guid = (0..4).try_fold(0, |guid, _| {
@@ -129,7 +129,7 @@ pub fn guid(text: &[u8]) -> Parsed<Guid> {
     guid.map(Guid).ok_or(ParseAddressError::new(text, AddressKind::Guid))
 }
 
-pub fn gid(text: &[u8]) -> Parsed<Gid> {
+pub(crate) fn gid(text: &[u8]) -> Parsed<Gid> {
     let address = str_of(text.trim_ascii()).and_then(|text| text.parse::<Ipv6Addr>().ok());
     address.map(Gid::from).ok_or(ParseAddressError::new(text, AddressKind::Gid))
 }
@@ -139,7 +139,7 @@ fn str_of(bytes: &[u8]) -> Option<&str> {
 }
 
 /// Splits `6,0,3` or `6 0,3` into the LID and the text of the route that starts there.
-pub fn lid_and_route(text: &[u8]) -> Parsed<(u16, &[u8])> {
+pub(crate) fn lid_and_route(text: &[u8]) -> Parsed<(u16, &[u8])> {
     let split = || match leading_c_number(text)? {
         (lid, rest) if !is_word(rest.first()?) => {
             let rest = rest.trim_ascii_start();
@@ -152,7 +152,7 @@ pub fn lid_and_route(text: &[u8]) -> Parsed<(u16, &[u8])> {
 }
 
 /// Reads `0,1,5`, and gives its entries: the reserved first one, then a port for each hop.
-pub fn route(text: &[u8]) -> Parsed<Vec<u8>> {
+pub(crate) fn route(text: &[u8]) -> Parsed<Vec<u8>> {
     let parse = || {
         let list = without_label(text.trim_ascii())?;
         let list = list.strip_suffix(b",").unwrap_or(list);

@@ -4,9 +4,9 @@ use std::fmt;
 use std::net::Ipv6Addr;
 
 /// The LID that stands for "whoever is there" at either end of a directed route.
-pub const PERMISSIVE_LID: u16 = 0xffff;
+pub(crate) const PERMISSIVE_LID: u16 = 0xffff;
 
-pub fn is_unicast(lid: u16) -> bool {
+pub(crate) fn is_unicast(lid: u16) -> bool {
     matches!(lid, 1..=0xbfff)
 }
 

@@ -1,20 +1,20 @@
 //! What travels on the fabric: fields, attributes, packets and addresses.
 
-pub mod address_text;
+pub(crate) mod address_text;
 pub mod attribute;
+pub(crate) mod bytes;
 pub mod class;
-pub mod destination;
+pub(crate) mod destination;
 pub mod field;
-pub mod id;
+pub(crate) mod id;
 pub mod method;
-pub mod names;
-pub mod packet;
-pub mod place;
-pub mod states;
-pub mod status;
-pub mod table;
-pub mod text;
-pub mod umad;
+pub(crate) mod names;
+pub(crate) mod packet;
+pub(crate) mod states;
+pub(crate) mod status;
+pub(crate) mod table;
+pub(crate) mod text;
+pub(crate) mod umad;
 
 pub use address_text::ParseAddressError;
 pub use destination::{Destination, Route};

@@ -5,9 +5,9 @@ use std::ffi::CStr;
 
 use crate::wire::class;
 
-pub const UNKNOWN: &CStr = c"<unknown>";
+pub(crate) const UNKNOWN: &CStr = c"<unknown>";
 
-pub fn class(class: u8) -> &'static CStr {
+pub(crate) fn class(class: u8) -> &'static CStr {
     match class {
         class::SMP | class::DIRECTED_SMP => c"Subn",
         class::SA => c"SubnAdm",
@@ -26,7 +26,7 @@ pub fn class(class: u8) -> &'static CStr {
     }
 }
 
-pub fn method(class: u8, method: u8) -> &'static CStr {
+pub(crate) fn method(class: u8, method: u8) -> &'static CStr {
     if class == class::SA { sa_method(method) } else { common_method(method) }
 }
 
@@ -57,7 +57,7 @@ fn sa_method(method: u8) -> &'static CStr {
     }
 }
 
-pub fn attribute(class: u8, id: u16) -> &'static CStr {
+pub(crate) fn attribute(class: u8, id: u16) -> &'static CStr {
     match class {
         class::SMP | class::DIRECTED_SMP => smp_attribute(id),
         class::SA => sa_attribute(id),

@@ -1,18 +1,18 @@
 //! Strings and numbers as sysfs, attributes and operators write them.
 
 /// The bytes before the first NUL.
-pub fn until_nul(bytes: &[u8]) -> &[u8] {
+pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }
 
 /// The number at the start of `text`, after any spaces and a plus sign, and what follows it.
 /// `None` if there is no digit or the number overflows.
-pub fn leading_number(text: &[u8], radix: u32) -> Option<(u64, &[u8])> {
+pub(crate) fn leading_number(text: &[u8], radix: u32) -> Option<(u64, &[u8])> {
     leading_digits(without_sign(text), radix)
 }
 
 /// As [`leading_number`], in the radix that C's prefixes `0x` and `0` choose.
-pub fn leading_c_number(text: &[u8]) -> Option<(u64, &[u8])> {
+pub(crate) fn leading_c_number(text: &[u8]) -> Option<(u64, &[u8])> {
     match without_sign(text) {
         [b'0', b'x' | b'X', digits @ ..] => leading_digits(digits, 16),
         digits @ [b'0', ..] => leading_digits(digits, 8),
@@ -32,7 +32,7 @@ fn leading_digits(text: &[u8], radix: u32) -> Option<(u64, &[u8])> {
 }
 
 /// The value of a parse that left nothing but white space.
-pub fn whole_number(parsed: Option<(u64, &[u8])>) -> Option<u64> {
+pub(crate) fn whole_number(parsed: Option<(u64, &[u8])>) -> Option<u64> {
     parsed.filter(|(_, rest)| rest.trim_ascii().is_empty()).map(|(value, _)| value)
 }
 

@@ -3,11 +3,11 @@
 use super::id::Gid;
 
 /// The header's size on a descriptor without a P_Key index.
-pub const SHORT_SIZE: usize = 56;
+pub(crate) const SHORT_SIZE: usize = 56;
 /// Its size with the index.
-pub const FULL_SIZE: usize = 64;
+pub(crate) const FULL_SIZE: usize = 64;
 /// The Q_Key of the general services' queue pair.
-pub const DEFAULT_QKEY: u32 = 0x8001_0000;
+pub(crate) const DEFAULT_QKEY: u32 = 0x8001_0000;
 
 // The first five and the P_Key index are in the host's byte order.
 const AGENT: usize = 0;
@@ -48,18 +48,18 @@ pub struct GlobalRoute {
 }
 
 impl GlobalRoute {
-    pub fn to(gid: Gid) -> Self {
+    pub(crate) fn to(gid: Gid) -> Self {
         Self { gid, hop_limit: u8::MAX, ..Self::default() }
     }
 }
 
 /// A header in a buffer. A setter changes only its own bytes, since programs fill the rest.
-pub struct Header<B>(B);
+pub(crate) struct Header<B>(B);
 
 impl<B: AsRef<[u8]>> Header<B> {
     /// `bytes` is the header alone. It has a P_Key index if it is of [`FULL_SIZE`].
     #[inline]
-    pub fn new(bytes: B) -> Option<Self> {
+    pub(crate) fn new(bytes: B) -> Option<Self> {
         (bytes.as_ref().len() >= SHORT_SIZE).then_some(Self(bytes))
     }
 
@@ -70,21 +70,21 @@ impl<B: AsRef<[u8]>> Header<B> {
     }
 
     /// 0, or the `errno` of a send that went unanswered.
-    pub fn status(&self) -> u32 {
+    pub(crate) fn status(&self) -> u32 {
         u32::from_ne_bytes(self.get(STATUS))
     }
 
     /// Of the whole message, this header included.
-    pub fn length(&self) -> u32 {
+    pub(crate) fn length(&self) -> u32 {
         u32::from_ne_bytes(self.get(LENGTH))
     }
 
     /// The low bits of the local port's LID.
-    pub fn path_bits(&self) -> u8 {
+    pub(crate) fn path_bits(&self) -> u8 {
         u8::from_be_bytes(self.get(PATH_BITS))
     }
 
-    pub fn address(&self) -> Address {
+    pub(crate) fn address(&self) -> Address {
         let global_route = || GlobalRoute {
             gid: Gid(self.get(GID)),
             flow_label: u32::from_be_bytes(self.get(FLOW_LABEL)),
@@ -113,21 +113,21 @@ impl<B: AsMut<[u8]>> Header<B> {
 
     /// Says which agent sends the MAD, and how the kernel awaits its reply.
     #[inline]
-    pub fn set_sender(&mut self, agent: u32, timeout_ms: u32, retries: u32) {
+    pub(crate) fn set_sender(&mut self, agent: u32, timeout_ms: u32, retries: u32) {
         self.set(AGENT, agent.to_ne_bytes());
         self.set(TIMEOUT_MS, timeout_ms.to_ne_bytes());
         self.set(RETRIES, retries.to_ne_bytes());
     }
 
     #[inline]
-    pub fn set_address(&mut self, address: &Address) {
+    pub(crate) fn set_address(&mut self, address: &Address) {
         self.set_local_route(address.lid, address.qp, address.sl, address.qkey);
         self.set_global_route(address.global_route);
         self.set_pkey_index(address.pkey_index);
     }
 
     #[inline]
-    pub fn set_local_route(&mut self, lid: u16, qp: u32, sl: u8, qkey: u32) {
+    pub(crate) fn set_local_route(&mut self, lid: u16, qp: u32, sl: u8, qkey: u32) {
         self.set(LID, lid.to_be_bytes());
         self.set(QP, qp.to_be_bytes());
         self.set(SL, [sl]);
@@ -135,7 +135,7 @@ impl<B: AsMut<[u8]>> Header<B> {
     }
 
     #[inline]
-    pub fn set_global_route(&mut self, route: Option<GlobalRoute>) {
+    pub(crate) fn set_global_route(&mut self, route: Option<GlobalRoute>) {
         self.set(GRH_PRESENT, [route.is_some().into()]);
         if let Some(route) = route {
             self.set(GID, route.gid.0);
@@ -146,7 +146,7 @@ impl<B: AsMut<[u8]>> Header<B> {
     }
 
     #[inline]
-    pub fn set_pkey_index(&mut self, index: u16) {
+    pub(crate) fn set_pkey_index(&mut self, index: u16) {
         self.set(PKEY_INDEX, index.to_ne_bytes());
     }
 }

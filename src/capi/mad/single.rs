@@ -18,9 +18,9 @@ use crate::client::fault::{Cause, Fault};
 use crate::client::{Exchange, Question};
 use crate::engine::{Event, Failure, Received, Request, Tid, Window};
 use crate::wire::Status;
+use crate::wire::bytes::copy_prefix;
 use crate::wire::field::*;
 use crate::wire::packet::{MAD_SIZE, Mad};
-use crate::wire::place::copy_prefix;
 use crate::wire::umad::{Address, FULL_SIZE};
 
 const EXCHANGE: &str = "_do_madrpc";

@@ -4,16 +4,16 @@ use std::io;
 use std::ops::{Range, RangeInclusive};
 
 use super::attribute::{Attribute, CongestionLog, Layout, Modifier};
+use super::bytes::copy_prefix;
 use super::field::*;
-use super::place::copy_prefix;
 use super::status::Status;
 use super::{class, method};
 
-pub const MAD_SIZE: usize = 256;
+pub(crate) const MAD_SIZE: usize = 256;
 /// The size of the header that every class shares.
-pub const COMMON_HEADER_SIZE: usize = 24;
+pub(crate) const COMMON_HEADER_SIZE: usize = 24;
 /// The size of a directed route on the wire. Its first byte is reserved.
-pub const PATH_SIZE: usize = 64;
+pub(crate) const PATH_SIZE: usize = 64;
 
 /// The attributes that are the same in every class: ClassPortInfo, Notice and InformInfo.
 const COMMON_ATTRIBUTES: RangeInclusive<u16> = 1..=3;
@@ -23,7 +23,7 @@ const RMPP_ACTIVE: u64 = 1;
 
 /// The part of a directed SMP that steers it.
 #[derive(Clone, Copy, Debug)]
-pub struct Path<'a> {
+pub(crate) struct Path<'a> {
     pub ports: &'a [u8; PATH_SIZE],
     pub hops: u8,
     /// The LID before the route, or the permissive one.
@@ -35,7 +35,7 @@ pub struct Path<'a> {
 impl Path<'_> {
     /// Writes the route of a request or, by the method in `mad`, the way back of a response.
     #[inline]
-    pub fn write(&self, mad: &mut [u8; MAD_SIZE]) {
+    pub(crate) fn write(&self, mad: &mut [u8; MAD_SIZE]) {
         let (is_returning, hops) = (mad[3] & method::RESPONSE != 0, u64::from(self.hops));
         IB_DRSMP_DIRECTION_F.write(mad, is_returning.into());
         IB_DRSMP_HOPPTR_F.write(mad, if is_returning { hops + 1 } else { 0 });

@@ -1,8 +1,8 @@
-//! Placing bytes.
+//! Copying between buffers of different lengths.
 
 /// Copies as much as both have.
 #[inline(always)]
-pub fn copy_prefix(target: &mut [u8], source: &[u8]) {
+pub(crate) fn copy_prefix(target: &mut [u8], source: &[u8]) {
     let count = target.len().min(source.len());
     if let (Some(target), Some(source)) = (target.get_mut(..count), source.get(..count)) {
         target.copy_from_slice(source);

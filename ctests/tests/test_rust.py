@@ -1,4 +1,4 @@
-"""examples/counters.rs and rust_api.rs, built outside the tree on the crate's git URL."""
+"""examples/counters.rs and rust_*.rs, built outside the tree on the crate's git URL."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from ..harness.subnets import Fault
 from ..harness.workspace import CTESTS, ROOT, TARGET, locked, output, scratch
 from .extensions import ERRORS, assert_between, perfquery
 
-SOURCES = (ROOT / "examples/counters.rs", CTESTS / "tests/rust_api.rs")
+SOURCES = (ROOT / "examples/counters.rs", *sorted(CTESTS.glob("tests/rust_*.rs")))
 MANIFEST = """\
 [package]
 name = "outside"
@@ -162,4 +162,10 @@ def test_what_a_set_sends(programs):
 
 def test_the_tables_of_opensm(programs, fabric):
     ran = fabric.run([programs / "rust_api", "tables_of_opensm"], "host3", 60)
+    assert (ran.status, ran.stderr) == (0, "")
+
+
+def test_attributes_agree_with_the_records_of_opensm(programs, fabric):
+    fabric.preset_counters()
+    ran = fabric.run([programs / "rust_attributes"], "host3", 60)
     assert (ran.status, ran.stderr) == (0, "")

@@ -42,7 +42,7 @@ macro_rules! numbers {
 }
 
 numbers! {
-    u8, u16, u32, u64: size_of::<Self>() * 8, |number| number as Self, u64::from;
+    u8, u16, u32, u64: Self::MAX.count_ones() as usize, |number| number as Self, u64::from;
     bool: 8, |number| number != 0, u64::from;
     Guid: 64, Guid, u64::from;
     NodeType, PortState, PhysicalState, SmState, Comparison:

@@ -10,7 +10,7 @@ from .harness import venv
 from .harness.workspace import ROOT, SetupError
 
 # The others measure time, or share one set of builds.
-PARALLEL = ("tests", "conformance", "valgrind", "cross")
+PARALLEL = ("tests", "conformance", "valgrind", "sanitizer", "cross")
 
 if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
     sys.exit(__doc__)

@@ -5,7 +5,7 @@ PYTHON ?= python3
 # ARGS narrows a run, as in: make test-c ARGS='scenarios --match batch --show'
 suite = $(PYTHON) -B -m ctests $1 --prefix=$(STAGE) $(REFERENCE:%=--reference=%) $(ARGS)
 
-.PHONY: test test-c test-valgrind test-cross conformance bench demo shell
+.PHONY: test test-c test-valgrind test-sanitizer test-cross conformance bench demo shell
 .PHONY: lint lint-c lint-shell lint-python
 
 test: test-rust check-headers test-c
@@ -15,6 +15,9 @@ test-c: stage
 
 test-valgrind: stage
 	$(call suite,valgrind)
+
+test-sanitizer:
+	$(call suite,sanitizer)
 
 conformance bench: stage
 	$(call suite,$@)

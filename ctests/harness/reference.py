@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shutil
 import struct
-import sys
 from pathlib import Path
 
+from . import conda
 from .options import OPTIONS, SONAMES
-from .workspace import TARGET, SetupError, locked, once, output, scratch
+from .workspace import TARGET, SetupError, once, scratch
 
 VERSION = "65.0"
 # The last release that conda-forge has from before ibnd_node_t changed.
@@ -61,21 +61,8 @@ def _apply_errata(library: Path) -> None:
 
 def from_conda(version: str) -> Path:
     """The prefix of conda-forge's build of an rdma-core release."""
-    home = TARGET / "reference"
-    prefix, done = home / f"rdma-core-{version}", home / f"rdma-core-{version}.done"
-    with locked(home):
-        if not done.exists():
-            if not shutil.which("micromamba"):
-                raise SetupError(
-                    f"rdma-core {version} comes from conda-forge, and micromamba is not on PATH. "
-                    f"Install micromamba, or for {VERSION} name a prefix that has it: REFERENCE=DIR"
-                )
-            print(f"Fetching rdma-core {version} into {home}", file=sys.stderr, flush=True)
-            shutil.rmtree(prefix, ignore_errors=True)
-            output(
-                *("micromamba", "create", "--quiet", "--yes", "--root-prefix", home / "mamba"),
-                *("--prefix", prefix, "--override-channels", "--channel", "conda-forge"),
-                f"rdma-core={version}",
-            )
-            done.touch()
-    return prefix
+    return conda.install(
+        TARGET / f"reference/rdma-core-{version}",
+        f"rdma-core={version}",
+        advice=f", or for {VERSION} name a prefix that has it: REFERENCE=DIR",
+    )

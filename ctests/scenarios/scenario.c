@@ -12,7 +12,10 @@
 #include <sys/time.h>
 #include <time.h>
 
-#define ALLOWANCE_MS (under_valgrind() ? 120000 : 1500)
+#define ALLOWANCE_MS (under_valgrind() || __tsan_init ? 120000 : 1500)
+
+/* Only ThreadSanitizer defines it. */
+__attribute__((weak)) void __tsan_init(void);
 
 static struct { const char *name; void (*run)(void); } scenarios[128];
 static int scenario_count;
@@ -336,7 +339,9 @@ static void limit(int resource, rlim_t value)
 int main(int argc, char **argv)
 {
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	limit(RLIMIT_DATA, 1 << 30);
+	/* The sanitizer has mapped far more. */
+	if (!__tsan_init)
+		limit(RLIMIT_DATA, 1 << 30);
 	limit(RLIMIT_FSIZE, 32 << 20);
 	limit(RLIMIT_CORE, 0);
 	dl_iterate_phdr(expect_from_prefix, getenv("SCENARIO_LIBRARIES") ?: "");

@@ -1,0 +1,1 @@
+"""`make test-sanitizer`: the scenarios with threads, under ThreadSanitizer."""

@@ -113,12 +113,6 @@ pub mod internal {
     pub mod engine {
         pub use crate::engine::*;
     }
-    pub mod host {
-        pub use crate::host::*;
-    }
-    pub mod sys {
-        pub use crate::sys::*;
-    }
     pub mod wire {
         pub use crate::wire::*;
     }

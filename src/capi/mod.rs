@@ -15,7 +15,7 @@ pub mod errno;
 #[cfg(feature = "mad")]
 pub mod fork;
 #[cfg(any(feature = "mad", feature = "netdisc"))]
-pub mod libibumad;
+mod libibumad;
 pub mod log;
 #[cfg(feature = "mad")]
 pub mod mad;
@@ -28,6 +28,6 @@ pub mod row;
 pub mod stdio;
 pub mod text;
 #[cfg(any(feature = "mad", feature = "netdisc"))]
-pub mod transport;
+mod transport;
 #[cfg(feature = "umad")]
 pub mod umad;

@@ -6,19 +6,18 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::cancel::without_cancellation;
-use super::libibumad::{self, Agent, Refusal};
+use super::libibumad::{self, Refusal, UmadAgent};
+use crate::capi::abi::MethodMask;
 use crate::client::Transport;
 use crate::client::traps::Registrar;
 use crate::host;
-use crate::sys::Errno;
-use crate::sys::fd::Fd;
-use crate::sys::ioctl::MethodMask;
 use crate::sys::wake::in_whole_ms;
+use crate::sys::{Errno, fd};
 
 const NONE: c_int = -1;
 
 /// A port of libibumad's, with its agents. It closes when it is dropped.
-pub struct Libibumad {
+pub(super) struct Libibumad {
     /// Negative if it is not open.
     fd: AtomicI32,
     /// By class.
@@ -26,12 +25,13 @@ pub struct Libibumad {
 }
 
 impl Libibumad {
-    pub fn open(adapter: Option<&[u8]>, port: c_int) -> Result<Self, Refusal> {
+    pub(super) fn open(adapter: Option<&[u8]>, port: c_int) -> Result<Self, Refusal> {
         libibumad::open(adapter, port).map(Self::with_id)
     }
 
     /// A device that is not open, and has this negative number for an id.
-    pub fn unopened(code: Errno) -> Self {
+    #[cfg(feature = "mad")]
+    pub(super) fn unopened(code: Errno) -> Self {
         Self::with_id(-(code as c_int))
     }
 
@@ -40,15 +40,11 @@ impl Libibumad {
     }
 
     /// Registers an agent, which sends its class from then on, and returns its id.
-    pub fn register(&self, agent: &Agent<'_>) -> Result<c_int, Errno> {
+    pub(super) fn register(&self, agent: &UmadAgent<'_>) -> Result<c_int, Errno> {
         // SAFETY: the port is ours, and is not closed under a call.
         let id = unsafe { libibumad::register(self.descriptor(), agent) }?;
         self.agent_of(agent.class).store(id, Relaxed);
         Ok(id)
-    }
-
-    pub fn register_client(&self, class: u8, rmpp_version: u8) -> Result<c_int, Errno> {
-        self.register(&Agent::client(class, rmpp_version))
     }
 
     #[allow(clippy::indexing_slicing)] // There is an entry for every byte.
@@ -99,8 +95,10 @@ impl Registrar for Libibumad {
     fn add_agent(&self, agent: &host::Agent) -> Result<u32, Errno> {
         let mask: MethodMask =
             std::array::from_fn(|word| (agent.methods >> (word as u32 * c_ulong::BITS)) as c_ulong);
-        let agent =
-            Agent { methods: Some(&mask), ..Agent::client(agent.class, agent.rmpp_version) };
+        let agent = UmadAgent {
+            methods: Some(&mask),
+            ..UmadAgent::client(agent.class, agent.rmpp_version)
+        };
         // SAFETY: the port is ours, and is not closed under a call.
         unsafe { libibumad::register(self.descriptor(), &agent) }.map(|id| id as u32)
     }
@@ -111,8 +109,7 @@ impl Registrar for Libibumad {
     }
 
     fn is_simulated(&self) -> bool {
-        // SAFETY: the port is ours, and is not closed under a call.
-        unsafe { Fd::borrow_raw(self.descriptor()) }.is_simulated()
+        fd::is_simulated(self.descriptor())
     }
 }
 

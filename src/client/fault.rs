@@ -45,7 +45,7 @@ pub enum OpenStep {
 }
 
 impl Cause {
-    pub fn opening(error: host::Error, needs_smi: bool) -> Self {
+    pub(crate) fn opening(error: host::Error, needs_smi: bool) -> Self {
         let (step, errno) = match error {
             host::Error::NoDriver => (OpenStep::Driver, Errno::ENOENT),
             host::Error::OldDriver => (OpenStep::Driver, Errno::EOPNOTSUPP),
@@ -105,7 +105,7 @@ impl PortName {
     }
 
     /// `None` if no port can have the number.
-    pub fn selector(&self) -> Option<Selector<'_>> {
+    pub(crate) fn selector(&self) -> Option<Selector<'_>> {
         let port = Some(self.number.try_into().ok()?);
         Some(Selector { adapter: self.adapter(), port, needs_smi: false })
     }

@@ -7,7 +7,7 @@ use crate::wire::{Gid, Guid, NodeType, PhysicalState, PortState};
 
 /// The InfiniBand and RoCE adapters, by name. What cannot be read is left out, so that one odd
 /// device does not hide the others.
-pub fn adapters() -> Result<Vec<Adapter>, Errno> {
+pub(crate) fn adapters() -> Result<Vec<Adapter>, Errno> {
     let mut adapters = Vec::new();
     for entry in AdapterEntry::sorted()? {
         let mut ports = Vec::new();

@@ -1,13 +1,13 @@
 //! Agents: the classes that a descriptor sends, and the methods that it serves.
 
 use crate::sys::Errno;
-use crate::sys::fd::Fd;
-use crate::sys::ioctl::{self, Registration, Registration2};
+use crate::sys::fd::Descriptor;
+use crate::sys::ioctl::{self, Registration};
 use crate::wire::class::{is_smp, rmpp_data_offset};
 
 /// What the kernel needs to know to route the MADs of one class.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Agent {
+pub(crate) struct Agent {
     pub class: u8,
     pub class_version: u8,
     /// 1 has the kernel split and join long messages.
@@ -18,14 +18,6 @@ pub struct Agent {
     pub methods: u128,
 }
 
-/// Why the kernel refused an agent with flags.
-#[derive(Clone, Copy, Debug)]
-pub struct Refusal {
-    pub errno: Errno,
-    /// The flags that were asked for, or, if one was unknown, those that the kernel knows.
-    pub flags: u32,
-}
-
 impl Agent {
     /// An agent that serves nothing, and takes long replies if its class has them.
     pub(crate) fn client(class: u8, class_version: u8, oui: Option<u32>) -> Self {
@@ -34,12 +26,12 @@ impl Agent {
     }
 
     /// The queue pair that carries the class.
-    pub fn qp(&self) -> u8 {
+    pub(crate) fn qp(&self) -> u8 {
         (!is_smp(self.class)).into()
     }
 
     /// Registers the agent in the way that every kernel knows, and returns its id.
-    pub fn register(&self, fd: Fd<'_>) -> Result<u32, Errno> {
+    pub(crate) fn register(&self, fd: &Descriptor) -> Result<u32, Errno> {
         let [_, oui @ ..] = self.oui.to_be_bytes();
         let mut request = Registration {
             method_mask: ioctl::mask_bytes(self.methods),
@@ -51,23 +43,5 @@ impl Agent {
             ..Registration::default()
         };
         ioctl::register(fd, &mut request).map(|()| request.id)
-    }
-
-    /// Registers the agent through the ioctl of Linux 3.17, and returns its id.
-    pub fn register_with_flags(&self, fd: Fd<'_>, flags: u32) -> Result<u32, Refusal> {
-        let mut request = Registration2 {
-            qp: self.qp().into(),
-            class: self.class,
-            class_version: self.class_version,
-            flags,
-            method_mask: [self.methods as u64, (self.methods >> 64) as u64],
-            oui: self.oui,
-            rmpp_version: self.rmpp_version,
-            ..Registration2::default()
-        };
-        match ioctl::register2(fd, &mut request) {
-            Ok(()) => Ok(request.id),
-            Err(errno) => Err(Refusal { errno, flags: request.flags }),
-        }
     }
 }

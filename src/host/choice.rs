@@ -9,7 +9,7 @@ use crate::wire::{PhysicalState, PortState};
 
 /// Which local port a program wants. The default leaves everything open.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Selector<'a> {
+pub(crate) struct Selector<'a> {
     pub adapter: Option<&'a [u8]>,
     /// `Some(0)` leaves it open as well.
     pub port: Option<u8>,
@@ -25,24 +25,26 @@ impl Selector<'_> {
 
 /// The port that a selector means.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Choice {
+pub(crate) struct Choice {
     pub adapter: Vec<u8>,
     pub port: u8,
     /// The N of its `/dev/infiniband/umadN`.
     pub device: u32,
 }
 
-/// What a search has just done, for those who trace it.
-pub enum Step<'a> {
+/// Hears what a search has just done.
+pub(crate) trait Observer {
     /// It turned to this adapter, as one of all.
-    Adapter(&'a [u8]),
+    fn adapter(&self, _name: &[u8]) {}
     /// It began to look at the ports of this adapter.
-    Ports(&'a [u8]),
+    fn ports(&self, _adapter: &[u8]) {}
     /// It found the best port of an adapter.
-    Candidate { port: &'a PortEntry, is_active: bool },
+    fn candidate(&self, _port: &PortEntry, _is_active: bool) {}
     /// It ended early, since no port can be better.
-    Ideal(&'a PortEntry),
+    fn ideal(&self, _port: &PortEntry) {}
 }
+
+impl Observer for () {}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Link {
@@ -73,9 +75,9 @@ const IDEAL: Rank = Rank {
     is_active: true,
 };
 
-pub fn choose(selector: Selector<'_>) -> Result<Choice, Error> {
+pub(crate) fn choose(selector: Selector<'_>) -> Result<Choice, Error> {
     let mut nodes = Nodes::default();
-    let port = search(selector, &mut nodes, |_| ())?;
+    let port = search(selector, &mut nodes, ())?;
     let Some(device) = nodes.device_of(&port.adapter, port.number)? else {
         let ports = optional(named(&port.adapter)?.ports())?;
         let exists = ports.iter().flatten().any(|other| other.number == port.number);
@@ -86,24 +88,24 @@ pub fn choose(selector: Selector<'_>) -> Result<Choice, Error> {
 }
 
 /// The port that a selector means. A name with a number is taken without a look at the host.
-pub fn search(
+pub(crate) fn search(
     selector: Selector<'_>,
     nodes: &mut Nodes,
-    mut report: impl FnMut(Step<'_>),
+    observer: impl Observer,
 ) -> Result<PortEntry, Error> {
     match (selector.adapter, selector.number()) {
         (Some(name), Some(number)) => Ok(PortEntry::new(name, number)),
         (Some(name), None) => {
             let adapter = named(name)?;
-            report(Step::Ports(name));
+            observer.ports(name);
             let best = best_port(&adapter, &ports_of(&adapter)?, selector)?;
             best.map(|(port, _)| port).ok_or(Error::NoSuchPort)
         }
-        (None, _) => best_of_all(selector, nodes, report),
+        (None, _) => best_of_all(selector, nodes, observer),
     }
 }
 
-pub(super) fn named(name: &[u8]) -> Result<AdapterEntry, Error> {
+fn named(name: &[u8]) -> Result<AdapterEntry, Error> {
     optional(AdapterEntry::named(name))?.ok_or(Error::NoSuchAdapter)
 }
 
@@ -116,7 +118,7 @@ fn ports_of(adapter: &AdapterEntry) -> Result<Vec<PortEntry>, Errno> {
 fn best_of_all(
     selector: Selector<'_>,
     nodes: &mut Nodes,
-    mut report: impl FnMut(Step<'_>),
+    observer: impl Observer,
 ) -> Result<PortEntry, Error> {
     let names = AdapterEntry::names()?.unwrap_or_default();
     let has_rivals = names.len() > 1;
@@ -125,11 +127,11 @@ fn best_of_all(
     for adapter in AdapterEntry::among(names) {
         let adapter = adapter?;
         failure = Error::NoSuchPort;
-        report(Step::Adapter(&adapter.name));
-        report(Step::Ports(&adapter.name));
+        observer.adapter(&adapter.name);
+        observer.ports(&adapter.name);
         let ports = ports_of(&adapter)?;
         let Some((port, link)) = best_port(&adapter, &ports, selector)? else { continue };
-        report(Step::Candidate { port: &port, is_active: link == Link::Active });
+        observer.candidate(&port, link == Link::Active);
         let rank = Rank {
             has_node: nodes.is_present(&port.adapter, port.number)?,
             is_identifiable: !has_rivals
@@ -139,7 +141,7 @@ fn best_of_all(
             is_active: link == Link::Active,
         };
         if rank == IDEAL {
-            report(Step::Ideal(&port));
+            observer.ideal(&port);
             return Ok(port);
         }
         if best.as_ref().is_none_or(|(best_rank, _)| rank > *best_rank) {

@@ -1,29 +1,30 @@
 //! An open device of the `ib_umad` driver.
 
 use std::os::fd::{AsRawFd, RawFd};
-use std::sync::OnceLock;
+
+use nix::fcntl::OFlag;
 
 use super::agent::Agent;
-use super::capture::{self, Capture, Direction, LocalLid, Trouble};
+use super::capture::{self, Capture, Direction, LocalLid, Turn};
 use super::choice::{Choice, Selector, choose};
 use super::error::Error;
 use super::nodes;
 use super::sysfs::Folder;
-use crate::sys::fd::{Descriptor, OnExec};
+use crate::sys::fd::{Descriptor, is_simulated};
 use crate::sys::{Errno, ioctl};
 use crate::wire::umad::{FULL_SIZE, Header, SHORT_SIZE};
 
 /// The oldest version of the driver's interface that will do.
-pub const ABI_VERSION: u32 = 5;
+pub(crate) const ABI_VERSION: u32 = 5;
 
 /// A loaded driver that is new enough.
 #[derive(Clone, Copy)]
-pub struct Driver {
+pub(crate) struct Driver {
     version: u32,
 }
 
 impl Driver {
-    pub fn find() -> Result<Self, Error> {
+    pub(crate) fn find() -> Result<Self, Error> {
         match Folder::devices().number("abi_version") {
             Ok(version @ ABI_VERSION..) => Ok(Self { version }),
             Ok(_) => Err(Error::OldDriver),
@@ -33,83 +34,76 @@ impl Driver {
     }
 
     /// Opens `umadN`, and returns its descriptor and the size of the header on it.
-    pub fn open(self, device: u32, on_exec: OnExec) -> Result<(Descriptor, usize), Error> {
-        let fd = Descriptor::open_device(&nodes::device_path(device), on_exec)
+    pub(crate) fn open(self, device: u32, flags: OFlag) -> Result<(Descriptor, usize), Error> {
+        let fd = Descriptor::open_device(&nodes::device_path(device), flags)
             .map_err(|errno| Error::Open { device, errno })?;
-        let has_pkey_index = self.version > ABI_VERSION || ioctl::enable_pkey(fd.as_fd()).is_ok();
+        let has_pkey_index = self.version > ABI_VERSION || ioctl::enable_pkey(&fd).is_ok();
         Ok((fd, if has_pkey_index { FULL_SIZE } else { SHORT_SIZE }))
     }
 }
 
 /// An open `umadN`. Dropping it closes the descriptor, which unregisters its agents.
 #[derive(Debug)]
-pub struct Device {
+pub(crate) struct Device {
     fd: Descriptor,
     header_size: usize,
     choice: Choice,
     capture: Option<Capture>,
-    capture_trouble: OnceLock<Trouble>,
     local_lid: LocalLid,
 }
 
 impl Device {
-    pub fn open(selector: Selector<'_>) -> Result<Self, Error> {
+    pub(crate) fn open(selector: Selector<'_>) -> Result<Self, Error> {
         let driver = Driver::find()?;
         let choice = choose(selector)?;
-        let (fd, header_size) = driver.open(choice.device, OnExec::Close)?;
+        let (fd, header_size) = driver.open(choice.device, OFlag::O_CLOEXEC)?;
         let device = Self {
             // ibsim's preload takes the size from libibumad, which has seen no port being opened.
-            header_size: if fd.as_fd().is_simulated() { SHORT_SIZE } else { header_size },
+            header_size: if is_simulated(fd.as_raw_fd()) { SHORT_SIZE } else { header_size },
             fd,
-            local_lid: LocalLid::of(choice.device),
+            local_lid: LocalLid::new(),
             choice,
             capture: Capture::from_environment(),
-            capture_trouble: OnceLock::new(),
         };
         // A run without MADs leaves a valid file.
         if let Some(capture) = device.capture() {
-            device.note(capture.turn().append(&[]));
+            record(capture.turn(), &[]);
         }
         Ok(device)
     }
 
     /// The port that the selector came to.
-    pub fn choice(&self) -> &Choice {
+    pub(crate) fn choice(&self) -> &Choice {
         &self.choice
     }
 
     /// It is non-blocking, and readable when a message waits or the adapter is gone.
-    pub fn descriptor(&self) -> RawFd {
-        self.fd.as_fd().as_raw_fd()
+    pub(crate) fn descriptor(&self) -> RawFd {
+        self.fd.as_raw_fd()
     }
 
     /// Whether this is a device of ibsim's.
     pub(crate) fn is_simulated(&self) -> bool {
-        self.fd.as_fd().is_simulated()
+        is_simulated(self.fd.as_raw_fd())
     }
 
     /// The size of the header that precedes each MAD that is read or written.
-    pub fn header_size(&self) -> usize {
+    pub(crate) fn header_size(&self) -> usize {
         self.header_size
     }
 
-    /// Why the capture that the environment asked for has ended, if it has.
-    pub fn capture_trouble(&self) -> Option<Trouble> {
-        self.capture_trouble.get().copied()
-    }
-
     /// Returns the agent's id.
-    pub fn register(&self, agent: &Agent) -> Result<u32, Errno> {
-        agent.register(self.fd.as_fd())
+    pub(crate) fn register(&self, agent: &Agent) -> Result<u32, Errno> {
+        agent.register(&self.fd)
     }
 
     pub(crate) fn unregister(&self, agent: u32) -> Result<(), Errno> {
-        ioctl::unregister(self.fd.as_fd(), agent)
+        ioctl::unregister(&self.fd, agent)
     }
 
     /// Queues `message`, a header and a MAD.
-    pub fn write(&self, message: &[u8]) -> Result<(), Errno> {
-        let write = || match self.fd.as_fd().write(message) {
+    pub(crate) fn write(&self, message: &[u8]) -> Result<(), Errno> {
+        let write = || match self.fd.write(message) {
             Ok(count) if count != message.len() => Err(Errno::EIO),
             outcome => outcome.map(drop),
         };
@@ -117,18 +111,18 @@ impl Device {
         let turn = capture.turn();
         let records = self.records_of(message, Direction::Sent);
         write()?;
-        self.note(turn.append(&records));
+        record(turn, &records);
         Ok(())
     }
 
     /// Reads a header and a MAD, or fails with `EAGAIN`, and returns the MAD's whole length. If
     /// that is more than fits, `buffer` holds the first segment and the message is still queued.
-    pub fn read(&self, buffer: &mut [u8]) -> Result<usize, Errno> {
-        let size = match self.fd.as_fd().read(buffer) {
+    pub(crate) fn read(&self, buffer: &mut [u8]) -> Result<usize, Errno> {
+        let size = match self.fd.read(buffer) {
             Ok(size) => {
                 let message = buffer.get(..size).ok_or(Errno::EIO)?;
                 if let Some(turn) = self.capture().map(Capture::turn) {
-                    self.note(turn.append(&self.records_of(message, Direction::Received)));
+                    record(turn, &self.records_of(message, Direction::Received));
                 }
                 size
             }
@@ -146,12 +140,13 @@ impl Device {
     }
 
     fn records_of(&self, message: &[u8], direction: Direction) -> Vec<u8> {
-        capture::records_of(message, self.header_size, direction, &self.local_lid)
+        capture::records_of(message, self.header_size, direction, |now| {
+            self.local_lid.at(self.choice.device, now)
+        })
     }
+}
 
-    fn note(&self, appended: Result<(), Trouble>) {
-        if let Err(trouble) = appended {
-            self.capture_trouble.get_or_init(|| trouble);
-        }
-    }
+/// A failure ends the capture, and the requests go on.
+fn record(turn: Turn<'_>, records: &[u8]) {
+    let _ = turn.append(records);
 }

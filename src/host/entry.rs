@@ -5,38 +5,38 @@ use crate::sys::Errno;
 use crate::wire::{Gid, Guid, NodeType, PhysicalState, PortState};
 
 /// The longest name that libibumad's structures hold.
-pub const LONGEST_PORTABLE_NAME: usize = 19;
+pub(crate) const LONGEST_PORTABLE_NAME: usize = 19;
 /// The highest port number that they hold.
-pub const HIGHEST_PORTABLE_PORT: u32 = 9;
+pub(crate) const HIGHEST_PORTABLE_PORT: u32 = 9;
 
 /// The capability bit of a port that takes no subnet management packets.
-pub const IS_SM_DISABLED: u32 = 1 << 10;
+pub(crate) const IS_SM_DISABLED: u32 = 1 << 10;
 
-pub fn is_portable_name(name: &[u8]) -> bool {
+pub(crate) fn is_portable_name(name: &[u8]) -> bool {
     name.len() <= LONGEST_PORTABLE_NAME
 }
 
 /// Whether a port's `link_layer` says InfiniBand.
-pub fn is_infiniband(link_layer: &[u8]) -> bool {
+pub(crate) fn is_infiniband(link_layer: &[u8]) -> bool {
     matches!(link_layer, b"InfiniBand" | b"IB")
 }
 
 /// A device under `/sys/class/infiniband`.
-pub struct AdapterEntry {
+pub(crate) struct AdapterEntry {
     pub name: Vec<u8>,
     pub node_type: NodeType,
     pub(super) folder: Folder,
 }
 
 impl AdapterEntry {
-    pub fn named(name: &[u8]) -> Result<Self, Errno> {
+    pub(crate) fn named(name: &[u8]) -> Result<Self, Errno> {
         let folder = Folder::adapters().join(name);
         let node_type = NodeType::from(folder.number("node_type")? as u8);
         Ok(Self { name: name.to_vec(), node_type, folder })
     }
 
     /// The names of all RDMA devices, in the kernel's order. `None` if no RDMA module is loaded.
-    pub fn names() -> Result<Option<Vec<Vec<u8>>>, Errno> {
+    pub(crate) fn names() -> Result<Option<Vec<Vec<u8>>>, Errno> {
         match Folder::adapters().list() {
             Err(Errno::ENOENT) => Ok(None),
             names => names.map(Some),
@@ -44,13 +44,13 @@ impl AdapterEntry {
     }
 
     /// The InfiniBand and RoCE devices among `names`, read as they are asked for.
-    pub fn among(names: Vec<Vec<u8>>) -> impl Iterator<Item = Result<Self, Errno>> {
+    pub(crate) fn among(names: Vec<Vec<u8>>) -> impl Iterator<Item = Result<Self, Errno>> {
         let devices = names.into_iter().filter_map(|name| optional(Self::named(&name)).transpose());
         devices.filter(|device| device.as_ref().map_or(true, Self::has_management))
     }
 
     /// The InfiniBand and RoCE devices, by name.
-    pub fn sorted() -> Result<Vec<Self>, Errno> {
+    pub(crate) fn sorted() -> Result<Vec<Self>, Errno> {
         let mut names = Self::names()?.unwrap_or_default();
         names.sort_unstable();
         Self::among(names).collect()
@@ -60,18 +60,18 @@ impl AdapterEntry {
         matches!(self.node_type, NodeType::ChannelAdapter | NodeType::Switch | NodeType::Router)
     }
 
-    pub fn is_switch(&self) -> bool {
+    pub(crate) fn is_switch(&self) -> bool {
         self.node_type == NodeType::Switch
     }
 
     /// The node's GUID and the system image's. An adapter without them is never chosen.
-    pub fn guids(&self) -> Result<(Guid, Guid), Errno> {
+    pub(crate) fn guids(&self) -> Result<(Guid, Guid), Errno> {
         let guid = |file| self.folder.guid(file).map(Guid::from);
         Ok((guid("node_guid")?, guid("sys_image_guid")?))
     }
 
     /// The ports, by number.
-    pub fn ports(&self) -> Result<Vec<PortEntry>, Errno> {
+    pub(crate) fn ports(&self) -> Result<Vec<PortEntry>, Errno> {
         let names = self.folder.join("ports").list()?;
         let mut numbers: Vec<u32> = names.iter().filter_map(|name| parse_index(name, "")).collect();
         numbers.sort_unstable();
@@ -83,7 +83,7 @@ impl AdapterEntry {
 /// Whether an adapter with these ports is one that rdma-core hides: a port has a number above 9,
 /// or lacks its rate, GID or P_Keys. Such an adapter is shown, but yields to the others as a
 /// default, so that it changes nothing on a host that works without it.
-pub fn is_irregular(ports: &[PortEntry]) -> Result<bool, Errno> {
+pub(crate) fn is_irregular(ports: &[PortEntry]) -> Result<bool, Errno> {
     if ports.iter().any(|port| port.number > HIGHEST_PORTABLE_PORT) {
         return Ok(true);
     }
@@ -99,7 +99,7 @@ pub fn is_irregular(ports: &[PortEntry]) -> Result<bool, Errno> {
 
 /// The folder of a port, which may not exist. A question gives `None` if sysfs has no answer.
 #[derive(Clone)]
-pub struct PortEntry {
+pub(crate) struct PortEntry {
     pub adapter: Vec<u8>,
     /// An Ethernet switch has a port for each virtual function, so there may be more than 255.
     pub number: u32,
@@ -107,7 +107,7 @@ pub struct PortEntry {
 }
 
 impl PortEntry {
-    pub fn new(adapter: &[u8], number: u32) -> Self {
+    pub(crate) fn new(adapter: &[u8], number: u32) -> Self {
         let folder = Folder::adapters().join(adapter).numbered("ports/", number);
         Self { adapter: adapter.to_vec(), number, folder }
     }
@@ -117,37 +117,37 @@ impl PortEntry {
         Ok(optional(self.folder.text("link_layer"))?.unwrap_or_else(|| "IB".into()))
     }
 
-    pub fn is_infiniband(&self) -> Result<bool, Errno> {
+    pub(crate) fn is_infiniband(&self) -> Result<bool, Errno> {
         Ok(is_infiniband(self.link_layer()?.as_bytes()))
     }
 
-    pub fn takes_smps(&self) -> Result<bool, Errno> {
+    pub(crate) fn takes_smps(&self) -> Result<bool, Errno> {
         Ok(optional(self.folder.number("cap_mask"))?.is_some_and(|mask| mask & IS_SM_DISABLED == 0))
     }
 
-    pub fn state(&self) -> Result<Option<PortState>, Errno> {
+    pub(crate) fn state(&self) -> Result<Option<PortState>, Errno> {
         Ok(optional(self.folder.number("state"))?.map(|state| (state as u8).into()))
     }
 
-    pub fn physical_state(&self) -> Result<Option<PhysicalState>, Errno> {
+    pub(crate) fn physical_state(&self) -> Result<Option<PhysicalState>, Errno> {
         Ok(optional(self.folder.number("phys_state"))?.map(|state| (state as u8).into()))
     }
 
-    pub fn lid(&self) -> Result<Option<u16>, Errno> {
+    pub(crate) fn lid(&self) -> Result<Option<u16>, Errno> {
         Ok(optional(self.folder.number("lid"))?.map(|lid| lid as u16))
     }
 
-    pub fn gid(&self) -> Result<Option<Gid>, Errno> {
+    pub(crate) fn gid(&self) -> Result<Option<Gid>, Errno> {
         Ok(optional(self.folder.gid("gids/0"))?.map(|gid| Gid(gid.to_be_bytes())))
     }
 
     /// A virtual function has GUID 0 until it is given one, which counts as none.
-    pub fn guid(&self) -> Result<Option<Guid>, Errno> {
+    pub(crate) fn guid(&self) -> Result<Option<Guid>, Errno> {
         Ok(self.gid()?.map(Gid::guid).filter(|&guid| u64::from(guid) != 0))
     }
 
     /// The GUID, if this is an InfiniBand port.
-    pub fn infiniband_guid(&self) -> Result<Option<Guid>, Errno> {
+    pub(crate) fn infiniband_guid(&self) -> Result<Option<Guid>, Errno> {
         if self.is_infiniband()? { self.guid() } else { Ok(None) }
     }
 }

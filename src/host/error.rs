@@ -3,7 +3,7 @@
 use crate::sys::Errno;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Error {
+pub(crate) enum Error {
     /// The `ib_umad` module is not loaded.
     NoDriver,
     /// Its interface is older than [`ABI_VERSION`](super::device::ABI_VERSION).

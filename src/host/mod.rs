@@ -1,20 +1,21 @@
 //! The local host: adapters and ports from sysfs, the default port, and the `ib_umad` driver.
 
-pub mod adapter;
-pub mod agent;
-pub mod capture;
-pub mod choice;
-pub mod device;
-pub mod entry;
-pub mod error;
-pub mod nodes;
-pub mod pairs;
+pub(crate) mod adapter;
+pub(crate) mod agent;
+pub(crate) mod capture;
+pub(crate) mod choice;
+pub(crate) mod device;
+pub(crate) mod entry;
+pub(crate) mod error;
+pub(crate) mod nodes;
+pub(crate) mod pairs;
 pub(crate) mod status;
-pub mod sysfs;
+pub(crate) mod sysfs;
 
-pub use adapter::{Adapter, LinkLayer, PortAttributes, adapters};
-pub use agent::Agent;
-pub use choice::{Choice, Selector, choose};
-pub use device::Device;
-pub use error::Error;
-pub use pairs::{Pair, Side, choose_pair, sibling};
+pub(crate) use adapter::adapters;
+pub use adapter::{Adapter, LinkLayer, PortAttributes};
+pub(crate) use agent::Agent;
+pub(crate) use choice::{Choice, Selector, choose};
+pub(crate) use device::Device;
+pub(crate) use error::Error;
+pub(crate) use pairs::sibling;

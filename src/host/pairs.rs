@@ -1,7 +1,7 @@
 //! SMI/GSI pairs. A multi-plane adapter shows up as two devices that share a port GUID: one
 //! for subnet management and one for general services. Any other adapter pairs with itself.
 
-use super::choice::{Selector, named};
+use super::choice::Selector;
 use super::entry::{AdapterEntry, PortEntry, is_irregular, is_portable_name};
 use super::error::Error;
 use super::nodes::Nodes;
@@ -11,13 +11,13 @@ use crate::wire::{Guid, PortState};
 
 /// Where a port's SMPs go, and where its other MADs go.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Pair {
+pub(crate) struct Pair {
     pub smi: Side,
     pub gsi: Side,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Side {
+pub(crate) struct Side {
     /// `None` if the pair lacks this side, as a virtual function lacks the SMI.
     pub adapter: Option<Vec<u8>>,
     /// 0 leaves the choice among the adapter's ports open.
@@ -26,33 +26,21 @@ pub struct Side {
 
 impl Side {
     /// What opens this side, if the pair has it.
-    pub fn selector(&self) -> Option<Selector<'_>> {
+    pub(crate) fn selector(&self) -> Option<Selector<'_>> {
         let adapter = Some(self.adapter.as_deref()?);
         Some(Selector { adapter, port: Some(self.port), needs_smi: false })
     }
 }
 
-/// The pair that a selector means. It always has a GSI side, and an SMI side if one is needed.
-pub fn choose_pair(selector: Selector<'_>) -> Result<Pair, Error> {
-    let adapters = AdapterEntry::sorted()?;
-    if adapters.is_empty() {
-        return Err(Error::NoSuchAdapter);
-    }
-    match Pairs::among(adapters)?.choose(selector)? {
-        Some(pair) => Ok(pair),
-        None => selector.adapter.map(named).transpose().and(Err(Error::NoSuchPort)),
-    }
-}
-
 /// Both sides of a multi-plane adapter, given either of its devices. `None` for any other adapter.
-pub fn sibling(adapter: &[u8], port: u8) -> Result<Option<Pair>, Error> {
+pub(crate) fn sibling(adapter: &[u8], port: u8) -> Result<Option<Pair>, Error> {
     let selector = Selector { adapter: Some(adapter), port: Some(port), needs_smi: true };
     let pair = Pairs::among(AdapterEntry::sorted()?)?.choose(selector)?;
     Ok(pair.filter(|pair| pair.smi.adapter != pair.gsi.adapter))
 }
 
 /// An adapter, which its first InfiniBand port with a GUID places in a pair.
-struct Member {
+pub(crate) struct Member {
     adapter: AdapterEntry,
     ports: Vec<PortEntry>,
     first: PortEntry,
@@ -96,14 +84,14 @@ fn is_up(port: &PortEntry) -> Result<bool, Errno> {
 }
 
 /// The devices of one pair.
-struct Devices<'a> {
+pub(crate) struct Members<'a> {
     smi: Option<&'a Member>,
     gsi: Option<&'a Member>,
 }
 
-impl<'a> Devices<'a> {
+impl<'a> Members<'a> {
     /// Gives the adapters that share a GUID their parts. A broken adapter gets none.
-    fn of(group: &'a [Member]) -> Result<Self, Errno> {
+    pub(crate) fn of(group: &'a [Member]) -> Result<Self, Errno> {
         let mut members = Vec::new();
         for member in group {
             members.extend(optional(member.adapter.guids())?.map(|_| member));
@@ -121,7 +109,7 @@ impl<'a> Devices<'a> {
         Ok(devices)
     }
 
-    fn with_ports(&self, smi_port: u32, gsi_port: u32) -> Pair {
+    pub(crate) fn with_ports(&self, smi_port: u32, gsi_port: u32) -> Pair {
         let side = |member: Option<&Member>, port| Side {
             adapter: member.map(|member| member.adapter.name.clone()),
             port: port as u8,
@@ -185,10 +173,10 @@ impl<'a> Devices<'a> {
 }
 
 /// Adapters, grouped by port GUID in the order in which the GUIDs first appear.
-pub struct Pairs(Vec<(Guid, Vec<Member>)>);
+pub(crate) struct Pairs(Vec<(Guid, Vec<Member>)>);
 
 impl Pairs {
-    pub fn among(adapters: Vec<AdapterEntry>) -> Result<Self, Errno> {
+    pub(crate) fn among(adapters: Vec<AdapterEntry>) -> Result<Self, Errno> {
         let mut groups: Vec<(Guid, Vec<Member>)> = Vec::new();
         for adapter in adapters {
             let Some((guid, member)) = Member::read(adapter)? else { continue };
@@ -200,23 +188,21 @@ impl Pairs {
         Ok(Self(groups))
     }
 
-    /// Every pair, with its ports left open.
-    pub fn all(&self) -> Result<Vec<Pair>, Errno> {
-        let pairs = self.0.iter().map(|(_, group)| Ok(Devices::of(group)?.with_ports(0, 0)));
-        pairs.filter(|pair| *pair != Ok(Pair::default())).collect()
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &[Member]> {
+        self.0.iter().map(|(_, group)| group.as_slice())
     }
 
     /// The first pair that fits. As a default, one with a device node is preferred, and then one
     /// of regular adapters.
-    pub fn choose(&self, selector: Selector<'_>) -> Result<Option<Pair>, Errno> {
+    pub(crate) fn choose(&self, selector: Selector<'_>) -> Result<Option<Pair>, Errno> {
         let mut nodes = Nodes::default();
         let mut best: Option<((bool, bool), Pair)> = None;
-        for (_, group) in &self.0 {
+        for group in self.groups() {
             let has_name = |name| group.iter().any(|member| member.adapter.name == name);
             if !selector.adapter.is_none_or(has_name) {
                 continue;
             }
-            let devices = Devices::of(group)?;
+            let devices = Members::of(group)?;
             let Some(pair) = devices.select(selector)? else { continue };
             if selector.adapter.is_some() || self.0.len() == 1 {
                 return Ok(Some(pair));

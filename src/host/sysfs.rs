@@ -9,62 +9,62 @@ use crate::wire::text::{leading_c_number, leading_number, until_nul};
 const LINE_SIZE: usize = 128;
 
 #[derive(Clone)]
-pub struct Folder(Vec<u8>);
+pub(crate) struct Folder(Vec<u8>);
 
 impl Folder {
-    pub fn adapters() -> Self {
+    pub(crate) fn adapters() -> Self {
         Self(b"/sys/class/infiniband".to_vec())
     }
 
-    pub fn devices() -> Self {
+    pub(crate) fn devices() -> Self {
         Self(b"/sys/class/infiniband_mad".to_vec())
     }
 
-    pub fn join(&self, name: impl AsRef<[u8]>) -> Self {
+    pub(crate) fn join(&self, name: impl AsRef<[u8]>) -> Self {
         Self([&self.0, b"/".as_slice(), name.as_ref()].concat())
     }
 
-    pub fn numbered(&self, prefix: &str, number: impl Display) -> Self {
+    pub(crate) fn numbered(&self, prefix: &str, number: impl Display) -> Self {
         self.join(format!("{prefix}{number}"))
     }
 
-    pub fn path(&self) -> &[u8] {
+    pub(crate) fn path(&self) -> &[u8] {
         &self.0
     }
 
-    pub fn list(&self) -> Result<Vec<Vec<u8>>, Errno> {
+    pub(crate) fn list(&self) -> Result<Vec<Vec<u8>>, Errno> {
         fd::list(&self.0)
     }
 
-    pub fn read<T>(&self, file: &str, parse: impl FnOnce(&[u8]) -> T) -> Result<T, Errno> {
+    pub(crate) fn read<T>(&self, file: &str, parse: impl FnOnce(&[u8]) -> T) -> Result<T, Errno> {
         fd::read_into(self.join(file).path(), &mut [0; LINE_SIZE]).map(line_of).map(parse)
     }
 
-    pub fn text(&self, file: &str) -> Result<String, Errno> {
+    pub(crate) fn text(&self, file: &str) -> Result<String, Errno> {
         self.read(file, |text| String::from_utf8_lossy(text).into_owned())
     }
 
-    pub fn number(&self, file: &str) -> Result<u32, Errno> {
+    pub(crate) fn number(&self, file: &str) -> Result<u32, Errno> {
         self.read(file, parse_number)
     }
 
-    pub fn guid(&self, file: &str) -> Result<u64, Errno> {
+    pub(crate) fn guid(&self, file: &str) -> Result<u64, Errno> {
         Ok(self.read(file, |text| parse_groups(text, 4))?.ok_or(Errno::EINVAL)? as u64)
     }
 
-    pub fn gid(&self, file: &str) -> Result<u128, Errno> {
+    pub(crate) fn gid(&self, file: &str) -> Result<u128, Errno> {
         self.read(file, |text| parse_groups(text, 8))?.ok_or(Errno::EINVAL)
     }
 }
 
 /// Whether a failure lies with the process or the system, and says nothing about the host.
-pub fn is_exhaustion(errno: Errno) -> bool {
+pub(crate) fn is_exhaustion(errno: Errno) -> bool {
     matches!(errno, Errno::EMFILE | Errno::ENFILE | Errno::ENOMEM)
 }
 
 /// Gives `None` for a file that is missing, or that the driver refuses to fill. A lack of
 /// descriptors or memory stays an error, since it would make every adapter look absent.
-pub fn optional<T>(outcome: Result<T, Errno>) -> Result<Option<T>, Errno> {
+pub(crate) fn optional<T>(outcome: Result<T, Errno>) -> Result<Option<T>, Errno> {
     match outcome {
         Err(errno) if is_exhaustion(errno) => Err(errno),
         outcome => Ok(outcome.ok()),
@@ -72,18 +72,18 @@ pub fn optional<T>(outcome: Result<T, Errno>) -> Result<Option<T>, Errno> {
 }
 
 /// The text of a one-line file, up to its last newline.
-pub fn line_of(content: &[u8]) -> &[u8] {
+pub(crate) fn line_of(content: &[u8]) -> &[u8] {
     let text = until_nul(content);
     text.rsplitn(2, |&byte| byte == b'\n').last().unwrap_or(text)
 }
 
 /// The number that starts a line such as `4: ACTIVE` or `2.5 Gb/sec`, or 0.
-pub fn parse_number(text: &[u8]) -> u32 {
+pub(crate) fn parse_number(text: &[u8]) -> u32 {
     leading_c_number(text).map_or(0, |(value, _)| value as u32)
 }
 
 /// `count` groups of 16 bits, as in `0002:c903:00f1:0001`.
-pub fn parse_groups(text: &[u8], count: usize) -> Option<u128> {
+pub(crate) fn parse_groups(text: &[u8], count: usize) -> Option<u128> {
     let mut groups = text.split(|byte| b": \t\n".contains(byte));
     (0..count).try_fold(0, |value: u128, _| {
         let group = leading_number(groups.next()?, 16).map_or(0, |(group, _)| group as u16);
@@ -92,7 +92,7 @@ pub fn parse_groups(text: &[u8], count: usize) -> Option<u128> {
 }
 
 /// The number in a file name such as `umad12`.
-pub fn parse_index(name: &[u8], prefix: &str) -> Option<u32> {
+pub(crate) fn parse_index(name: &[u8], prefix: &str) -> Option<u32> {
     let digits = name.strip_prefix(prefix.as_bytes())?;
     if !digits.iter().all(u8::is_ascii_digit) {
         return None;

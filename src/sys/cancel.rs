@@ -11,14 +11,14 @@ unsafe extern "C" {
 
 /// While this lives, its thread has no cancellation point. Whatever takes a lock needs one, since
 /// even `close` and a new `HashMap` could otherwise end the thread with the lock held.
-pub struct Uncancellable {
+pub(crate) struct Uncancellable {
     previous: c_int,
     /// The state belongs to one thread.
     thread: PhantomData<*const ()>,
 }
 
 impl Uncancellable {
-    pub fn begin() -> Self {
+    pub(crate) fn begin() -> Self {
         let mut previous = 0;
         // SAFETY: `previous` is valid for writing.
         unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut previous) };

@@ -3,24 +3,15 @@
 use std::ffi::CStr;
 
 /// Passes a variable's value to `read`, if it is set.
-pub fn with<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+pub(crate) fn with<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
     // SAFETY: `name` is terminated.
     let value = unsafe { libc::getenv(name.as_ptr()) };
     // SAFETY: getenv's result is a C string until the program changes the environment.
     (!value.is_null()).then(|| read(unsafe { CStr::from_ptr(value) }.to_bytes()))
 }
 
-/// A variable that is `1` or `0`.
-pub fn switch(name: &CStr) -> Option<bool> {
-    with(name, |value| match value.trim_ascii() {
-        b"1" => Some(true),
-        b"0" => Some(false),
-        _ => None,
-    })?
-}
-
 /// Whether the program has more privileges than its user: set-uid, set-gid or file capabilities.
-pub fn is_privileged() -> bool {
+pub(crate) fn is_privileged() -> bool {
     // SAFETY: getauxval takes any key.
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }

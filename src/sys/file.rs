@@ -8,13 +8,13 @@ use std::{io, iter};
 
 use super::Errno;
 
-pub fn errno_of(error: &io::Error) -> Errno {
+pub(crate) fn errno_of(error: &io::Error) -> Errno {
     error.raw_os_error().map_or(Errno::EIO, Errno::from_raw)
 }
 
 /// Opens a file on none of the descriptors 0 to 2, which a program may have closed and still
 /// write to.
-pub fn open_above_standard_streams(options: &OpenOptions, path: &Path) -> io::Result<File> {
+pub(crate) fn open_above_standard_streams(options: &OpenOptions, path: &Path) -> io::Result<File> {
     let is_standard = |file: &File| file.as_raw_fd() <= libc::STDERR_FILENO;
     // These hold the free ones meanwhile. Writing to them fails, as it does to a closed one.
     let placeholder = || File::options().read(true).custom_flags(libc::O_PATH).open("/").ok();
@@ -25,19 +25,19 @@ pub fn open_above_standard_streams(options: &OpenOptions, path: &Path) -> io::Re
 }
 
 /// Takes the file's advisory lock without waiting.
-pub fn try_lock(file: &File) -> Result<(), Errno> {
+pub(crate) fn try_lock(file: &File) -> Result<(), Errno> {
     // SAFETY: flock takes no pointer, and `file` keeps the descriptor open.
     Errno::result(unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) }).map(drop)
 }
 
 /// Closing is not enough: a child forked meanwhile would keep the lock alive.
-pub fn unlock(file: &File) {
+pub(crate) fn unlock(file: &File) {
     // SAFETY: flock takes no pointer, and `file` keeps the descriptor open.
     unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_UN) };
 }
 
 /// Whether a file may grow to `size` without the process getting SIGXFSZ.
-pub fn size_is_allowed(size: u64) -> bool {
+pub(crate) fn size_is_allowed(size: u64) -> bool {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
     // SAFETY: `limit` is valid for writing.
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };

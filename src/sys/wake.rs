@@ -32,7 +32,7 @@ fn optional_symbol(cache: &OnceNonZeroUsize, name: &CStr) -> Option<*mut c_void>
 }
 
 /// Whether it is certain that the process has no other thread. glibc tells from 2.32 on.
-pub fn is_single_threaded() -> bool {
+pub(crate) fn is_single_threaded() -> bool {
     static FLAG: OnceNonZeroUsize = OnceNonZeroUsize::new();
     optional_symbol(&FLAG, c"__libc_single_threaded").is_some_and(|flag| {
         // SAFETY: it is a `char` that lives as long as the process.
@@ -41,13 +41,13 @@ pub fn is_single_threaded() -> bool {
 }
 
 /// Where one thread sleeps until another wakes it. A wake that comes first is not lost.
-pub struct Semaphore(Box<UnsafeCell<MaybeUninit<libc::sem_t>>>);
+pub(crate) struct Semaphore(Box<UnsafeCell<MaybeUninit<libc::sem_t>>>);
 
 // SAFETY: a POSIX semaphore is made for use by several threads, and its box keeps it in place.
 unsafe impl Sync for Semaphore {}
 
 impl Semaphore {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let semaphore = Self(Box::new(UnsafeCell::new(MaybeUninit::uninit())));
         // SAFETY: the box has room for a `sem_t`. With these arguments the call cannot fail.
         unsafe { libc::sem_init(semaphore.as_ptr(), 0, 0) };
@@ -58,13 +58,13 @@ impl Semaphore {
         self.0.get().cast()
     }
 
-    pub fn post(&self) {
+    pub(crate) fn post(&self) {
         // SAFETY: `new` has initialised it.
         unsafe { libc::sem_post(self.as_ptr()) };
     }
 
     /// Sleeps until a post, or for at most `timeout`. It fails with EINTR after a signal.
-    pub fn wait(&self, timeout: Option<Duration>) -> Result<(), Errno> {
+    pub(crate) fn wait(&self, timeout: Option<Duration>) -> Result<(), Errno> {
         type ClockWait = unsafe extern "C" fn(*mut libc::sem_t, c_int, &libc::timespec) -> c_int;
         static CLOCK_WAIT: OnceNonZeroUsize = OnceNonZeroUsize::new();
         let timeout = TimeSpec::from(timeout.unwrap_or(LONGEST_SLEEP).min(LONGEST_SLEEP));
@@ -106,45 +106,45 @@ fn own(result: c_int) -> Result<OwnedFd, Errno> {
 }
 
 /// A descriptor that is readable from `set` until `clear`.
-pub struct EventFd(OwnedFd);
+pub(crate) struct EventFd(OwnedFd);
 
 impl EventFd {
-    pub fn new() -> Result<Self, Errno> {
+    pub(crate) fn new() -> Result<Self, Errno> {
         // SAFETY: the call takes no pointer.
         own(unsafe { libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK) }).map(Self)
     }
 
-    pub fn set(&self) {
+    pub(crate) fn set(&self) {
         // SAFETY: the pointer is to eight live bytes.
         unsafe { libc::syscall(libc::SYS_write, self.descriptor(), &1u64, size_of::<u64>()) };
     }
 
-    pub fn clear(&self) {
+    pub(crate) fn clear(&self) {
         let mut count = 0u64;
         // SAFETY: the pointer is to eight live bytes.
         unsafe { libc::syscall(libc::SYS_read, self.descriptor(), &mut count, size_of::<u64>()) };
     }
 
-    pub fn descriptor(&self) -> RawFd {
+    pub(crate) fn descriptor(&self) -> RawFd {
         self.0.as_raw_fd()
     }
 }
 
 /// One descriptor that is readable while any of several is.
-pub struct Epoll(OwnedFd);
+pub(crate) struct Epoll(OwnedFd);
 
 impl Epoll {
-    pub fn new() -> Result<Self, Errno> {
+    pub(crate) fn new() -> Result<Self, Errno> {
         // SAFETY: the call takes no pointer.
         own(unsafe { libc::epoll_create1(libc::EPOLL_CLOEXEC) }).map(Self)
     }
 
-    pub fn add(&self, fd: RawFd) -> Result<(), Errno> {
+    pub(crate) fn add(&self, fd: RawFd) -> Result<(), Errno> {
         self.control(libc::EPOLL_CTL_ADD, fd, libc::EPOLLIN)
     }
 
     /// A descriptor's errors count for as long as it is in the set, whatever events are asked for.
-    pub fn remove(&self, fd: RawFd) -> Result<(), Errno> {
+    pub(crate) fn remove(&self, fd: RawFd) -> Result<(), Errno> {
         self.control(libc::EPOLL_CTL_DEL, fd, 0)
     }
 
@@ -163,7 +163,7 @@ impl AsFd for Epoll {
 }
 
 /// Waits until one of the descriptors is readable or has failed, and tells which.
-pub fn poll<const N: usize>(
+pub(crate) fn poll<const N: usize>(
     descriptors: [Option<RawFd>; N],
     timeout: Option<Duration>,
 ) -> Result<[bool; N], Errno> {
@@ -181,7 +181,7 @@ pub fn poll<const N: usize>(
 }
 
 /// A timeout as `poll` takes it. It is rounded up, so that a wait does not end early and spin.
-pub fn in_whole_ms(timeout: Option<Duration>) -> c_int {
+pub(crate) fn in_whole_ms(timeout: Option<Duration>) -> c_int {
     timeout.map_or(-1, |time| {
         let whole = time.as_secs().saturating_mul(1000);
         let ms = whole.saturating_add(time.subsec_nanos().div_ceil(1_000_000).into());
@@ -190,7 +190,7 @@ pub fn in_whole_ms(timeout: Option<Duration>) -> c_int {
 }
 
 /// A number that differs from call to call and from process to process.
-pub fn random_seed() -> u32 {
+pub(crate) fn random_seed() -> u32 {
     let time = ClockId::CLOCK_REALTIME.now().map_or(0, |time| time.tv_nsec() as u32);
     (time ^ std::process::id().rotate_left(16)).wrapping_mul(0x9e37_79b1)
 }

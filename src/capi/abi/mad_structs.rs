@@ -17,7 +17,7 @@ pub type RmppWord1 = u32;
 pub type RmppWord2 = u32;
 
 /// `struct ibmad_port`, whose contents C never sees.
-pub enum Port {}
+pub enum MadPort {}
 
 /// A directed route.
 #[repr(C)]
@@ -180,7 +180,7 @@ pub struct BmCall {
 /// An open port and its adapter's name.
 #[repr(C)]
 pub struct PortsItem {
-    pub port: *mut Port,
+    pub port: *mut MadPort,
     pub ca_name: [Char; 20],
 }
 

@@ -19,6 +19,8 @@ pub mod umad_sm;
 pub mod umad_structs;
 pub mod umad_types;
 
+use std::ffi::c_ulong;
+
 pub use mad_constants::*;
 pub use mad_ext::*;
 pub use mad_structs::*;
@@ -26,6 +28,9 @@ pub use umad_constants::*;
 pub use umad_structs::*;
 
 // No template names this file, so these stay out of the headers.
+/// 128 bits, one for each method, in native `long`s.
+pub type MethodMask = [c_ulong; 16 / size_of::<c_ulong>()];
+
 pub const LOCAL_PATH: DrPath =
     DrPath { cnt: 0, p: [0; IB_SUBNET_PATH_HOPS_MAX], drslid: 0, drdlid: 0 };
 

@@ -19,7 +19,7 @@ use super::entry::{Entry, Kind};
 use super::error::{Mistake, Parameter, required};
 use super::handle;
 use super::report::call;
-use crate::capi::abi::{MadCall, MadQuery, Port};
+use crate::capi::abi::{MadCall, MadPort, MadQuery};
 use crate::capi::cancel;
 use crate::client::Driver;
 use crate::engine::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Window};
@@ -47,7 +47,7 @@ pub(super) fn window_or(window: c_uint, default: impl FnOnce() -> Window) -> Win
 /// # Safety
 /// `port` is NULL or open, and the entries are as `mad_ext.h` describes them.
 unsafe fn run(
-    port: *const Port,
+    port: *const MadPort,
     entries: Result<impl Iterator<Item = Kind>, Mistake>,
     window: Window,
     timeout_ms: c_uint,
@@ -77,7 +77,7 @@ unsafe fn run(
 /// - EINVAL: `port` or the array is NULL, or `count` is above `INT_MAX`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn smp_query_batch(
-    port: *const Port,
+    port: *const MadPort,
     queries: *mut MadQuery,
     count: usize,
     window: c_uint,
@@ -100,7 +100,7 @@ pub unsafe extern "C" fn smp_query_batch(
 /// The errors are those of `smp_query_batch`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pma_query_batch(
-    port: *const Port,
+    port: *const MadPort,
     queries: *mut MadQuery,
     count: usize,
     window: c_uint,
@@ -125,7 +125,7 @@ pub unsafe extern "C" fn pma_query_batch(
 /// The errors are those of `smp_query_batch`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_batch(
-    port: *const Port,
+    port: *const MadPort,
     calls: *mut MadCall,
     count: usize,
     window: c_uint,

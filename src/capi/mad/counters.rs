@@ -16,7 +16,9 @@ use super::ports::with_port;
 use super::queue::{self, Conclusion};
 use super::report::{call, record};
 use crate::capi::abi::MadCountersOption::*;
-use crate::capi::abi::{MAD_COUNTERS_MAX, MadCounter, MadPortCounters, MadQueue, MadSweep, Port};
+use crate::capi::abi::{
+    MAD_COUNTERS_MAX, MadCounter, MadPort, MadPortCounters, MadQueue, MadSweep,
+};
 use crate::client::Job;
 use crate::client::counters::{
     Counter, CounterOptions, CounterReader, CounterValues, Outcome, Readout,
@@ -164,7 +166,7 @@ unsafe fn reader<P: Deref<Target = OpenPort>>(
 /// - EINVAL: `port` or `ports` is NULL, `count` is above `INT_MAX`, or an option is unknown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_read_counters(
-    port: *const Port,
+    port: *const MadPort,
     ports: *mut MadPortCounters,
     count: usize,
     options: c_uint,
@@ -227,7 +229,7 @@ pub extern "C" fn mad_counter_name(counter: c_uint) -> *const c_char {
 /// The key goes in bytes 24 to 31 of the MAD, where SMPs, baseboard management and congestion control
 /// have theirs. No open source confirms that place, and no agent that demands a key has been tried.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pma_key_set(srcport: *mut Port, pm_key: u64) {
+pub unsafe extern "C" fn pma_key_set(srcport: *mut MadPort, pm_key: u64) {
     // SAFETY: `srcport` is NULL or open.
     unsafe { with_port(srcport, (), |port| port.pm_key.store(pm_key, Relaxed)) }
 }
@@ -239,7 +241,7 @@ pub unsafe extern "C" fn pma_key_set(srcport: *mut Port, pm_key: u64) {
 /// # Errors
 /// - EINVAL: `srcport` is NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pma_key_get(srcport: *const Port) -> u64 {
+pub unsafe extern "C" fn pma_key_get(srcport: *const MadPort) -> u64 {
     // SAFETY: `srcport` is NULL or open.
     unsafe { with_port(srcport, 0, |port| port.pm_key()) }
 }

@@ -16,7 +16,7 @@ use crate::wire::packet::{BASE_VERSION, MAD_SIZE, Mad};
 use crate::wire::{class, method};
 
 /// A transaction id that is neither 0 nor one that an engine would choose.
-pub fn new_tid() -> u32 {
+pub(super) fn new_tid() -> u32 {
     static COUNTER: AtomicU32 = AtomicU32::new(0);
     loop {
         // The nonce keeps a parent and its child apart on a descriptor that they share.
@@ -87,7 +87,7 @@ impl Rpc {
 
 /// What goes into a MAD beside its `ib_rpc_t` and its destination.
 #[derive(Clone, Copy)]
-pub struct Parts<'a> {
+pub(super) struct Parts<'a> {
     /// Goes to `dataoffs`.
     pub payload: Buffer<'a>,
     pub cc_key: u64,
@@ -95,9 +95,9 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    pub const NONE: Self = Self::payload(Buffer::NONE);
+    pub(super) const NONE: Self = Self::payload(Buffer::NONE);
 
-    pub const fn payload(payload: Buffer<'a>) -> Self {
+    pub(super) const fn payload(payload: Buffer<'a>) -> Self {
         Self { payload, cc_key: 0, rmpp: None }
     }
 
@@ -106,7 +106,7 @@ impl<'a> Parts<'a> {
     /// # Safety
     /// `rpc` is NULL or an `ib_rpc_t`, and an `ib_rpc_cc_t` in that class. `rmpp` is NULL or valid.
     /// `payload` is NULL or has `datasz` bytes, for as long as the result is used.
-    pub unsafe fn read(
+    pub(super) unsafe fn read(
         rpc: *const Rpc,
         rmpp: *const RmppHeader,
         payload: *const c_void,
@@ -122,7 +122,7 @@ impl<'a> Parts<'a> {
 }
 
 /// Writes what the payload may overlay, and leaves the other bytes of `mad` alone.
-pub fn write_header(
+pub(super) fn write_header(
     mad: &mut [u8; MAD_SIZE],
     rpc: &Rpc,
     path: Option<&DrPath>,
@@ -148,7 +148,7 @@ pub fn write_header(
 }
 
 /// Writes what overlays the payload.
-pub fn write_class_header(mad: &mut [u8; MAD_SIZE], rpc: &Rpc, rmpp: Option<RmppHeader>) {
+pub(super) fn write_class_header(mad: &mut [u8; MAD_SIZE], rpc: &Rpc, rmpp: Option<RmppHeader>) {
     const NO_RESPONSE_TIME: u64 = 0x1f;
     if class::is_vendor_range2(rpc.class()) {
         IB_VEND2_OUI_F.write(mad, rpc.oui.into());
@@ -164,7 +164,7 @@ pub fn write_class_header(mad: &mut [u8; MAD_SIZE], rpc: &Rpc, rmpp: Option<Rmpp
     }
 }
 
-pub fn request(
+pub(super) fn request(
     rpc: &Rpc,
     dest: &PortId,
     parts: Parts<'_>,
@@ -182,7 +182,7 @@ pub fn request(
 }
 
 /// Prints the line that `mad_encode` has always printed for a bad route, and passes the mistake on.
-pub fn warn_of_bad_route(mistake: Mistake) -> Mistake {
+pub(super) fn warn_of_bad_route(mistake: Mistake) -> Mistake {
     match mistake {
         Mistake::HopCount(count) => warning!("mad_encode", "dr path with hop count {count}"),
         Mistake::Null("drpath") => warning!("mad_encode", "encoding dr mad without drpath (null)"),

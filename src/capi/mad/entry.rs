@@ -25,7 +25,7 @@ use crate::wire::method;
 use crate::wire::packet::{MAD_SIZE, Mad};
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub(super) enum Kind {
     Smp(NonNull<MadQuery>),
     Pma(NonNull<MadQuery>),
     Call(NonNull<MadCall>),
@@ -33,7 +33,7 @@ pub enum Kind {
 
 /// An entry, and the port's settings when it was submitted.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub(super) struct Entry {
     kind: Kind,
     timing: Timing,
     /// The M_Key for an SMP query, and the PM_Key for the others.
@@ -60,7 +60,7 @@ impl Entry {
     /// # Safety
     /// Until it is concluded or dropped, the entry is valid, and its pointers are NULL or reach as
     /// far as `mad_ext.h` says.
-    pub unsafe fn new(kind: Kind, port: &OpenPort, timing: Timing) -> Self {
+    pub(super) unsafe fn new(kind: Kind, port: &OpenPort, timing: Timing) -> Self {
         let key = if let Kind::Smp(_) = kind { &port.m_key } else { &port.pm_key };
         Self { kind, timing, key: key.load(Relaxed) }
     }

@@ -12,10 +12,10 @@ use crate::sys::Errno;
 use crate::wire::ParseAddressError;
 
 /// An argument of an export, by its name in the header.
-pub type Parameter = &'static str;
+pub(super) type Parameter = &'static str;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mistake {
+pub(super) enum Mistake {
     Null(Parameter),
     OutOfRange(Parameter),
     BufferTooSmall,
@@ -96,13 +96,13 @@ impl fmt::Display for Mistake {
 /// It is `Copy`, since the thread-local that keeps the last one may have no destructor.
 #[derive(Clone, Copy, Debug)]
 #[allow(clippy::large_enum_variant)]
-pub enum Error {
+pub(super) enum Error {
     Mistake(Mistake),
     Fault(Fault),
 }
 
 impl Error {
-    pub fn errno(&self) -> Errno {
+    pub(super) fn errno(&self) -> Errno {
         match self {
             Self::Mistake(mistake) => mistake.errno(),
             Self::Fault(fault) => fault.cause.errno(),
@@ -110,7 +110,7 @@ impl Error {
     }
 
     /// The status of the reply, or 0 if none came.
-    pub fn mad_status(&self) -> u16 {
+    pub(super) fn mad_status(&self) -> u16 {
         match self {
             Self::Mistake(_) => 0,
             Self::Fault(fault) => fault.cause.status().map_or(0, u16::from),
@@ -118,7 +118,7 @@ impl Error {
     }
 
     /// With a capital and a full stop.
-    pub fn explain(&self) -> Explanation {
+    pub(super) fn explain(&self) -> Explanation {
         let mut explanation = match self {
             Self::Mistake(mistake) => Explanation { sentence: mistake.to_string(), shared: None },
             Self::Fault(fault) => explain_to_c(fault),
@@ -170,6 +170,6 @@ impl From<ParseAddressError> for Error {
 }
 
 /// A pointer that may not be NULL.
-pub fn required<T>(pointer: Option<T>, name: Parameter) -> Result<T, Mistake> {
+pub(super) fn required<T>(pointer: Option<T>, name: Parameter) -> Result<T, Mistake> {
     pointer.ok_or(Mistake::Null(name))
 }

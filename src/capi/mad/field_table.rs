@@ -38,17 +38,17 @@ pub fn enumerators() -> impl Iterator<Item = (&'static str, u32)> {
     NAMES.iter().map(|&(name, field)| (name, field as u32)).filter(|&(_, id)| id < COUNT as u32)
 }
 
-pub fn place_of(id: c_uint) -> Option<&'static Place> {
+pub(super) fn place_of(id: c_uint) -> Option<&'static Place> {
     PLACES[..COUNT].get(id as usize)
 }
 
 impl Row {
-    pub fn from_id(id: c_uint) -> Option<Self> {
+    pub(super) fn from_id(id: c_uint) -> Option<Self> {
         FIELDS[..COUNT].get(id as usize).copied()
     }
 
     /// The fields with these ids. Markers and unknown ids are left out.
-    pub fn range(start: usize, end: usize) -> impl Iterator<Item = Self> + Clone {
+    pub(super) fn range(start: usize, end: usize) -> impl Iterator<Item = Self> + Clone {
         let fields = FIELDS.get(start..end.min(COUNT)).unwrap_or_default();
         fields.iter().copied().filter(|field| field.place().size() > 0)
     }
@@ -59,23 +59,23 @@ impl Row {
     }
 
     /// `None` for a marker.
-    pub fn format(self) -> Option<Format> {
+    pub(super) fn format(self) -> Option<Format> {
         self.texts().1
     }
 
     /// The standard label, whatever the environment says.
-    pub fn label(self) -> &'static CStr {
+    pub(super) fn label(self) -> &'static CStr {
         self.texts().0.as_c_str()
     }
 
     /// The label that programs see.
-    pub fn shown_label(self) -> &'static Label {
+    pub(super) fn shown_label(self) -> &'static Label {
         let legacy = super::settings::wants_legacy_names().then(|| label::legacy(self));
         legacy.flatten().unwrap_or(&self.texts().0)
     }
 
     /// The name of the attribute that the field belongs to. `None` for a marker.
-    pub fn attribute(self) -> Option<&'static CStr> {
+    pub(super) fn attribute(self) -> Option<&'static CStr> {
         self.format()?;
         let (name, _) = BLOCKS.iter().rfind(|&&(_, first)| first as u16 <= self as u16)?;
         CStr::from_bytes_with_nul(name.as_bytes()).ok()

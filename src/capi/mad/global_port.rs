@@ -7,7 +7,7 @@ use std::ffi::{c_char, c_int, c_long, c_uint, c_void};
 
 use super::error::Error;
 use super::handle::{self, global};
-use super::open::{self, Spelled, Step};
+use super::open::{self, Spelled, Stage};
 use super::other_classes::ib_vendor_call_via;
 use super::ports::{
     class_list, mad_register_client_via, mad_register_server_via, mad_rpc_class_agent,
@@ -18,10 +18,11 @@ use super::rpc::{mad_rpc, mad_rpc_rmpp};
 use super::sa::{ib_path_query_via, sa_rpc_call};
 use super::server::{mad_receive_via, mad_respond_via, mad_send_via};
 use super::smp::{smp_query_via, smp_set_via};
+use super::umad_calls;
 use super::{report, settings};
 use crate::capi::abi::{DestKind, Gid, PortId, RmppHeader, Rpc, SaCall, VendorCall};
 use crate::capi::stdio::Strerror;
-use crate::capi::{libibumad, log, pointers};
+use crate::capi::{log, pointers};
 use crate::client::fault::PortName;
 
 /// Opens the global port, as `mad_rpc_open_port` opens one. On failure it prints a message and
@@ -36,18 +37,18 @@ pub unsafe extern "C" fn madrpc_init(
     // SAFETY: `dev_name` is NULL or terminated, and `mgmt_classes` is NULL or has its entries.
     let (adapter, classes) =
         unsafe { (pointers::string(dev_name), class_list(mgmt_classes, num_classes)) };
-    libibumad::init();
+    umad_calls::init();
     let opened = open::port(PortName::new(adapter, dev_port), classes.unwrap_or_default());
     match (opened, classes) {
         (Ok(port), Ok(_)) => handle::set_global(port),
         (Ok(_), Err(mistake)) => {
             fatal(format_args!("too many classes {num_classes} requested"), &mistake.into())
         }
-        (Err((Step::Open, error)), _) => {
+        (Err((Stage::Open, error)), _) => {
             let name = Spelled(PortName::new(adapter.or(Some(b"(nil)")), dev_port));
             fatal(format_args!("can't open UMAD port ({name})"), &error)
         }
-        (Err((Step::Register(class), error)), _) => {
+        (Err((Stage::Register(class), error)), _) => {
             fatal(format_args!("client_register for mgmt class {class} failed"), &error)
         }
     }

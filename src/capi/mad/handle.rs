@@ -9,24 +9,26 @@ use once_cell::race::OnceBox;
 
 use super::error::{Error, Mistake, Parameter, required};
 use super::settings;
-use crate::capi::abi::{MAD_DEF_RETRIES, Port};
+use crate::capi::abi::{MAD_DEF_RETRIES, MadPort};
 use crate::capi::cancel;
 use crate::capi::fork::PerProcess;
-use crate::capi::libibumad::Agent;
+use crate::capi::libibumad::UmadAgent;
 use crate::capi::transport::Libibumad;
 use crate::client::explain::local::opened_port;
 use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::timing::Timing;
 use crate::client::{Connection, Devices, Driver, Job, Transport};
 use crate::engine::{Failure, Window};
+use crate::host;
 use crate::host::entry::PortEntry;
-use crate::host::{self, nodes};
+use crate::host::nodes::DEVICE_PREFIX;
+use crate::host::sysfs::parse_index;
 use crate::sys::Errno;
 use crate::sys::cancel::Uncancellable;
 
 /// A port's devices and settings. Every call holds a reference of its own, so a
 /// port that is closed under it is freed by the last one out.
-pub struct OpenPort {
+pub(super) struct OpenPort {
     pub devices: Arc<Devices<Libibumad>>,
     connection: PerProcess<Arc<Connection<Libibumad>>>,
     name: PortName,
@@ -39,7 +41,7 @@ pub struct OpenPort {
 }
 
 impl OpenPort {
-    pub fn new(devices: impl Into<Devices<Libibumad>>, name: PortName) -> Self {
+    pub(super) fn new(devices: impl Into<Devices<Libibumad>>, name: PortName) -> Self {
         let (devices, (timeout_ms, tries, m_key)) = (Arc::new(devices.into()), Default::default());
         let was_opened = devices.gsi.descriptor() >= 0;
         Self {
@@ -54,7 +56,7 @@ impl OpenPort {
         }
     }
 
-    pub fn connection(&self) -> Arc<Connection<Libibumad>> {
+    pub(super) fn connection(&self) -> Arc<Connection<Libibumad>> {
         Arc::clone(self.connection.get_or_init(|| {
             let _uncancellable = Uncancellable::begin();
             let connection = Connection::sharing(Arc::clone(&self.devices));
@@ -72,25 +74,25 @@ impl OpenPort {
 
     /// Registers an agent, and returns its id. A close waits for that, or else libibumad could
     /// give the request to the next file that gets the descriptor.
-    pub fn register(&self, agent: &Agent<'_>) -> Result<c_int, Errno> {
+    pub(super) fn register(&self, agent: &UmadAgent<'_>) -> Result<c_int, Errno> {
         let register =
             |devices: &Devices<Libibumad>| devices.for_class(agent.class).register(agent);
         self.connection().while_open(register).unwrap_or(Err(Errno::EBADF))
     }
 
-    pub fn check_open(&self) -> Result<(), Error> {
+    pub(super) fn check_open(&self) -> Result<(), Error> {
         let is_open = self.devices.gsi.descriptor() >= 0;
         if is_open { Ok(()) } else { Err(self.error(Cause::Request(Failure::Closed))) }
     }
 
-    pub fn agent(&self, class: u8) -> Result<c_int, Error> {
+    pub(super) fn agent(&self, class: u8) -> Result<c_int, Error> {
         self.check_open()?;
         let agent = self.devices.for_class(class).agent(class).map(|agent| agent as c_int);
         agent.ok_or_else(|| self.error(Cause::Request(Failure::NotRegistered(class))))
     }
 
     /// The first that is not 0 of `wanted`, the port's and the process's.
-    pub fn timeout_ms(&self, wanted: c_int) -> c_int {
+    pub(super) fn timeout_ms(&self, wanted: c_int) -> c_int {
         match (wanted, self.timeout_ms.load(Relaxed)) {
             (0, 0) => settings::TIMEOUT_MS.load(Relaxed),
             (0, timeout) | (timeout, _) => timeout,
@@ -101,16 +103,16 @@ impl OpenPort {
         Some(self.tries.load(Relaxed)).filter(|&tries| tries != 0).or_else(settings::chosen_tries)
     }
 
-    pub fn pm_key(&self) -> u64 {
+    pub(super) fn pm_key(&self) -> u64 {
         self.pm_key.load(Relaxed)
     }
 
-    pub fn tries(&self) -> c_int {
+    pub(super) fn tries(&self) -> c_int {
         self.chosen_tries().unwrap_or(MAD_DEF_RETRIES)
     }
 
     /// The kernel reads a negative timeout as unsigned, and so do we.
-    pub fn timing(&self, timeout_ms: c_int) -> Result<Timing, Mistake> {
+    pub(super) fn timing(&self, timeout_ms: c_int) -> Result<Timing, Mistake> {
         let tries = self.tries();
         Ok(Timing {
             timeout_ms: self.timeout_ms(timeout_ms) as u32,
@@ -120,21 +122,21 @@ impl OpenPort {
     }
 
     /// The folder in sysfs of the device that takes the general services.
-    pub fn entry(&self) -> Result<PortEntry, Error> {
+    pub(super) fn entry(&self) -> Result<PortEntry, Error> {
         let mut name = self.name;
-        name.device = nodes::device_behind(self.devices.gsi.descriptor());
+        name.device = device_behind(&self.devices.gsi);
         opened_port(&name).ok_or_else(|| self.error(Cause::opening(host::Error::NoSuchPort, false)))
     }
 
     /// A fault as this port's error.
-    pub fn error(&self, fault: impl Into<Fault>) -> Error {
+    pub(super) fn error(&self, fault: impl Into<Fault>) -> Error {
         let (fault, mut name) = (fault.into(), self.name);
         match fault.cause {
             _ if !self.was_opened => return Mistake::PortNotOpen.into(),
             Cause::Request(Failure::Timeout { .. }) | Cause::NoSubnetManager
                 if name.is_default() || self.devices.smi.is_some() =>
             {
-                name.device = nodes::device_behind(self.devices.gsi.descriptor());
+                name.device = device_behind(&self.devices.gsi);
             }
             _ => {}
         }
@@ -142,15 +144,22 @@ impl OpenPort {
     }
 }
 
+/// The N of the `umadN` that is open, where `/proc` tells.
+pub(super) fn device_behind(device: &Libibumad) -> Option<u32> {
+    let path =
+        nix::fcntl::readlink(format!("/proc/self/fd/{}", device.descriptor()).as_str()).ok()?;
+    parse_index(path.as_encoded_bytes(), DEVICE_PREFIX)
+}
+
 /// The program's reference to a port. It has a block of its own, since valgrind reports a pointer
 /// into an `Arc` as a possible leak.
 struct Handle {
     port: Arc<OpenPort>,
     /// The global port before this one. It stays open, since the program may have asked for its id.
-    _replaced: AtomicPtr<Port>,
+    _replaced: AtomicPtr<MadPort>,
 }
 
-pub fn into_raw(port: OpenPort) -> *mut Port {
+pub(super) fn into_raw(port: OpenPort) -> *mut MadPort {
     Box::into_raw(Box::new(Handle { port: Arc::new(port), _replaced: AtomicPtr::default() })).cast()
 }
 
@@ -159,7 +168,10 @@ pub fn into_raw(port: OpenPort) -> *mut Port {
 ///
 /// # Safety
 /// `port` is NULL or open when this is called.
-pub unsafe fn share(port: *const Port, name: Parameter) -> Result<Arc<OpenPort>, Mistake> {
+pub(super) unsafe fn share(
+    port: *const MadPort,
+    name: Parameter,
+) -> Result<Arc<OpenPort>, Mistake> {
     // SAFETY: an open port came from `into_raw`.
     required(unsafe { port.cast::<Handle>().as_ref() }, name).map(|handle| Arc::clone(&handle.port))
 }
@@ -168,8 +180,8 @@ pub unsafe fn share(port: *const Port, name: Parameter) -> Result<Arc<OpenPort>,
 ///
 /// # Safety
 /// `port` is NULL or open when this is called.
-pub unsafe fn using<T>(
-    port: *const Port,
+pub(super) unsafe fn using<T>(
+    port: *const MadPort,
     name: Parameter,
     work: impl FnOnce(&OpenPort) -> Result<T, Error>,
 ) -> Result<T, Error> {
@@ -179,7 +191,7 @@ pub unsafe fn using<T>(
 
 /// # Safety
 /// `port` is NULL or open, and no call on it starts from now on.
-pub unsafe fn close(port: *mut Port) {
+pub(super) unsafe fn close(port: *mut MadPort) {
     if !port.is_null() {
         // SAFETY: an open port came from `into_raw`, and running calls have their own references.
         let handle = unsafe { Box::from_raw(port.cast::<Handle>()) };
@@ -190,21 +202,21 @@ pub unsafe fn close(port: *mut Port) {
     }
 }
 
-static GLOBAL: AtomicPtr<Port> = AtomicPtr::new(ptr::null_mut());
+static GLOBAL: AtomicPtr<MadPort> = AtomicPtr::new(ptr::null_mut());
 
 /// The port of the calls that take none. It is never closed.
-pub fn global() -> *mut Port {
+pub(super) fn global() -> *mut MadPort {
     let port = GLOBAL.load(Acquire);
     if port.is_null() { unopened() } else { port }
 }
 
-pub fn set_global(port: OpenPort) {
+pub(super) fn set_global(port: OpenPort) {
     let handle = Handle { port: Arc::new(port), _replaced: GLOBAL.load(Acquire).into() };
     GLOBAL.store(Box::into_raw(Box::new(handle)).cast(), Release);
 }
 
 /// A port with the id -1 and no settings of its own.
-pub fn unopened() -> *mut Port {
+pub(super) fn unopened() -> *mut MadPort {
     static UNOPENED: OnceBox<Handle> = OnceBox::new();
     let handle = UNOPENED.get_or_init(|| {
         let port = OpenPort::new(Libibumad::unopened(Errno::EPERM), PortName::new(None, 0));

@@ -6,17 +6,17 @@ use crate::capi::abi::IB_FIELD_NAME_LEN;
 use crate::capi::row::Row::{self, *};
 
 /// The width of a label with its colon and dots.
-pub const HEADING_SIZE: usize = IB_FIELD_NAME_LEN + 1;
+pub(super) const HEADING_SIZE: usize = IB_FIELD_NAME_LEN + 1;
 
 /// A label, padded with zeros.
 #[derive(Clone, Copy)]
-pub struct Label {
+pub(super) struct Label {
     text: [u8; IB_FIELD_NAME_LEN],
     length: u8,
 }
 
 impl Label {
-    pub const NONE: Self = Self::new("");
+    pub(super) const NONE: Self = Self::new("");
 
     /// Only ever evaluated at compile time.
     #[allow(clippy::indexing_slicing)]
@@ -30,12 +30,12 @@ impl Label {
         Self { text, length: label.len() as u8 }
     }
 
-    pub fn as_c_str(&self) -> &CStr {
+    pub(super) fn as_c_str(&self) -> &CStr {
         CStr::from_bytes_until_nul(&self.text).unwrap_or_default()
     }
 
     /// `Label:.....`, as a dump's line starts.
-    pub fn heading(&self) -> [u8; HEADING_SIZE] {
+    pub(super) fn heading(&self) -> [u8; HEADING_SIZE] {
         let mut heading = [b'.'; HEADING_SIZE];
         for (place, &byte) in heading.iter_mut().zip(&self.text) {
             *place = if byte == 0 { b'.' } else { byte };

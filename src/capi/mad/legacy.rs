@@ -10,7 +10,7 @@ use std::ptr;
 use super::handle::global;
 use super::pma::{performance_reset_via, pma_query_via};
 use crate::capi::abi::GSI_ATTR_ID::*;
-use crate::capi::abi::{MAD_ATTR_ID, Port, PortId};
+use crate::capi::abi::{MAD_ATTR_ID, MadPort, PortId};
 
 const CLASS_PORT_INFO: c_uint = MAD_ATTR_ID::CLASS_PORT_INFO as c_uint;
 const SAMPLES_CONTROL: c_uint = IB_GSI_PORT_SAMPLES_CONTROL as c_uint;
@@ -18,7 +18,7 @@ const SAMPLES_RESULT: c_uint = IB_GSI_PORT_SAMPLES_RESULT as c_uint;
 const COUNTERS: c_uint = IB_GSI_PORT_COUNTERS as c_uint;
 const EXTENDED: c_uint = IB_GSI_PORT_COUNTERS_EXT as c_uint;
 
-fn or_global(port: *const Port) -> *const Port {
+fn or_global(port: *const MadPort) -> *const MadPort {
     if port.is_null() { global() } else { port }
 }
 
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn perf_classportinfo_query_via(
     dest: *mut PortId,
     port: c_int,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, CLASS_PORT_INFO, or_global(srcport)) }
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn port_samples_control_query_via(
     dest: *mut PortId,
     port: c_int,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, SAMPLES_CONTROL, or_global(srcport)) }
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn port_samples_result_query_via(
     dest: *mut PortId,
     port: c_int,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, SAMPLES_RESULT, or_global(srcport)) }
@@ -156,7 +156,7 @@ pub unsafe extern "C" fn port_performance_query_via(
     dest: *mut PortId,
     port: c_int,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, COUNTERS, or_global(srcport)) }
@@ -191,7 +191,7 @@ pub unsafe extern "C" fn port_performance_ext_query_via(
     dest: *mut PortId,
     port: c_int,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe { pma_query_via(rcvbuf, dest, port, timeout, EXTENDED, or_global(srcport)) }
@@ -228,7 +228,7 @@ pub unsafe extern "C" fn port_performance_reset_via(
     port: c_int,
     mask: c_uint,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe {
@@ -267,7 +267,7 @@ pub unsafe extern "C" fn port_performance_ext_reset_via(
     port: c_int,
     mask: c_uint,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the buffer and the destination are passed on to a function with the same promises.
     unsafe {

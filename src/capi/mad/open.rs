@@ -4,10 +4,12 @@ use std::ffi::{c_int, c_ulong};
 use std::fmt;
 
 use super::error::{Error, Mistake};
-use super::handle::OpenPort;
+use super::handle::{OpenPort, device_behind};
+use super::umad_calls;
 use super::warnings::{debug, warning};
 use crate::capi::abi::CaPair;
-use crate::capi::libibumad::{self, Agent, Refusal};
+use crate::capi::abi::MethodMask;
+use crate::capi::libibumad::{Refusal, UmadAgent};
 use crate::capi::stdio::Strerror;
 use crate::capi::text::Shown;
 use crate::capi::transport::Libibumad;
@@ -15,11 +17,10 @@ use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::{Devices, Transport};
 use crate::host::{self, nodes};
 use crate::sys::Errno;
-use crate::sys::ioctl::MethodMask;
 use crate::wire::class;
 
 /// A port's name as the warnings spell it.
-pub struct Spelled(pub PortName);
+pub(super) struct Spelled(pub PortName);
 
 impl fmt::Display for Spelled {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -28,7 +29,7 @@ impl fmt::Display for Spelled {
 }
 
 /// The step at which opening failed. Each export prints its own line for it.
-pub enum Step {
+pub(super) enum Stage {
     Open,
     Register(c_int),
 }
@@ -53,7 +54,7 @@ fn known(class: c_int) -> Option<u8> {
 
 /// Has `register` register a client.
 fn register_with(
-    register: impl FnOnce(&Agent<'_>) -> Result<c_int, Errno>,
+    register: impl FnOnce(&UmadAgent<'_>) -> Result<c_int, Errno>,
     class: c_int,
     rmpp_version: u8,
 ) -> Result<(), Error> {
@@ -62,7 +63,7 @@ fn register_with(
         debug!(NAME, "Unknown class {class} mgmt_class");
         return Err(Mistake::UnknownClass(class).into());
     };
-    register(&Agent::client(class, rmpp_version)).map(drop).map_err(|errno| {
+    register(&UmadAgent::client(class, rmpp_version)).map(drop).map_err(|errno| {
         debug!(NAME, "Can't register agent for class {class}");
         Cause::Register { class, errno }.into()
     })
@@ -72,7 +73,11 @@ fn on_port(port: &OpenPort, error: Error) -> Error {
     if let Error::Fault(fault) = error { port.error(fault) } else { error }
 }
 
-pub fn register_client(port: &OpenPort, class: c_int, rmpp_version: u8) -> Result<(), Error> {
+pub(super) fn register_client(
+    port: &OpenPort,
+    class: c_int,
+    rmpp_version: u8,
+) -> Result<(), Error> {
     register_with(|agent| port.register(agent), class, rmpp_version)
         .map_err(|error| on_port(port, error))
 }
@@ -83,7 +88,7 @@ fn rmpp_version(class: c_int) -> u8 {
 }
 
 /// Without `methods`, the agent serves them all.
-pub fn register_server(
+pub(super) fn register_server(
     port: &OpenPort,
     class: c_int,
     rmpp_version: u8,
@@ -101,7 +106,7 @@ pub fn register_server(
     }
     let [_, oui @ ..] = oui.to_be_bytes();
     let all_methods = MethodMask::default().map(|_| c_ulong::MAX);
-    let agent = Agent {
+    let agent = UmadAgent {
         class,
         version: class::version(class),
         rmpp_version,
@@ -116,23 +121,23 @@ pub fn register_server(
 
 /// Opens a port with a client for each class. If the adapter has a device for SMPs and another for
 /// the rest, it opens both, unless the program named one and wants only one kind of class.
-pub fn port(name: PortName, classes: &[c_int]) -> Result<OpenPort, (Step, Error)> {
+pub(super) fn port(name: PortName, classes: &[c_int]) -> Result<OpenPort, (Stage, Error)> {
     let has_smps = classes.iter().any(|&class| is_smp(class));
     let first = Libibumad::open(name.adapter(), name.number)
-        .map_err(|refusal| (Step::Open, refused(name, refusal, has_smps)))?;
+        .map_err(|refusal| (Stage::Open, refused(name, refusal, has_smps)))?;
     let may_open_both =
         name.adapter().is_none() || (has_smps && !classes.iter().all(|&class| is_smp(class)));
     let mut devices = Devices::from(first);
     for &class in classes {
         let register = |devices: &Devices<Libibumad>| {
-            let on_device = |agent: &Agent<'_>| devices.for_class(agent.class).register(agent);
+            let on_device = |agent: &UmadAgent<'_>| devices.for_class(agent.class).register(agent);
             register_with(on_device, class, rmpp_version(class))
         };
         let mut outcome = register(&devices);
         let lacks_queue_pair = outcome.is_err_and(|error| error.errno() == Errno::EPROTONOSUPPORT);
         if lacks_queue_pair && may_open_both && devices.smi.is_none() {
             if let Some(other) = other_plane(name, &devices.gsi, is_smp(class)) {
-                let other = other.map_err(|error| (Step::Open, error))?;
+                let other = other.map_err(|error| (Stage::Open, error))?;
                 let (gsi, smi) =
                     if is_smp(class) { (devices.gsi, other) } else { (other, devices.gsi) };
                 devices = Devices { gsi, smi: Some(smi) };
@@ -140,7 +145,7 @@ pub fn port(name: PortName, classes: &[c_int]) -> Result<OpenPort, (Step, Error)
             }
         }
         if let Err(error) = outcome {
-            return Err((Step::Register(class), on_port(&OpenPort::new(devices, name), error)));
+            return Err((Stage::Register(class), on_port(&OpenPort::new(devices, name), error)));
         }
     }
     Ok(OpenPort::new(devices, name))
@@ -153,7 +158,7 @@ fn other_plane(
     is_smi: bool,
 ) -> Option<Result<Libibumad, Error>> {
     let chosen = || Some(host::choose(name.selector()?).ok()?.device);
-    let port = nodes::port_of(nodes::device_behind(first.descriptor()).or_else(chosen)?).ok()??;
+    let port = nodes::port_of(device_behind(first).or_else(chosen)?).ok()??;
     let pair = host::sibling(&port.adapter, port.number.try_into().ok()?).ok()??;
     let side = if is_smi { pair.smi } else { pair.gsi };
     let adapter = side.adapter.filter(|adapter| *adapter != port.adapter)?;
@@ -161,25 +166,29 @@ fn other_plane(
     Some(Libibumad::open(name.adapter(), name.number).map_err(|why| refused(name, why, is_smi)))
 }
 
-pub struct Pair {
+pub(super) struct OpenPair {
     pub names: CaPair,
     /// Not open if the port takes no SMPs and none were needed.
     pub smi: OpenPort,
     pub gsi: OpenPort,
 }
 
-pub fn pair(name: PortName, classes: &[c_int], needs_smi: bool) -> Result<Pair, (Step, Error)> {
-    let pair = open_both(name, needs_smi).map_err(|error| (Step::Open, error))?;
+pub(super) fn pair(
+    name: PortName,
+    classes: &[c_int],
+    needs_smi: bool,
+) -> Result<OpenPair, (Stage, Error)> {
+    let pair = open_both(name, needs_smi).map_err(|error| (Stage::Open, error))?;
     let has_smi = pair.smi.devices.gsi.descriptor() >= 0;
     for &class in classes {
         let port = if is_smp(class) && has_smi { &pair.smi } else { &pair.gsi };
         register_client(port, class, rmpp_version(class))
-            .map_err(|error| (Step::Register(class), error))?;
+            .map_err(|error| (Stage::Register(class), error))?;
     }
     Ok(pair)
 }
 
-fn open_both(wanted: PortName, needs_smi: bool) -> Result<Pair, Error> {
+fn open_both(wanted: PortName, needs_smi: bool) -> Result<OpenPair, Error> {
     let failed = |side: &str, name: PortName, refusal: Refusal| {
         let why = Strerror(refusal.code);
         warning!("get_smi_gsi_pair", "Can't open {side}UMAD port ({why}) ({})", Spelled(name));
@@ -188,7 +197,7 @@ fn open_both(wanted: PortName, needs_smi: bool) -> Result<Pair, Error> {
     };
     let no_such_port = Refusal { code: Errno::ENODEV, errno: Errno::ENODEV };
     let names = (u8::try_from(wanted.number).map_err(|_| no_such_port))
-        .and_then(|number| libibumad::find_pair(wanted.adapter(), number, needs_smi))
+        .and_then(|number| umad_calls::find_pair(wanted.adapter(), number, needs_smi))
         .map_err(|refusal| failed("", wanted, refusal))?;
 
     let name = PortName::new(Some(&names.smi_name), names.smi_preferred_port as c_int);
@@ -200,5 +209,5 @@ fn open_both(wanted: PortName, needs_smi: bool) -> Result<Pair, Error> {
     let name = PortName::new(Some(&names.gsi_name), names.gsi_preferred_port as c_int);
     let gsi =
         Libibumad::open(name.adapter(), name.number).map_err(|why| failed("GSI ", name, why))?;
-    Ok(Pair { names, smi, gsi: OpenPort::new(gsi, name) })
+    Ok(OpenPair { names, smi, gsi: OpenPort::new(gsi, name) })
 }

@@ -16,7 +16,7 @@ use crate::capi::abi::CC_ATTRI_ID::IB_CC_ATTR_CONGESTION_LOG;
 use crate::capi::abi::{
     Attribute, BmCall, IB_BM_BKEY_AND_DATA_SZ, IB_BM_BKEY_OFFS, IB_BM_DATA_OFFS, IB_BM_DATA_SZ,
     IB_CC_DATA_OFFS, IB_CC_LOG_DATA_OFFS, IB_MAD_RPC_VERSION1, IB_MAD_SIZE,
-    IB_VENDOR_RANGE1_DATA_OFFS, IB_VENDOR_RANGE2_DATA_OFFS, Port, PortId, Rpc, VendorCall,
+    IB_VENDOR_RANGE1_DATA_OFFS, IB_VENDOR_RANGE2_DATA_OFFS, MadPort, PortId, Rpc, VendorCall,
 };
 use crate::capi::log::Pointer;
 use crate::capi::pointers::Buffer;
@@ -74,7 +74,7 @@ unsafe fn congestion_control(
     (method, attr, timeout, cc_key): (u8, Attribute, c_uint, u64),
     [payload, reply]: [*mut c_void; 2],
     portid: *mut PortId,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> Result<(), Error> {
     let function =
         if method == method::GET { "cc_query_status_via" } else { "cc_config_status_via" };
@@ -113,7 +113,7 @@ pub unsafe extern "C" fn cc_query_status_via(
     r#mod: c_uint,
     timeout: c_uint,
     rstatus: *mut c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
     cckey: u64,
 ) -> *mut c_void {
     let get = (method::GET, Attribute { id: attrid, r#mod }, timeout, cckey);
@@ -139,7 +139,7 @@ pub unsafe extern "C" fn cc_config_status_via(
     r#mod: c_uint,
     timeout: c_uint,
     rstatus: *mut c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
     cckey: u64,
 ) -> *mut c_void {
     let set = (method::SET, Attribute { id: attrid, r#mod }, timeout, cckey);
@@ -191,7 +191,7 @@ pub unsafe extern "C" fn bm_call_via(
     data: *mut c_void,
     portid: *mut PortId,
     call: *mut BmCall,
-    srcport: *mut Port,
+    srcport: *mut MadPort,
 ) -> *mut u8 {
     // SAFETY: `srcport` is NULL or open, `portid` and `call` are NULL or valid, and `data` is NULL or
     // has `IB_BM_DATA_SZ` bytes.
@@ -231,7 +231,7 @@ pub unsafe extern "C" fn ib_vendor_call_via(
     data: *mut c_void,
     portid: *mut PortId,
     call: *mut VendorCall,
-    srcport: *mut Port,
+    srcport: *mut MadPort,
 ) -> *mut u8 {
     const NAME: &str = "ib_vendor_call_via";
     let work = |port: &OpenPort| {

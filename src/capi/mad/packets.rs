@@ -12,6 +12,7 @@ use std::ptr::{self, NonNull};
 use super::encode::{self, Parts, new_tid, warn_of_bad_route};
 use super::error::{Mistake, required};
 use super::report::local;
+use super::umad_calls;
 use crate::capi::abi::{DrPath, IB_MAD_SIZE, PortId, RmppHeader, Rpc};
 use crate::capi::libibumad;
 use crate::capi::pointers::Buffer;
@@ -105,7 +106,7 @@ pub unsafe extern "C" fn mad_build_pkt(
         unsafe {
             let dest = required(dport.as_ref(), "dport")?;
             write(start.add(libibumad::header_size()), rpc, Some(&dest.drpath), rmpp, data)?;
-            libibumad::set_address(Buffer::new(umad, FULL_SIZE), &dest.address((*rpc).class()));
+            umad_calls::set_address(Buffer::new(umad, FULL_SIZE), &dest.address((*rpc).class()));
         }
         Ok(IB_MAD_SIZE as c_int)
     })

@@ -14,7 +14,9 @@ use super::report::call_into;
 use super::single::Call;
 use super::warnings::{debug, warning};
 use crate::capi::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
-use crate::capi::abi::{Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, Port, PortId, Rpc};
+use crate::capi::abi::{
+    Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, MadPort, PortId, Rpc,
+};
 use crate::capi::cancel;
 use crate::capi::pointers::Buffer;
 use crate::wire::field::*;
@@ -27,7 +29,7 @@ use crate::wire::{class, method};
 /// `srcport` is NULL or open, and `buffer` has `IB_PC_DATA_SZ` bytes.
 unsafe fn request(
     (function, trace): (&str, Arguments<'_>),
-    srcport: *const Port,
+    srcport: *const MadPort,
     dest: &mut PortId,
     mut rpc: Rpc,
     buffer: NonNull<c_void>,
@@ -72,7 +74,7 @@ pub unsafe extern "C" fn pma_query_via(
     port: c_int,
     timeout: c_uint,
     id: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     const NAME: &str = "pma_query_via";
     call_into(rcvbuf, || {
@@ -108,7 +110,7 @@ pub unsafe extern "C" fn performance_reset_via(
     mask: c_uint,
     timeout: c_uint,
     id: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     const NAME: &str = "performance_reset_via";
     call_into(rcvbuf, || {

@@ -16,7 +16,7 @@ use crate::wire::umad::{Address, DEFAULT_QKEY, GlobalRoute};
 use crate::wire::{Gid, ParseAddressError, Route, address_text, class};
 
 /// Room for the text of any destination.
-pub const TEXT_SIZE: usize = 384;
+pub(super) const TEXT_SIZE: usize = 384;
 
 /// A route's LID, where 0 stands for the permissive one.
 fn or_permissive(lid: u16) -> u16 {

@@ -9,16 +9,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::error::{Error, Mistake};
 use super::handle::{self, OpenPort};
-use super::open::{self, Spelled, Step};
+use super::open::{self, Spelled, Stage};
 use super::report::{call, call_for_code, local, record};
 use super::settings;
+use super::umad_calls;
 use super::warnings::warning;
-use crate::capi::abi::{MAD_DEF_RETRIES, Port, PortsItem, PortsPair};
+use crate::capi::abi::MethodMask;
+use crate::capi::abi::{MAD_DEF_RETRIES, MadPort, PortsItem, PortsPair};
 use crate::capi::cancel::{owning, without_cancellation};
-use crate::capi::{libibumad, pointers};
+use crate::capi::pointers;
 use crate::client::Transport;
 use crate::client::fault::PortName;
-use crate::sys::ioctl::MethodMask;
 
 /// A port has an agent for each class at most.
 const CLASS_COUNT: c_int = 256;
@@ -46,7 +47,7 @@ unsafe fn opening<T>(
     function: &str,
     (adapter, number): (*const c_char, c_int),
     (classes, count): (*mut c_int, c_int),
-    open: impl FnOnce(PortName, &[c_int]) -> Result<T, (Step, Error)>,
+    open: impl FnOnce(PortName, &[c_int]) -> Result<T, (Stage, Error)>,
 ) -> Result<T, Error> {
     if count >= CLASS_COUNT {
         warning!(function, "too many classes {count} requested");
@@ -54,12 +55,12 @@ unsafe fn opening<T>(
     // SAFETY: `adapter` is NULL or terminated, and `classes` is NULL or has `count` entries.
     let (adapter, classes) = unsafe { (pointers::string(adapter), class_list(classes, count)?) };
     let name = PortName::new(adapter, number);
-    libibumad::init();
+    umad_calls::init();
     settings::take_debug_level_from_environment();
     without_cancellation(|| open(name, classes)).map_err(|(step, error)| {
         match step {
-            Step::Open => warning!(function, "can't open UMAD port ({})", Spelled(name)),
-            Step::Register(class) => warning!(function, "client_register for mgmt {class} failed"),
+            Stage::Open => warning!(function, "can't open UMAD port ({})", Spelled(name)),
+            Stage::Register(class) => warning!(function, "client_register for mgmt {class} failed"),
         }
         error
     })
@@ -68,7 +69,7 @@ unsafe fn opening<T>(
 /// # Safety
 /// `port` is NULL or open.
 pub(super) unsafe fn with_port<T>(
-    port: *const Port,
+    port: *const MadPort,
     failed: T,
     work: impl FnOnce(&OpenPort) -> T,
 ) -> T {
@@ -95,7 +96,7 @@ pub unsafe extern "C" fn mad_rpc_open_port(
     dev_port: c_int,
     mgmt_classes: *mut c_int,
     num_classes: c_int,
-) -> *mut Port {
+) -> *mut MadPort {
     let (name, classes) = ((dev_name.cast_const(), dev_port), (mgmt_classes, num_classes));
     call(ptr::null_mut(), || {
         // SAFETY: `dev_name` is NULL or terminated, and `mgmt_classes` is NULL or has its entries.
@@ -137,7 +138,7 @@ pub unsafe extern "C" fn mad_rpc_open_port2(
 /// Calls that other threads are making on the port end with EBADF. This function waits for up to a
 /// second until they have left the device, and after that the last of them closes it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_rpc_close_port(srcport: *mut Port) {
+pub unsafe extern "C" fn mad_rpc_close_port(srcport: *mut MadPort) {
     // SAFETY: `srcport` is NULL or open, and the program starts no further call on it.
     unsafe { handle::close(srcport) }
 }
@@ -169,7 +170,7 @@ pub unsafe extern "C" fn mad_rpc_close_port2(srcport: *mut PortsPair) {
 pub unsafe extern "C" fn mad_register_client_via(
     mgmt: c_int,
     rmpp_version: u8,
-    srcport: *mut Port,
+    srcport: *mut MadPort,
 ) -> c_int {
     let register = |port: &OpenPort| open::register_client(port, mgmt, rmpp_version);
     // SAFETY: `srcport` is NULL or open.
@@ -190,7 +191,7 @@ pub unsafe extern "C" fn mad_register_server_via(
     rmpp_version: u8,
     method_mask: *mut c_long,
     class_oui: u32,
-    srcport: *mut Port,
+    srcport: *mut MadPort,
 ) -> c_int {
     // SAFETY: `method_mask` is NULL or has 16 bytes.
     let methods = unsafe { method_mask.cast::<MethodMask>().as_ref() };
@@ -212,7 +213,7 @@ pub unsafe extern "C" fn mad_register_server_via(
 /// # Errors
 /// - EINVAL: `srcport` is NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_rpc_portid(srcport: *mut Port) -> c_int {
+pub unsafe extern "C" fn mad_rpc_portid(srcport: *mut MadPort) -> c_int {
     // SAFETY: `srcport` is NULL or open.
     unsafe { with_port(srcport, -1, |port| port.devices.gsi.descriptor()) }
 }
@@ -225,7 +226,7 @@ pub unsafe extern "C" fn mad_rpc_portid(srcport: *mut Port) -> c_int {
 /// - EINVAL: the port has no agent for the class.
 /// - EBADF: the port is not open.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_rpc_class_agent(srcport: *mut Port, cls: c_int) -> c_int {
+pub unsafe extern "C" fn mad_rpc_class_agent(srcport: *mut MadPort, cls: c_int) -> c_int {
     let agent = |port: &OpenPort| {
         let class = cls.try_into().map_err(|_| Mistake::UnknownClass(cls).into());
         class.and_then(|class| port.agent(class)).inspect_err(record).unwrap_or(-1)
@@ -236,14 +237,14 @@ pub unsafe extern "C" fn mad_rpc_class_agent(srcport: *mut Port, cls: c_int) -> 
 
 /// Sets how often the port sends a request in all. 0 means the process's setting.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_rpc_set_retries(port: *mut Port, retries: c_int) {
+pub unsafe extern "C" fn mad_rpc_set_retries(port: *mut MadPort, retries: c_int) {
     // SAFETY: `port` is NULL or open.
     unsafe { with_port(port, (), |port| port.tries.store(retries, Relaxed)) }
 }
 
 /// Sets the port's timeout for each try, in milliseconds. 0 means the process's setting.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_rpc_set_timeout(port: *mut Port, timeout: c_int) {
+pub unsafe extern "C" fn mad_rpc_set_timeout(port: *mut MadPort, timeout: c_int) {
     // SAFETY: `port` is NULL or open.
     unsafe { with_port(port, (), |port| port.timeout_ms.store(timeout, Relaxed)) }
 }
@@ -252,7 +253,7 @@ pub unsafe extern "C" fn mad_rpc_set_timeout(port: *mut Port, timeout: c_int) {
 ///
 /// Returns the port's number of tries, or else the process's.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_get_retries(srcport: *const Port) -> c_int {
+pub unsafe extern "C" fn mad_get_retries(srcport: *const MadPort) -> c_int {
     let port = if srcport.is_null() { handle::unopened() } else { srcport };
     // SAFETY: `port` is open, or ours.
     unsafe { with_port(port, -1, OpenPort::tries) }
@@ -262,7 +263,7 @@ pub unsafe extern "C" fn mad_get_retries(srcport: *const Port) -> c_int {
 ///
 /// Returns the first that is not 0 of `override_ms`, the port's timeout and the process's.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_get_timeout(srcport: *const Port, override_ms: c_int) -> c_int {
+pub unsafe extern "C" fn mad_get_timeout(srcport: *const MadPort, override_ms: c_int) -> c_int {
     let port = if srcport.is_null() { handle::unopened() } else { srcport };
     // SAFETY: `port` is open, or ours.
     unsafe { with_port(port, -1, |port| port.timeout_ms(override_ms)) }

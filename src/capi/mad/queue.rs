@@ -28,7 +28,7 @@ use super::entry::{Entry, Kind};
 use super::error::{Error, Mistake, Parameter, required};
 use super::handle::{self, OpenPort};
 use super::report::{call, call_for_code, local, record};
-use crate::capi::abi::{MadCall, MadQuery, MadQueue, Port};
+use crate::capi::abi::{MadCall, MadPort, MadQuery, MadQueue};
 use crate::capi::cancel::without_cancellation;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::Cause;
@@ -113,7 +113,7 @@ unsafe fn submit_request<E>(
 /// - EBADF: the port is not open.
 /// - EMFILE, ENFILE: descriptors have run out. A queue takes two.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mad_queue_new(port: *const Port, window: c_uint) -> *mut MadQueue {
+pub unsafe extern "C" fn mad_queue_new(port: *const MadPort, window: c_uint) -> *mut MadQueue {
     call(ptr::null_mut(), || {
         // SAFETY: `port` is NULL or open.
         let port = unsafe { handle::share(port, "port") }?;

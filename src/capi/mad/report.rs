@@ -6,10 +6,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use super::error::{Error, Mistake};
+use super::settings;
 use crate::capi::errno::keeping_errno;
 use crate::capi::stdio::Stream;
 use crate::client::explain::sentence::Explanation;
-use crate::sys::{Errno, env};
+use crate::sys::Errno;
 
 /// How many causes are remembered, so that a terminal does not see them twice.
 const REMEMBERED: usize = 256;
@@ -21,20 +22,20 @@ thread_local! {
 }
 
 /// Runs a function that does no I/O, and gives `failed` if it fails.
-pub fn local<T>(failed: T, function: impl FnOnce() -> Result<T, Mistake>) -> T {
+pub(super) fn local<T>(failed: T, function: impl FnOnce() -> Result<T, Mistake>) -> T {
     function().unwrap_or_else(|mistake| {
         refuse(mistake);
         failed
     })
 }
 
-pub fn refuse(mistake: Mistake) {
+pub(super) fn refuse(mistake: Mistake) {
     record(&mistake.into());
 }
 
 /// Runs a function that uses a port, and gives `failed` if it fails. Success clears `errno`,
 /// which is how callers of `mad_rpc` without a buffer recognise it.
-pub fn call<T>(failed: T, function: impl FnOnce() -> Result<T, Error>) -> T {
+pub(super) fn call<T>(failed: T, function: impl FnOnce() -> Result<T, Error>) -> T {
     match function() {
         Ok(result) => {
             HAS_WARNED.set(false);
@@ -49,12 +50,15 @@ pub fn call<T>(failed: T, function: impl FnOnce() -> Result<T, Error>) -> T {
 }
 
 /// As [`call`], for a function that returns 0 or -1.
-pub fn call_for_code(function: impl FnOnce() -> Result<(), Error>) -> c_int {
+pub(super) fn call_for_code(function: impl FnOnce() -> Result<(), Error>) -> c_int {
     call(-1, || function().map(|()| 0))
 }
 
 /// As [`call`], for a function that returns its buffer or NULL.
-pub fn call_into<T, U>(buffer: *mut T, function: impl FnOnce() -> Result<(), Error>) -> *mut U {
+pub(super) fn call_into<T, U>(
+    buffer: *mut T,
+    function: impl FnOnce() -> Result<(), Error>,
+) -> *mut U {
     call(std::ptr::null_mut(), || function().map(|()| buffer.cast()))
 }
 
@@ -62,7 +66,10 @@ pub fn call_into<T, U>(buffer: *mut T, function: impl FnOnce() -> Result<(), Err
 ///
 /// # Safety
 /// `place` is NULL or has room for an `int`.
-pub unsafe fn with_status(outcome: Result<(), Error>, place: *mut c_int) -> Result<(), Error> {
+pub(super) unsafe fn with_status(
+    outcome: Result<(), Error>,
+    place: *mut c_int,
+) -> Result<(), Error> {
     if !place.is_null() {
         // SAFETY: `place` has room for an `int`.
         unsafe { place.write(outcome.as_ref().err().map_or(0, Error::mad_status).into()) };
@@ -70,15 +77,15 @@ pub unsafe fn with_status(outcome: Result<(), Error>, place: *mut c_int) -> Resu
     outcome
 }
 
-pub fn note_warning() {
+pub(super) fn note_warning() {
     HAS_WARNED.set(true);
 }
 
 /// Makes this the thread's last error, prints its cause if that is wanted, and sets `errno`.
-pub fn record(error: &Error) {
+pub(super) fn record(error: &Error) {
     LAST_ERROR.set(Some(*error));
     let has_warned = HAS_WARNED.replace(false);
-    let setting = env::switch(c"LIBIBMAD_EXPLAIN");
+    let setting = settings::switch(c"LIBIBMAD_EXPLAIN");
     if setting.unwrap_or_else(|| has_warned && Stream::stderr().is_terminal()) {
         let Explanation { sentence, shared } = error.explain();
         if setting.is_some() || is_new(shared.as_ref().unwrap_or(&sentence)) {
@@ -102,6 +109,6 @@ fn is_new(cause: &str) -> bool {
 }
 
 /// The sentence for this thread's last error. It leaves `errno` alone.
-pub fn last() -> Option<String> {
+pub(super) fn last() -> Option<String> {
     keeping_errno(|| LAST_ERROR.get().map(|error| error.explain().sentence))
 }

@@ -17,7 +17,7 @@ use super::warnings::warning;
 use super::{sa, smp};
 use crate::capi::abi::MAD_DEST::*;
 use crate::capi::abi::{
-    self, Attribute, DestKind, IB_SA_DATA_SIZE, IB_SMP_DATA_SIZE, LOCAL_PORT, Port, PortId,
+    self, Attribute, DestKind, IB_SA_DATA_SIZE, IB_SMP_DATA_SIZE, LOCAL_PORT, MadPort, PortId,
 };
 use crate::capi::pointers::{self, Buffer};
 use crate::client::fault::Cause;
@@ -119,7 +119,7 @@ impl Lookup<'_> {
 pub unsafe extern "C" fn ib_resolve_smlid_via(
     sm_id: *mut PortId,
     timeout: c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> c_int {
     // SAFETY: `srcport` is NULL or open, and `sm_id` is NULL or has room for an `ib_portid_t`.
     call_for_code(|| unsafe {
@@ -142,7 +142,7 @@ pub unsafe extern "C" fn ib_resolve_guid_via(
     guid: *mut u64,
     sm_id: *mut PortId,
     timeout: c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> c_int {
     // SAFETY: `portid`, `guid` and `sm_id` are NULL or valid, and `srcport` is NULL or open.
     call_for_code(|| unsafe {
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn ib_resolve_gid_via(
     gid: *mut u8,
     sm_id: *mut PortId,
     timeout: c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> c_int {
     // SAFETY: `gid` is NULL or has 16 bytes, and is copied first since it may lie in `portid`. That
     // and `sm_id` are NULL or valid, and `srcport` is NULL or open.
@@ -197,7 +197,7 @@ pub unsafe extern "C" fn ib_resolve_portid_str_via(
     addr_str: *mut c_char,
     dest: DestKind,
     sm_id: *mut PortId,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> c_int {
     call_for_code(|| {
         // SAFETY: `addr_str` is NULL or a terminated string. `portid` is NULL or has room for an
@@ -243,7 +243,7 @@ pub unsafe extern "C" fn ib_resolve_self_via(
     portid: *mut PortId,
     portnum: *mut c_int,
     gid: *mut abi::Gid,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> c_int {
     // SAFETY: `srcport` is NULL or open. The others are NULL or have room for their results, each of
     // which is written before the next place is borrowed.

@@ -16,13 +16,13 @@ use super::handle;
 use super::report::call_into;
 use super::single::Call;
 use crate::capi::abi::{
-    IB_MAD_RPC_VERSION_MASK, IB_MAD_RPC_VERSION1, Port, PortId, RmppHeader, Rpc, RpcV1,
+    IB_MAD_RPC_VERSION_MASK, IB_MAD_RPC_VERSION1, MadPort, PortId, RmppHeader, Rpc, RpcV1,
 };
 
 /// # Safety
 /// The arguments are as `mad_rpc` and `mad_rpc_rmpp` describe them.
 unsafe fn run(
-    srcport: *const Port,
+    srcport: *const MadPort,
     rpc: *mut Rpc,
     dport: *mut PortId,
     (rmpp, payload): (*const RmppHeader, *const c_void),
@@ -73,7 +73,7 @@ unsafe fn run(
 /// - ELOOP: the redirects do not end.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc(
-    srcport: *const Port,
+    srcport: *const MadPort,
     rpc: *mut Rpc,
     dport: *mut PortId,
     payload: *mut c_void,
@@ -96,7 +96,7 @@ pub unsafe extern "C" fn mad_rpc(
 /// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_rpc_rmpp(
-    srcport: *const Port,
+    srcport: *const MadPort,
     rpc: *mut Rpc,
     dport: *mut PortId,
     rmpp: *mut RmppHeader,

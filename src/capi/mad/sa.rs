@@ -11,7 +11,7 @@ use super::report::{call, call_for_code, call_into};
 use super::single::Call;
 use super::warnings::{debug, warning};
 use crate::capi::abi::{
-    Attribute, IB_MAD_SIZE, IB_SA_DATA_OFFS, IB_SA_DATA_SIZE, Port, PortId, Rpc, SaCall,
+    Attribute, IB_MAD_SIZE, IB_SA_DATA_OFFS, IB_SA_DATA_SIZE, MadPort, PortId, Rpc, SaCall,
 };
 use crate::capi::pointers::{self, Buffer};
 use crate::wire::attribute::Layout;
@@ -91,7 +91,7 @@ unsafe fn record_buffer<'a>(start: *mut c_void) -> Result<Buffer<'a>, Mistake> {
 /// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sa_rpc_call(
-    srcport: *const Port,
+    srcport: *const MadPort,
     rcvbuf: *mut c_void,
     portid: *mut PortId,
     sa: *mut SaCall,
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn sa_rpc_call(
 /// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ib_path_query_via(
-    srcport: *const Port,
+    srcport: *const MadPort,
     srcgid: *mut u8,
     destgid: *mut u8,
     sm_id: *mut PortId,
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn ib_path_query_via(
 /// The errors are those of `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ib_node_query_via(
-    srcport: *const Port,
+    srcport: *const MadPort,
     guid: u64,
     sm_id: *mut PortId,
     buf: *mut c_void,

@@ -13,7 +13,7 @@ use super::handle::{self, OpenPort};
 use super::queue::{self, Conclusion};
 use super::report::{call_for_code, record};
 use crate::capi::abi::{
-    IB_SA_DATA_SIZE, MAD_SA_TABLE_MAX, MadQueue, Port, PortId, SaQuery, SaTable,
+    IB_SA_DATA_SIZE, MAD_SA_TABLE_MAX, MadPort, MadQueue, PortId, SaQuery, SaTable,
 };
 use crate::capi::{memory, pointers};
 use crate::client::Job;
@@ -81,7 +81,7 @@ fn table_of(port: &OpenPort, fetched: Result<Records, Fault>) -> Result<SaTable,
 /// - ETIMEDOUT, EIO, EINVAL, EBADF: the cause is as for `mad_rpc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sa_get_table(
-    port: *const Port,
+    port: *const MadPort,
     sm: *mut PortId,
     attr: c_uint,
     mask: u64,
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn sa_get_table(
 /// The errors are those of `sa_get_table`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sa_get_table_with_key(
-    port: *const Port,
+    port: *const MadPort,
     sm: *mut PortId,
     sm_key: u64,
     attr: c_uint,

@@ -13,8 +13,9 @@ use super::format::xdump;
 use super::handle::{self, OpenPort};
 use super::report::{call, call_for_code, record};
 use super::settings;
+use super::umad_calls;
 use super::warnings::{debug, warning};
-use crate::capi::abi::{Attribute, IB_MAD_SIZE, Port, PortId, RmppHeader, Rpc};
+use crate::capi::abi::{Attribute, IB_MAD_SIZE, MadPort, PortId, RmppHeader, Rpc};
 use crate::capi::log::{Pointer, ibwarn};
 use crate::capi::pointers::Buffer;
 use crate::capi::stdio::{Stream, Strerror};
@@ -75,7 +76,7 @@ pub(super) fn send(
     let request = encode::request(&keyed, dest, parts, timing).map_err(warn_of_bad_route)?;
     let Request { mad, address, timeout_ms, .. } = request.clone();
     // For libibumad's trace.
-    libibumad::set_address(Buffer::of(&mut [0; FULL_SIZE]), &address);
+    umad_calls::set_address(Buffer::of(&mut [0; FULL_SIZE]), &address);
     if settings::debug_level() != 0 {
         ibwarn!(NAME, "data offs {} sz {}", rpc.dataoffs, rpc.datasz);
         xdump(Stream::stderr(), b"mad send data\n", rpc.data(&mad));
@@ -104,7 +105,7 @@ pub unsafe extern "C" fn mad_send_via(
     dport: *mut PortId,
     rmpp: *mut RmppHeader,
     data: *mut c_void,
-    srcport: *mut Port,
+    srcport: *mut MadPort,
 ) -> c_int {
     // SAFETY: `rpc`, `dport` and `rmpp` are NULL or valid, and `read` refuses a NULL `rpc`. `data` is
     // NULL or has `datasz` bytes, and `srcport` is NULL or open.
@@ -134,7 +135,7 @@ pub unsafe extern "C" fn mad_send_via(
 pub unsafe extern "C" fn mad_receive_via(
     umad: *mut c_void,
     timeout: c_int,
-    srcport: *mut Port,
+    srcport: *mut MadPort,
 ) -> *mut c_void {
     let receive = |port: &OpenPort| {
         let timeout = port.timeout_ms(timeout).try_into().ok().map(Duration::from_millis);
@@ -203,7 +204,7 @@ fn respond(
     encode::write_header(mad, &rpc, Some(&dest.drpath), cc_key).map_err(warn_of_bad_route)?;
     encode::write_class_header(mad, &rpc, None);
     let response = *mad;
-    libibumad::set_address(Buffer::of(buffer), &dest.address(class));
+    umad_calls::set_address(Buffer::of(buffer), &dest.address(class));
     if settings::debug_level() > 1 {
         xdump(Stream::stderr(), b"mad respond pkt\n", &response);
     }
@@ -239,7 +240,7 @@ pub unsafe extern "C" fn mad_respond_via(
     umad: *mut c_void,
     portid: *mut PortId,
     rstatus: u32,
-    srcport: *mut Port,
+    srcport: *mut MadPort,
 ) -> c_int {
     call_for_code(|| {
         let size = libibumad::header_size() + IB_MAD_SIZE;

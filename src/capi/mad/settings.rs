@@ -1,6 +1,6 @@
 //! What a program or its environment sets for the whole process.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 use once_cell::race::OnceBool;
@@ -13,23 +13,23 @@ use crate::wire::text::{leading_number, whole_number};
 /// Programs copy-relocate it or define their own, and the loader then binds us to theirs.
 #[allow(non_upper_case_globals)]
 #[unsafe(no_mangle)]
-pub static ibdebug: AtomicI32 = AtomicI32::new(0);
+pub(super) static ibdebug: AtomicI32 = AtomicI32::new(0);
 
-pub static TIMEOUT_MS: AtomicI32 = AtomicI32::new(MAD_DEF_TIMEOUT_MS);
-pub static SHOW_ERRORS: AtomicBool = AtomicBool::new(false);
+pub(super) static TIMEOUT_MS: AtomicI32 = AtomicI32::new(MAD_DEF_TIMEOUT_MS);
+pub(super) static SHOW_ERRORS: AtomicBool = AtomicBool::new(false);
 /// Where `madrpc_save_mad` wants a copy of the next request.
-pub static SAVED_MAD: LentBuffer = LentBuffer::none();
+pub(super) static SAVED_MAD: LentBuffer = LentBuffer::none();
 /// 0 until the program or its environment sets it.
 static TRIES: AtomicI32 = AtomicI32::new(0);
 
-pub fn set_tries(tries: c_int) {
+pub(super) fn set_tries(tries: c_int) {
     if tries > 0 {
         TRIES.store(tries, Relaxed);
     }
 }
 
 /// The number of tries that the program or its environment chose, if either did.
-pub fn chosen_tries() -> Option<c_int> {
+pub(super) fn chosen_tries() -> Option<c_int> {
     static HAS_VARIABLE: OnceBool = OnceBool::new();
     if TRIES.load(Relaxed) == 0 {
         HAS_VARIABLE.get_or_init(|| {
@@ -40,24 +40,33 @@ pub fn chosen_tries() -> Option<c_int> {
     Some(TRIES.load(Relaxed)).filter(|&tries| tries != 0)
 }
 
+/// A variable that is `1` or `0`.
+pub(super) fn switch(name: &CStr) -> Option<bool> {
+    env::with(name, |value| match value.trim_ascii() {
+        b"1" => Some(true),
+        b"0" => Some(false),
+        _ => None,
+    })?
+}
+
 fn parse_tries(text: &[u8]) -> Option<c_int> {
     c_int::try_from(whole_number(leading_number(text, 10))?).ok().filter(|&tries| tries > 0)
 }
 
-pub fn debug_level() -> c_int {
+pub(super) fn debug_level() -> c_int {
     ibdebug.load(Relaxed)
 }
 
-pub fn take_debug_level_from_environment() {
+pub(super) fn take_debug_level_from_environment() {
     let parse = |text: &[u8]| leading_number(text, 10).map_or(0, |(level, _)| level as c_int);
     if let Some(level) = env::with(c"LIBIBMAD_DEBUG_LEVEL", parse) {
         ibdebug.store(level, Relaxed);
     }
 }
 
-pub fn wants_legacy_names() -> bool {
+pub(super) fn wants_legacy_names() -> bool {
     static IS_ON: OnceBool = OnceBool::new();
-    IS_ON.get_or_init(|| env::switch(c"LIBIBMAD_LEGACY_NAMES") == Some(true))
+    IS_ON.get_or_init(|| switch(c"LIBIBMAD_LEGACY_NAMES") == Some(true))
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use super::error::{Error, Mistake};
 use super::format::xdump;
 use super::handle::OpenPort;
 use super::settings;
+use super::umad_calls;
 use super::warnings::{debug, shown_error, warning};
 use crate::capi::abi::{PortId, RmppHeader, Rpc};
 use crate::capi::log::{Pointer, ibwarn};
@@ -42,7 +43,7 @@ impl Question for Traced<'_> {
 }
 
 /// One call of `mad_rpc` or `mad_rpc_rmpp`.
-pub struct Call<'a> {
+pub(super) struct Call<'a> {
     pub port: &'a OpenPort,
     pub rpc: &'a mut Rpc,
     pub dest: &'a mut PortId,
@@ -52,7 +53,7 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// A call whose reply replaces its data.
-    pub fn in_place(
+    pub(super) fn in_place(
         port: &'a OpenPort,
         rpc: &'a mut Rpc,
         dest: &'a mut PortId,
@@ -62,7 +63,7 @@ impl<'a> Call<'a> {
     }
 
     /// `mad_rpc`: follows redirects, and reports the status in `rpc`.
-    pub fn run(mut self) -> Result<(), Error> {
+    pub(super) fn run(mut self) -> Result<(), Error> {
         const NAME: &str = "mad_rpc";
         self.exchange(NAME, true, |call, reply| {
             call.rpc.rstatus = u16::from(reply.status()).into();
@@ -75,7 +76,7 @@ impl<'a> Call<'a> {
     }
 
     /// `mad_rpc_rmpp`: also reads the reply's RMPP header and record size.
-    pub fn run_rmpp(mut self, mut rmpp: Option<&mut RmppHeader>) -> Result<(), Error> {
+    pub(super) fn run_rmpp(mut self, mut rmpp: Option<&mut RmppHeader>) -> Result<(), Error> {
         let header = rmpp.as_deref().map_or(Pointer::NULL, |header| Pointer::of(header));
         debug!(RMPP, "rmpp {header} data {}", Pointer::of_buffer(self.reply));
         self.exchange(RMPP, false, |call, reply| {
@@ -187,7 +188,7 @@ fn trace_step(step: Event, mad: &Mad, timeout_ms: c_int) {
 
 fn trace_send(mad: &Mad, address: &Address) {
     let mut header = [0; FULL_SIZE];
-    libibumad::set_address(Buffer::of(&mut header), address);
+    umad_calls::set_address(Buffer::of(&mut header), address);
     if settings::debug_level() > 1 {
         let buffer = [header.split_at(libibumad::header_size()).0, &mad.0].concat();
         ibwarn!(EXCHANGE, ">>> sending: len {MAD_SIZE} pktsz {}", buffer.len());
@@ -200,7 +201,7 @@ fn trace_answer(answer: &Received) {
     if settings::debug_level() > 2 {
         let mut header = [0; FULL_SIZE];
         copy_prefix(&mut header, answer.header());
-        libibumad::dump_address(&header);
+        umad_calls::dump_address(&header);
     }
     if settings::debug_level() > 1 {
         ibwarn!(EXCHANGE, "rcv buf:");

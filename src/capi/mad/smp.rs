@@ -17,7 +17,7 @@ use super::ports::with_port;
 use super::report::{call_into, with_status};
 use super::single::Call;
 use super::warnings::debug;
-use crate::capi::abi::{Attribute, IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE, Port, PortId, Rpc};
+use crate::capi::abi::{Attribute, IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE, MadPort, PortId, Rpc};
 use crate::capi::pointers::Buffer;
 use crate::wire::method;
 
@@ -46,7 +46,7 @@ unsafe fn request(
     portid: *mut PortId,
     timeout: c_uint,
     rstatus: *mut c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: `srcport` is NULL or open, `portid` and `rstatus` are NULL or valid, and `buffer` is
     // NULL or has `IB_SMP_DATA_SIZE` bytes.
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn smp_query_via(
     attrid: c_uint,
     r#mod: c_uint,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the arguments are those of `smp_query_status_via`, whose `rstatus` may be NULL.
     unsafe { smp_query_status_via(buf, id, attrid, r#mod, timeout, ptr::null_mut(), srcport) }
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn smp_set_via(
     attrid: c_uint,
     r#mod: c_uint,
     timeout: c_uint,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     // SAFETY: the arguments are those of `smp_set_status_via`, whose `rstatus` may be NULL.
     unsafe { smp_set_status_via(buf, id, attrid, r#mod, timeout, ptr::null_mut(), srcport) }
@@ -113,7 +113,7 @@ pub unsafe extern "C" fn smp_query_status_via(
     r#mod: c_uint,
     timeout: c_uint,
     rstatus: *mut c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     let get = (method::GET, Attribute { id: attrid, r#mod });
     // SAFETY: the pointers are NULL or valid, and the buffer has `IB_SMP_DATA_SIZE` bytes.
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn smp_set_status_via(
     r#mod: c_uint,
     timeout: c_uint,
     rstatus: *mut c_int,
-    srcport: *const Port,
+    srcport: *const MadPort,
 ) -> *mut u8 {
     let set = (method::SET, Attribute { id: attrid, r#mod });
     // SAFETY: the pointers are NULL or valid, and the buffer has `IB_SMP_DATA_SIZE` bytes.
@@ -143,7 +143,7 @@ pub unsafe extern "C" fn smp_set_status_via(
 
 /// Sets the M_Key that the port's SMPs carry. It starts as 0.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn smp_mkey_set(srcport: *mut Port, mkey: u64) {
+pub unsafe extern "C" fn smp_mkey_set(srcport: *mut MadPort, mkey: u64) {
     // SAFETY: `srcport` is NULL or open.
     unsafe { with_port(srcport, (), |port| port.m_key.store(mkey, Relaxed)) }
 }
@@ -155,7 +155,7 @@ pub unsafe extern "C" fn smp_mkey_set(srcport: *mut Port, mkey: u64) {
 /// # Errors
 /// - EINVAL: `srcport` is NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn smp_mkey_get(srcport: *const Port) -> u64 {
+pub unsafe extern "C" fn smp_mkey_get(srcport: *const MadPort) -> u64 {
     // SAFETY: `srcport` is NULL or open.
     unsafe { with_port(srcport, 0, |port| port.m_key.load(Relaxed)) }
 }

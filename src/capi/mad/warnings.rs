@@ -32,6 +32,6 @@ macro_rules! debug {
 
 pub(crate) use {debug, shown_error, warning};
 
-pub fn errors_are_shown() -> bool {
+pub(super) fn errors_are_shown() -> bool {
     settings::SHOW_ERRORS.load(Relaxed) || settings::debug_level() != 0
 }

@@ -10,6 +10,7 @@ use super::report;
 use crate::capi::abi::netdisc::{IBND_CONFIG_MLX_EPI, NetConfig, NetFabric};
 use crate::capi::abi::{LOCAL_PORT, PortId};
 use crate::capi::cancel::{self, without_cancellation};
+use crate::capi::libibumad::UmadAgent;
 use crate::capi::text::{Shown, shown};
 use crate::capi::transport::Libibumad;
 use crate::client::fault::{Cause, Fault};
@@ -136,7 +137,7 @@ fn open(adapter: &[u8], port: c_int) -> Result<Libibumad, Errno> {
         fail(refusal.errno, format_args!("can't open UMAD port ({name}:{port})"))
     })?;
     for (class, kind) in [(class::SMP, "SMI"), (class::DIRECTED_SMP, "SMI_DIRECT")] {
-        device.register_client(class, 0).map_err(|errno| {
+        device.register(&UmadAgent::client(class, 0)).map_err(|errno| {
             fail(errno, format_args!("Failed to register {kind} agent on ({name}:{port})"))
         })?;
     }

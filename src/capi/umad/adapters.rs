@@ -7,7 +7,7 @@ use std::ffi::{c_char, c_int};
 use std::ptr;
 
 use super::choice::{self, FALLBACK_NAME};
-use super::failure::{Failure, code, non_null, required};
+use super::failure::{UmadError, code, non_null, required};
 use super::structures::{Describable, describe_port, free_pkeys, free_port};
 use super::trace::trace;
 use crate::capi::abi::{Be64, UMAD_CA_MAX_PORTS, UMAD_CA_NAME_LEN, UmadCa, UmadPort};
@@ -126,7 +126,8 @@ pub unsafe extern "C" fn umad_get_ca_portguids(
         let name = unsafe { pointers::string(ca_name) };
         trace!("umad_get_ca_portguids", "ca name {} max port guids {max}", Shown(name));
         let name = choice::adapter(name)?;
-        let adapter = Describable::named(&name).map_err(|it| Failure::reading(Errno::EPERM, it))?;
+        let adapter =
+            Describable::named(&name).map_err(|it| UmadError::reading(Errno::EPERM, it))?;
         let mut guids = if portguids.is_null() { Vec::new() } else { port_guids(&adapter)? };
         // OpenSM has room for two ports, and gives up on every adapter if one of them fails here.
         if guids.len() > pointers::size(max) && !adapter.has_more_ports {

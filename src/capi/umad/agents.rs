@@ -4,28 +4,29 @@
 //! An agent with a method mask is a server as well: bit N of the 128 asks for the requests of
 //! method N that reach the port. An open port holds up to `UMAD_CA_MAX_AGENTS` agents.
 
-use std::ffi::{c_int, c_long};
-use std::os::fd::AsRawFd;
+use std::ffi::{c_int, c_long, c_ulong};
 
-use super::failure::{Failure, code, non_null, required};
+use super::descriptor::lent;
+use super::failure::{UmadError, code, non_null, required};
+use super::register2::register2;
 use super::trace::trace;
-use crate::capi::abi::{IB_OPENIB_OUI, RegistrationAttributes};
+use crate::capi::abi::{IB_OPENIB_OUI, MethodMask, RegistrationAttributes};
 use crate::capi::log::Pointer;
 use crate::capi::pointers;
 use crate::capi::stdio::Strerror;
-use crate::host::agent::{Agent, Refusal};
+use crate::host::Agent;
 use crate::sys::Errno;
-use crate::sys::fd::Fd;
-use crate::sys::ioctl::{self, MethodMask};
+use crate::sys::ioctl;
 use crate::wire::class::is_vendor_range2;
 
-const OUI_LIMIT: u32 = 1 << 24;
-
+/// The set whose bit N stands for method N.
+///
 /// # Safety
 /// `mask` is NULL or has 16 bytes.
 unsafe fn methods_at(mask: *const c_long) -> u128 {
     // SAFETY: `mask` is NULL or has the 16 bytes of a `MethodMask`, aligned as `long`s.
-    unsafe { mask.cast::<MethodMask>().as_ref() }.map_or(0, ioctl::methods_of)
+    let words = unsafe { mask.cast::<MethodMask>().as_ref() }.into_iter().flatten();
+    words.rfold(0, |methods, &word| methods << c_ulong::BITS | u128::from(word))
 }
 
 /// Registers an agent for version `mgmt_version` of the class `mgmt_class`. `method_mask` has 128
@@ -62,13 +63,13 @@ pub unsafe extern "C" fn umad_register(
     code(|| {
         let (Ok(class), Ok(class_version)) = (mgmt_class.try_into(), mgmt_version.try_into())
         else {
-            return Err(Failure::minus_one(Errno::EINVAL));
+            return Err(UmadError::minus_one(Errno::EINVAL));
         };
         // SAFETY: `method_mask` is NULL or has 16 bytes.
         let methods = unsafe { methods_at(method_mask) };
         let agent = Agent { class, class_version, rmpp_version, oui: IB_OPENIB_OUI, methods };
         // SAFETY: the port is the program's.
-        let (outcome, qp) = (agent.register(unsafe { Fd::borrow_raw(portid) }), agent.qp());
+        let (outcome, qp) = (agent.register(&*unsafe { lent(portid) }), agent.qp());
         match outcome {
             Ok(id) => trace!(NAME, "fd {portid} registered to use agent {id} qp {qp}"),
             Err(errno) => trace!(
@@ -77,7 +78,7 @@ pub unsafe extern "C" fn umad_register(
                 Strerror(errno)
             ),
         }
-        outcome.map(|id| id as c_int).map_err(Failure::minus_one)
+        outcome.map(|id| id as c_int).map_err(UmadError::minus_one)
     })
 }
 
@@ -112,12 +113,12 @@ pub unsafe extern "C" fn umad_register_oui(
         let Some(class) = mgmt_class.try_into().ok().filter(|&class| is_vendor_range2(class))
         else {
             trace!(NAME, "mgmt class {mgmt_class} not in vendor range 2");
-            return Err(Failure::INVALID);
+            return Err(UmadError::INVALID);
         };
         let oui = u32::from_be_bytes([0, high, middle, low]);
         let agent = Agent { class, class_version: 1, rmpp_version, oui, methods };
         // SAFETY: the port is the program's.
-        let outcome = agent.register(unsafe { Fd::borrow_raw(portid) });
+        let outcome = agent.register(&*unsafe { lent(portid) });
         match outcome {
             Ok(id) => trace!(
                 NAME,
@@ -129,59 +130,8 @@ pub unsafe extern "C" fn umad_register_oui(
                 Strerror(errno)
             ),
         }
-        outcome.map(|id| id as c_int).map_err(Failure::minus_one)
+        outcome.map(|id| id as c_int).map_err(UmadError::minus_one)
     })
-}
-
-const REGISTER2: &str = "umad_register2";
-
-/// A kernel without the newer ioctl knows no flags, and still takes an agent that needs none.
-fn register_on_any_kernel(fd: Fd<'_>, agent: &Agent, flags: u32) -> Result<u32, Refusal> {
-    let errno = match agent.register_with_flags(fd, flags) {
-        Err(Refusal { errno: errno @ (Errno::ENOTTY | Errno::EINVAL), .. }) => errno,
-        outcome => return outcome,
-    };
-    trace!(REGISTER2, "no kernel support for registration flags");
-    if flags != 0 {
-        return Err(Refusal { errno, flags: 0 });
-    }
-    trace!(REGISTER2, "attempting original register ioctl");
-    agent.register(fd).map_err(|errno| Refusal { errno, flags: 0 })
-}
-
-fn register2(port: Fd<'_>, attributes: RegistrationAttributes) -> Result<u32, Refusal> {
-    let fd = port.as_raw_fd();
-    let RegistrationAttributes { flags, method_mask: [low, high], oui, rmpp_version, .. } =
-        attributes;
-    let (class, class_version) = (attributes.mgmt_class, attributes.mgmt_class_version);
-    trace!(
-        REGISTER2,
-        "fd {fd} mgmt_class {class} mgmt_class_version {class_version} flags {flags:#010x} \
-         method_mask {low:#018x} {high:016x}oui {oui:#08x} rmpp_version {rmpp_version} "
-    );
-    if is_vendor_range2(class) && !(1..OUI_LIMIT).contains(&oui) {
-        trace!(
-            REGISTER2,
-            "mgmt class {class} is in vendor range 2 but oui ({oui:#010x}) is invalid"
-        );
-        return Err(Refusal { errno: Errno::EINVAL, flags });
-    }
-    let methods = u128::from(high) << 64 | u128::from(low);
-    let agent = Agent { class, class_version, rmpp_version, oui, methods };
-    let (outcome, qp) = (register_on_any_kernel(port, &agent, flags), agent.qp());
-    match outcome {
-        Ok(id) => trace!(
-            REGISTER2,
-            "fd {fd} registered to use agent {id} qp {qp} class {class:#x} oui {oui:#08x}"
-        ),
-        Err(Refusal { errno, flags }) => trace!(
-            REGISTER2,
-            "fd {fd} registering qp {qp} class {class:#x} version {class_version} \
-             oui {oui:#08x} failed flags returned {flags:#x} : {}",
-            Strerror(errno)
-        ),
-    }
-    outcome
 }
 
 /// Registers the agent that `attr` describes, and writes its id to `agent_id`. Unlike
@@ -203,7 +153,7 @@ pub unsafe extern "C" fn umad_register2(
     -code(|| {
         let (attr, agent_id) = (non_null(attr)?, non_null(agent_id)?);
         // SAFETY: the port is the program's, and `attr` has every member set.
-        match unsafe { register2(Fd::borrow_raw(port_fd), attr.read()) } {
+        match unsafe { register2(&lent(port_fd), attr.read()) } {
             Ok(id) => {
                 // SAFETY: `agent_id` has room for a `uint32_t`.
                 unsafe { agent_id.write(id) };
@@ -230,6 +180,22 @@ pub unsafe extern "C" fn umad_register2(
 pub unsafe extern "C" fn umad_unregister(portid: c_int, agentid: c_int) -> c_int {
     trace!("umad_unregister", "fd {portid} unregistering agent {agentid}");
     // SAFETY: the port is the program's.
-    let port = unsafe { Fd::borrow_raw(portid) };
-    code(|| ioctl::unregister(port, agentid as u32).map(|()| 0).map_err(Failure::minus_one))
+    let port = unsafe { lent(portid) };
+    code(|| ioctl::unregister(&port, agentid as u32).map(|()| 0).map_err(UmadError::minus_one))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_keeps_its_bit_in_longs_of_any_size() {
+        for method in [1, 0x12, 0x21, 0x40, 0x7f] {
+            let (mut mask, bits) = (MethodMask::default(), c_ulong::BITS as usize);
+            mask[method / bits] = 1 << (method % bits);
+            // SAFETY: the mask has 16 bytes.
+            assert_eq!(unsafe { methods_at(mask.as_ptr().cast()) }, 1 << method);
+            assert_eq!(ioctl::mask_bytes(1 << method)[..], mask.map(c_ulong::to_ne_bytes).concat());
+        }
+    }
 }

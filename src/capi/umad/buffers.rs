@@ -10,7 +10,7 @@ use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
 use std::ptr;
 
-use super::failure::{Failure, code, non_null};
+use super::failure::{UmadError, code, non_null};
 use super::header::{self, RawAddress, RawHeader};
 use super::trace::trace;
 use crate::capi::abi::{Be16, Be32, MadAddress};
@@ -18,7 +18,7 @@ use crate::capi::log::Pointer;
 use crate::sys::Errno;
 use crate::wire::umad::FULL_SIZE;
 
-fn address_in(umad: *mut c_void) -> Result<*mut RawAddress, Failure> {
+fn address_in(umad: *mut c_void) -> Result<*mut RawAddress, UmadError> {
     Ok(non_null(umad)?.wrapping_byte_add(offset_of!(RawHeader, address)).cast())
 }
 

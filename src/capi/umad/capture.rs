@@ -13,39 +13,41 @@ use crate::capi::log::ibwarn;
 use crate::capi::stdio::Strerror;
 use crate::host::capture::{self, Capture, Direction, LocalLid, Trouble};
 use crate::sys::Errno;
-use crate::sys::fd::Fd;
+use crate::sys::fd::Descriptor;
 
 const DESCRIPTORS: usize = 1024;
 const FREE: u32 = 0;
 
 /// It stays with its descriptor number, and serves the next device that gets the number.
-struct Entry {
+struct Slot {
     fd_plus_one: AtomicU32,
+    device: AtomicU32,
     lid: LocalLid,
 }
 
 static CAPTURE: OnceBox<Capture> = OnceBox::new();
-static ENTRIES: [Entry; DESCRIPTORS] =
-    [const { Entry { fd_plus_one: AtomicU32::new(FREE), lid: LocalLid::of(0) } }; DESCRIPTORS];
+static SLOTS: [Slot; DESCRIPTORS] = [const {
+    Slot { fd_plus_one: AtomicU32::new(FREE), device: AtomicU32::new(0), lid: LocalLid::new() }
+}; DESCRIPTORS];
 
-fn key(fd: Fd<'_>) -> u32 {
+fn key(fd: &Descriptor) -> u32 {
     (fd.as_raw_fd() as u32).wrapping_add(1)
 }
 
 /// Notes which device a new descriptor is. The first one that finds the variable set starts
 /// the capture.
-pub(super) fn opened(fd: Fd<'_>, device: u32) {
+pub(super) fn opened(fd: &Descriptor, device: u32) {
     let start = |capture| CAPTURE.set(Box::new(capture)).is_ok();
     if CAPTURE.get().is_none() && Capture::from_environment().is_some_and(start) {
         // A bad path shows at once, and a run without MADs leaves a valid file.
         in_turn(|| ((), Vec::new()));
     }
-    let claim = |entry: &&Entry| {
-        let holder = entry.fd_plus_one.compare_exchange(FREE, key(fd), Relaxed, Relaxed);
+    let claim = |slot: &&Slot| {
+        let holder = slot.fd_plus_one.compare_exchange(FREE, key(fd), Relaxed, Relaxed);
         holder.is_ok() || holder == Err(key(fd))
     };
-    if let Some(entry) = CAPTURE.get().and_then(|_| ENTRIES.iter().find(claim)) {
-        entry.lid.set_device(device);
+    if let Some(slot) = CAPTURE.get().and_then(|_| SLOTS.iter().find(claim)) {
+        slot.device.store(device, Relaxed);
     }
 }
 
@@ -64,11 +66,10 @@ fn in_turn<T>(body: impl FnOnce() -> (T, Vec<u8>)) -> Option<T> {
 }
 
 /// The records of `message`, a header and a MAD.
-fn records_of(message: &[u8], direction: Direction, fd: Fd<'_>) -> Vec<u8> {
-    let entry = ENTRIES.iter().find(|entry| entry.fd_plus_one.load(Relaxed) == key(fd));
-    let unknown = LocalLid::of(u32::MAX);
-    let lid = entry.map_or(&unknown, |entry| &entry.lid);
-    capture::records_of(message, header::size(), direction, lid)
+fn records_of(message: &[u8], direction: Direction, fd: &Descriptor) -> Vec<u8> {
+    let slot = SLOTS.iter().find(|slot| slot.fd_plus_one.load(Relaxed) == key(fd));
+    let lid_at = |now| slot.map_or(0, |slot| slot.lid.at(slot.device.load(Relaxed), now));
+    capture::records_of(message, header::size(), direction, lid_at)
 }
 
 /// Writes a message to the device, and records it if the device takes it.
@@ -76,7 +77,11 @@ fn records_of(message: &[u8], direction: Direction, fd: Fd<'_>) -> Vec<u8> {
 /// # Safety
 /// `message` has `size` bytes until they are written. From then on, a thread that gets the
 /// response may free them, as OpenSM's receiver does.
-pub(super) unsafe fn write(fd: Fd<'_>, message: *const u8, size: usize) -> Result<usize, Errno> {
+pub(super) unsafe fn write(
+    fd: &Descriptor,
+    message: *const u8,
+    size: usize,
+) -> Result<usize, Errno> {
     // SAFETY: `message` has `size` bytes until the kernel has copied them.
     let write = || unsafe { fd.write_raw(message, size) };
     let recorded = in_turn(|| {
@@ -89,7 +94,7 @@ pub(super) unsafe fn write(fd: Fd<'_>, message: *const u8, size: usize) -> Resul
     recorded.unwrap_or_else(write)
 }
 
-pub(super) fn received(message: &[u8], fd: Fd<'_>) {
+pub(super) fn received(message: &[u8], fd: &Descriptor) {
     in_turn(|| ((), records_of(message, Direction::Received, fd)));
 }
 

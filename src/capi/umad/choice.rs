@@ -2,10 +2,10 @@
 
 use std::ffi::c_int;
 
-use super::failure::Failure;
+use super::failure::UmadError;
 use super::trace::trace;
 use crate::capi::text::shown;
-use crate::host::choice::{Step, search};
+use crate::host::choice::{Observer, search};
 use crate::host::entry::{LONGEST_PORTABLE_NAME, PortEntry, is_portable_name};
 use crate::host::nodes::Nodes;
 use crate::host::{Error, Selector};
@@ -14,18 +14,24 @@ use crate::sys::Errno;
 /// The name that stands in where a host has no adapter to offer.
 pub(super) const FALLBACK_NAME: &[u8] = b"mthca0";
 
-fn trace_step(step: Step<'_>) {
-    const NAME: &str = "resolve_ca_name";
-    match step {
-        Step::Adapter(name) => trace!(NAME, "checking ca '{}'", shown(name)),
-        Step::Ports(name) => trace!("resolve_ca_port", "checking ca '{}'", shown(name)),
-        Step::Candidate { port: PortEntry { adapter, number, .. }, is_active } => {
-            let kind = u8::from(is_active);
-            trace!(NAME, "found ca {} with port {number} type {kind}", shown(adapter));
-        }
-        Step::Ideal(PortEntry { adapter, number, .. }) => {
-            trace!(NAME, "found ca {} with active port {number}", shown(adapter));
-        }
+struct Tracer;
+
+impl Observer for Tracer {
+    fn adapter(&self, name: &[u8]) {
+        trace!("resolve_ca_name", "checking ca '{}'", shown(name));
+    }
+
+    fn ports(&self, adapter: &[u8]) {
+        trace!("resolve_ca_port", "checking ca '{}'", shown(adapter));
+    }
+
+    fn candidate(&self, PortEntry { adapter, number, .. }: &PortEntry, is_active: bool) {
+        let kind = u8::from(is_active);
+        trace!("resolve_ca_name", "found ca {} with port {number} type {kind}", shown(adapter));
+    }
+
+    fn ideal(&self, PortEntry { adapter, number, .. }: &PortEntry) {
+        trace!("resolve_ca_name", "found ca {} with active port {number}", shown(adapter));
     }
 }
 
@@ -35,13 +41,13 @@ pub(super) fn port(
     number: c_int,
     needs_smi: bool,
     nodes: &mut Nodes,
-) -> Result<PortEntry, Failure> {
+) -> Result<PortEntry, UmadError> {
     if let Some(name) = adapter.filter(|_| number != 0) {
         return Ok(PortEntry::new(name, number as u32));
     }
     // InfiniBand reserves port 255, so it stands for every higher number.
     let port = Some(number.clamp(0, u8::MAX.into()) as u8);
-    match (search(Selector { adapter, port, needs_smi }, nodes, trace_step), adapter) {
+    match (search(Selector { adapter, port, needs_smi }, nodes, Tracer), adapter) {
         (Ok(port), _) if is_portable_name(&port.adapter) => Ok(port),
         (Ok(_) | Err(Error::NoSuchPort), None) => Ok(PortEntry::new(FALLBACK_NAME, 1)),
         (Ok(_), Some(_)) | (Err(Error::NoSuchAdapter), None) => Err(Errno::ENODEV.into()),
@@ -50,7 +56,7 @@ pub(super) fn port(
 }
 
 /// The adapter of that name, or the one that has the default port.
-pub(super) fn adapter(name: Option<&[u8]>) -> Result<Vec<u8>, Failure> {
+pub(super) fn adapter(name: Option<&[u8]>) -> Result<Vec<u8>, UmadError> {
     match name {
         Some(name) => Ok(name.to_vec()),
         None => Ok(port(None, 0, false, &mut Nodes::default())?.adapter),
@@ -58,7 +64,7 @@ pub(super) fn adapter(name: Option<&[u8]>) -> Result<Vec<u8>, Failure> {
 }
 
 /// The N of the port's `umadN` and `issmN`.
-pub(super) fn device(port: &PortEntry, nodes: &mut Nodes) -> Result<u32, Failure> {
+pub(super) fn device(port: &PortEntry, nodes: &mut Nodes) -> Result<u32, UmadError> {
     let name = port.adapter.as_slice();
     if !is_portable_name(name) {
         return Err(Error::NoDeviceNode.into());

@@ -7,12 +7,12 @@ use crate::host::sysfs::is_exhaustion;
 use crate::sys::Errno;
 
 #[derive(Clone, Copy)]
-pub(super) struct Failure {
+pub(super) struct UmadError {
     code: Errno,
     errno: Errno,
 }
 
-impl Failure {
+impl UmadError {
     pub(super) const INVALID: Self = Self::new(Errno::EINVAL, Errno::EINVAL);
 
     pub(super) const fn new(code: Errno, errno: Errno) -> Self {
@@ -34,13 +34,13 @@ impl Failure {
     }
 }
 
-impl From<Errno> for Failure {
+impl From<Errno> for UmadError {
     fn from(errno: Errno) -> Self {
         Self::new(errno, errno)
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for UmadError {
     fn from(error: Error) -> Self {
         match error {
             Error::NoDriver => Self::new(Errno::EOPNOTSUPP, Errno::ENOENT),
@@ -55,7 +55,7 @@ impl From<Error> for Failure {
 }
 
 /// Runs a call, and turns its failure into a negative code and `errno`.
-pub(super) fn code(call: impl FnOnce() -> Result<c_int, Failure>) -> c_int {
+pub(super) fn code(call: impl FnOnce() -> Result<c_int, UmadError>) -> c_int {
     call().unwrap_or_else(|failure| {
         failure.errno.set();
         -(failure.code as c_int)
@@ -63,11 +63,11 @@ pub(super) fn code(call: impl FnOnce() -> Result<c_int, Failure>) -> c_int {
 }
 
 /// What a pointer that may not be NULL leads to.
-pub(super) fn required<T>(target: Option<T>) -> Result<T, Failure> {
-    target.ok_or(Failure::INVALID)
+pub(super) fn required<T>(target: Option<T>) -> Result<T, UmadError> {
+    target.ok_or(UmadError::INVALID)
 }
 
 /// A pointer that may not be NULL, for raw access.
-pub(super) fn non_null<T>(pointer: *mut T) -> Result<*mut T, Failure> {
+pub(super) fn non_null<T>(pointer: *mut T) -> Result<*mut T, UmadError> {
     required((!pointer.is_null()).then_some(pointer))
 }

@@ -7,14 +7,14 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use super::failure::{Failure, code, required};
+use super::failure::{UmadError, code, required};
 use crate::capi::abi::CaPair;
 use crate::capi::pointers;
 use crate::capi::text::c_array;
+use crate::host::Selector;
 use crate::host::entry::{AdapterEntry, is_portable_name};
-use crate::host::pairs::Pairs;
+use crate::host::pairs::{Members, Pair, Pairs, Side};
 use crate::host::sysfs::optional;
-use crate::host::{Pair, Selector, Side};
 use crate::sys::Errno;
 
 /// Of the adapters whose names fit C's arrays.
@@ -22,6 +22,12 @@ fn pairs() -> Result<Pairs, Errno> {
     let mut adapters = optional(AdapterEntry::sorted())?.unwrap_or_default();
     adapters.retain(|adapter| is_portable_name(&adapter.name));
     Pairs::among(adapters)
+}
+
+/// Every pair, with its ports left open.
+fn all(pairs: &Pairs) -> Result<Vec<Pair>, Errno> {
+    let each = pairs.groups().map(|group| Ok(Members::of(group)?.with_ports(0, 0)));
+    each.filter(|pair| *pair != Ok(Pair::default())).collect()
 }
 
 fn for_c(pair: &Pair) -> CaPair {
@@ -39,7 +45,7 @@ fn choose(selector: Selector<'_>) -> Result<CaPair, Errno> {
     let pairs = pairs()?;
     match pairs.choose(selector)? {
         Some(pair) => Ok(for_c(&pair)),
-        None if pairs.all()?.is_empty() => Ok(CaPair::default()),
+        None if all(&pairs)?.is_empty() => Ok(CaPair::default()),
         None => Err(Errno::ENODEV),
     }
 }
@@ -57,7 +63,7 @@ pub unsafe extern "C" fn umad_get_smi_gsi_pairs(cas: *mut CaPair, max: usize) ->
     code(|| {
         // SAFETY: `cas` is NULL or has room for `max` pairs.
         let places = required(unsafe { pointers::outputs(cas, max) })?;
-        let pairs = pairs()?.all()?;
+        let pairs = all(&pairs()?)?;
         for (index, place) in places.iter_mut().enumerate() {
             place.write(pairs.get(index).map_or_else(CaPair::default, for_c));
         }
@@ -90,7 +96,7 @@ pub unsafe extern "C" fn umad_get_smi_gsi_pair_by_ca_name(
         // SAFETY: `ca_pair` is NULL or has room for a pair. `adapter`, which may lie inside, is
         // done with.
         let place = unsafe { pointers::output(ca_pair) };
-        place.ok_or(Failure::minus_one(Errno::EINVAL))?.write(pair.unwrap_or_default());
+        place.ok_or(UmadError::minus_one(Errno::EINVAL))?.write(pair.unwrap_or_default());
         Ok(pair.map(|_| 0)?)
     })
 }

@@ -7,7 +7,9 @@ use std::ffi::{c_char, c_int};
 use std::os::fd::{FromRawFd, IntoRawFd};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::failure::{Failure, code, required};
+use nix::fcntl::OFlag;
+
+use super::failure::{UmadError, code, required};
 use super::trace::trace;
 use super::{capture, choice, header};
 use crate::capi::log::ibwarn;
@@ -19,9 +21,9 @@ use crate::host::device::Driver;
 use crate::host::nodes::{self, Nodes};
 use crate::host::sysfs::Folder;
 use crate::sys::Errno;
-use crate::sys::fd::{Descriptor, OnExec};
+use crate::sys::fd::Descriptor;
 
-fn find_driver() -> Result<Driver, Failure> {
+fn find_driver() -> Result<Driver, UmadError> {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
     let errno = match Driver::find() {
         Err(Error::NoDriver) => Errno::ENOENT,
@@ -36,10 +38,10 @@ fn find_driver() -> Result<Driver, Failure> {
             Strerror(errno)
         );
     }
-    Err(Failure::reading(Errno::EOPNOTSUPP, errno))
+    Err(UmadError::reading(Errno::EOPNOTSUPP, errno))
 }
 
-fn open(adapter: Option<&[u8]>, number: c_int, needs_smi: bool) -> Result<c_int, Failure> {
+fn open(adapter: Option<&[u8]>, number: c_int, needs_smi: bool) -> Result<c_int, UmadError> {
     const NAME: &str = "do_umad_open_port";
     let driver = find_driver();
     trace!(NAME, "ca {} port {number}", Shown(adapter));
@@ -47,13 +49,13 @@ fn open(adapter: Option<&[u8]>, number: c_int, needs_smi: bool) -> Result<c_int,
     let port = choice::port(adapter, number, needs_smi, &mut nodes)?;
     trace!(NAME, "opening {} port {}", shown(&port.adapter), port.number as c_int);
     let device = choice::device(&port, &mut nodes)?;
-    let (fd, header_size) = driver.open(device, OnExec::Inherit).inspect_err(|error| {
+    let (fd, header_size) = driver.open(device, OFlag::empty()).inspect_err(|error| {
         if let Error::Open { errno, .. } = *error {
             trace!(NAME, "open {} failed: {}", nodes::device_path(device), Strerror(errno));
         }
     })?;
     header::set_size(header_size);
-    capture::opened(fd.as_fd(), device);
+    capture::opened(&fd, device);
     let fd = fd.into_raw_fd();
     trace!(NAME, "opened {} fd {fd} portid {device}", nodes::device_path(device));
     Ok(fd)
@@ -160,7 +162,7 @@ pub unsafe extern "C" fn umad_get_issm_path(
         trace!("umad_get_issm_path", "ca {} port {portnum}", Shown(adapter));
         let mut nodes = Nodes::default();
         let port = choice::port(adapter, portnum, false, &mut nodes)?;
-        let found = nodes::issm_path(choice::device(&port, &mut nodes)?);
+        let found = format!("/dev/infiniband/issm{}", choice::device(&port, &mut nodes)?);
         // SAFETY: `path` is NULL or has room for `max` bytes.
         required(unsafe { pointers::store_string(path, pointers::size(max), found.as_bytes()) })?;
         Ok(0)

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_uint};
 use std::ptr;
 
-use super::failure::Failure;
+use super::failure::UmadError;
 use crate::capi::abi::{UMAD_CA_MAX_PORTS, UMAD_CA_NAME_LEN, UmadCa, UmadPort};
 use crate::capi::memory;
 use crate::capi::text::c_array;
@@ -39,7 +39,7 @@ impl Describable {
     }
 
     /// Its ports come from `malloc`.
-    pub(super) fn describe(&self) -> Result<UmadCa, Failure> {
+    pub(super) fn describe(&self) -> Result<UmadCa, UmadError> {
         let adapter = Adapter::read(&self.entry, Vec::new())?;
         let mut ports = [ptr::null_mut(); UMAD_CA_MAX_PORTS];
         let attached = self.ports.iter().try_for_each(|entry| {
@@ -71,8 +71,9 @@ impl Describable {
 }
 
 /// Its P_Key table comes from `malloc`.
-pub(super) fn describe_port(entry: &PortEntry) -> Result<UmadPort, Failure> {
-    let port = PortAttributes::read(entry).map_err(|errno| Failure::reading(Errno::EIO, errno))?;
+pub(super) fn describe_port(entry: &PortEntry) -> Result<UmadPort, UmadError> {
+    let port =
+        PortAttributes::read(entry).map_err(|errno| UmadError::reading(Errno::EIO, errno))?;
     let gid = port.gid().unwrap_or_default();
     // Programs read the first P_Key without a look at the table's size.
     let pkeys = if port.pkeys().is_empty() { &[0] } else { port.pkeys() };

@@ -8,18 +8,22 @@
 
 use std::ffi::{c_int, c_void};
 use std::slice;
+use std::time::Duration;
 
-use super::failure::{Failure, code, non_null, required};
+use super::descriptor::lent;
+use super::failure::{UmadError, code, non_null, required};
 use super::header::{self, RawHeader};
 use super::trace::{self, trace};
 use super::{capture, debug};
 use crate::capi::log::Pointer;
 use crate::capi::stdio::Strerror;
-use crate::sys::Errno;
-use crate::sys::fd::Fd;
+use crate::sys::{Errno, wake};
 
-fn wait(fd: Fd<'_>, timeout_ms: c_int) -> Result<(), Failure> {
-    if fd.poll(timeout_ms).map_err(Failure::io)? { Ok(()) } else { Err(Errno::ETIMEDOUT.into()) }
+/// Waits for input or an error. A negative timeout waits for ever.
+fn wait(portid: c_int, timeout_ms: c_int) -> Result<(), UmadError> {
+    let timeout = timeout_ms.try_into().ok().map(Duration::from_millis);
+    let [is_ready] = wake::poll([Some(portid)], timeout).map_err(UmadError::io)?;
+    if is_ready { Ok(()) } else { Err(Errno::ETIMEDOUT.into()) }
 }
 
 /// Sends the MAD in the umad buffer `umad` from the agent `agentid`, to the address that
@@ -52,7 +56,7 @@ pub unsafe extern "C" fn umad_send(
     Errno::clear();
     code(|| {
         if umad.is_null() || length < 0 {
-            return Err(Failure::io(Errno::EINVAL));
+            return Err(UmadError::io(Errno::EINVAL));
         }
         let (at, timeout) = (Pointer::of(umad), timeout_ms as u32);
         trace!(NAME, "fd {portid} agentid {agentid} umad {at} timeout {timeout}");
@@ -66,7 +70,7 @@ pub unsafe extern "C" fn umad_send(
             if trace::level() > 1 && size >= size_of::<RawHeader>() {
                 debug::umad_dump(umad);
             }
-            capture::write(Fd::borrow_raw(portid), umad.cast(), size)
+            capture::write(&lent(portid), umad.cast(), size)
         };
         let (written, errno) = match outcome {
             Ok(count) if count == size => return Ok(0),
@@ -78,7 +82,7 @@ pub unsafe extern "C" fn umad_send(
             "write returned {written} != sizeof umad {header_size} + length {length} ({})",
             Strerror(errno)
         );
-        Err(Failure::io(errno))
+        Err(UmadError::io(errno))
     })
 }
 
@@ -116,12 +120,12 @@ pub unsafe extern "C" fn umad_recv(
     trace!(NAME, "fd {portid} umad {} timeout {}", Pointer::of(umad), timeout_ms as u32);
     code(|| {
         // SAFETY: the port is the program's.
-        let (fd, header) = (unsafe { Fd::borrow_raw(portid) }, non_null(umad.cast::<RawHeader>())?);
+        let (fd, header) = (unsafe { lent(portid) }, non_null(umad.cast::<RawHeader>())?);
         // SAFETY: `length` is an `int`. It may lie in the buffer's header, so it is copied.
         let room = unsafe { non_null(length)?.read() };
         let room = required(usize::try_from(room).ok())?;
         if timeout_ms != 0 {
-            wait(fd, timeout_ms)?;
+            wait(portid, timeout_ms)?;
         }
         let header_size = header::size();
         let mad_length = |size: usize| size.saturating_sub(header_size).min(c_int::MAX as usize);
@@ -133,7 +137,7 @@ pub unsafe extern "C" fn umad_recv(
                 let (agent, message) =
                     unsafe { ((*header).agent, slice::from_raw_parts(umad.cast(), size)) };
                 trace!(NAME, "mad received by agent {agent} length {size}");
-                capture::received(message, fd);
+                capture::received(message, &fd);
                 // SAFETY: `length` is an `int`, and `message`, where it may lie, is no longer used.
                 unsafe { length.write(mad_length(size) as c_int) };
                 Ok(agent)
@@ -169,8 +173,7 @@ pub unsafe extern "C" fn umad_recv(
 /// - ETIMEDOUT: nothing arrived in time.
 /// - EINTR: a signal ended the wait.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn umad_poll(portid: c_int, timeout_ms: c_int) -> c_int {
+pub extern "C" fn umad_poll(portid: c_int, timeout_ms: c_int) -> c_int {
     trace!("umad_poll", "fd {portid} timeout {}", timeout_ms as u32);
-    // SAFETY: the port is the program's.
-    code(|| wait(unsafe { Fd::borrow_raw(portid) }, timeout_ms).map(|()| 0))
+    code(|| wait(portid, timeout_ms).map(|()| 0))
 }

@@ -155,7 +155,7 @@ fn has_no_smi(ports: &[PortAttributes]) -> String {
 pub(crate) fn opened_port(name: &PortName) -> Option<PortEntry> {
     match name.device {
         Some(device) => nodes::port_of(device).ok()?,
-        None => host::choice::search(name.selector()?, &mut Default::default(), |_| ()).ok(),
+        None => host::choice::search(name.selector()?, &mut Default::default(), ()).ok(),
     }
 }
 

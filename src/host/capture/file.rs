@@ -20,7 +20,7 @@ const LOCK_TRIES: u32 = 20_000;
 
 /// Why a capture ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub(crate) enum Trouble {
     System(Errno),
     /// Its reader's leaving would kill the program with SIGPIPE.
     Pipe,

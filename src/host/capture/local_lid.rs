@@ -10,29 +10,25 @@ const LIFETIME_MS: u64 = 100;
 
 /// Atomics, so that neither `fork` nor cancellation can leave a lock behind.
 #[derive(Debug)]
-pub struct LocalLid {
+pub(crate) struct LocalLid {
     device: AtomicU32,
     /// When the LID was read, in milliseconds, above its 16 bits.
     dated_lid: AtomicU64,
 }
 
 impl LocalLid {
-    pub const fn of(device: u32) -> Self {
-        Self { device: AtomicU32::new(device), dated_lid: AtomicU64::new(0) }
+    pub(crate) const fn new() -> Self {
+        Self { device: AtomicU32::new(0), dated_lid: AtomicU64::new(0) }
     }
 
-    pub fn set_device(&self, device: u32) {
-        self.device.store(device, Relaxed);
-        self.dated_lid.store(0, Relaxed);
-    }
-
-    /// The base LID, or 0 if it is not known.
-    pub(super) fn at(&self, now: Duration) -> u16 {
+    /// The base LID of `umadN`, or 0 if it is not known.
+    pub(crate) fn at(&self, device: u32, now: Duration) -> u16 {
         let (now_ms, dated_lid) = (now.as_millis() as u64, self.dated_lid.load(Relaxed));
-        if now_ms.abs_diff(dated_lid >> 16) < LIFETIME_MS {
+        let is_same_device = self.device.swap(device, Relaxed) == device;
+        if is_same_device && now_ms.abs_diff(dated_lid >> 16) < LIFETIME_MS {
             return dated_lid as u16;
         }
-        let port = nodes::port_of(self.device.load(Relaxed)).ok().flatten();
+        let port = nodes::port_of(device).ok().flatten();
         let lid = port.and_then(|port| port.lid().ok()?).unwrap_or(0);
         self.dated_lid.store(now_ms << 16 | u64::from(lid), Relaxed);
         lid

@@ -2,15 +2,15 @@
 
 mod file;
 mod local_lid;
-pub mod record;
+mod record;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-pub use file::Trouble;
-pub use local_lid::LocalLid;
-pub use record::Direction;
+pub(crate) use file::Trouble;
+pub(crate) use local_lid::LocalLid;
+pub(crate) use record::Direction;
 
 use self::file::LockedFile;
 use crate::sys::cancel::Uncancellable;
@@ -19,7 +19,7 @@ use crate::wire::umad::Header;
 
 /// A capture file. It holds no descriptor and no lock, so threads and forked children share it.
 #[derive(Debug)]
-pub struct Capture {
+pub(crate) struct Capture {
     /// The file's name, in which `%p` still stands.
     name: PathBuf,
     is_on: AtomicBool,
@@ -27,7 +27,7 @@ pub struct Capture {
 
 impl Capture {
     /// The capture that the environment asks for, if any. The first append creates the file.
-    pub fn from_environment() -> Option<Self> {
+    pub(crate) fn from_environment() -> Option<Self> {
         // The file would be created with privileges that the user does not have.
         if env::is_privileged() {
             return None;
@@ -36,24 +36,24 @@ impl Capture {
         Some(Self { name, is_on: AtomicBool::new(true) })
     }
 
-    pub fn path(&self) -> PathBuf {
+    pub(crate) fn path(&self) -> PathBuf {
         file::for_this_process(&self.name)
     }
 
-    pub fn is_on(&self) -> bool {
+    pub(crate) fn is_on(&self) -> bool {
         self.is_on.load(Relaxed)
     }
 
     /// Waits until no other thread or process writes. A message is sent during its sender's turn,
     /// so that its reply cannot be recorded first.
-    pub fn turn(&self) -> Turn<'_> {
+    pub(crate) fn turn(&self) -> Turn<'_> {
         let _uncancellable = Uncancellable::begin();
         Turn { capture: self, file: LockedFile::open(&self.path()), _uncancellable }
     }
 }
 
 /// One writer's hold on the file.
-pub struct Turn<'a> {
+pub(crate) struct Turn<'a> {
     capture: &'a Capture,
     file: Result<LockedFile, Trouble>,
     /// Dropped after the file.
@@ -62,7 +62,7 @@ pub struct Turn<'a> {
 
 impl Turn<'_> {
     /// A failure turns the capture off, and only the thread that does so hears of it.
-    pub fn append(self, records: &[u8]) -> Result<(), Trouble> {
+    pub(crate) fn append(self, records: &[u8]) -> Result<(), Trouble> {
         match self.file.as_ref().map_err(|trouble| *trouble).and_then(|file| file.append(records)) {
             Err(trouble) if self.capture.is_on.swap(false, Relaxed) => Err(trouble),
             _ => Ok(()),
@@ -72,16 +72,16 @@ impl Turn<'_> {
 
 /// The records, dated now, of `message`: a header of `header_size` bytes and a MAD. The notice
 /// of a timeout has none, since it never crossed the wire.
-pub fn records_of(
+pub(crate) fn records_of(
     message: &[u8],
     header_size: usize,
     direction: Direction,
-    local_lid: &LocalLid,
+    local_lid_at: impl FnOnce(Duration) -> u16,
 ) -> Vec<u8> {
     let (header, mad) = message.split_at_checked(header_size).unwrap_or_default();
     let is_packet = |header: &Header<_>| direction == Direction::Sent || header.status() == 0;
     let Some(header) = Header::new(header).filter(is_packet) else { return Vec::new() };
     let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let local_lid = local_lid.at(time) | u16::from(header.path_bits());
+    let local_lid = local_lid_at(time) | u16::from(header.path_bits());
     record::records(&record::Trip { time, direction, local_lid, remote: header.address() }, mad)
 }

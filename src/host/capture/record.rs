@@ -12,10 +12,10 @@ const ERF_HEADER_SIZE: usize = 16;
 const CRC_SIZE: usize = 4 + 2;
 /// LRH, BTH, DETH, the MAD and the CRCs.
 const PACKET_SIZE: usize = 8 + 12 + 8 + MAD_SIZE + CRC_SIZE;
-pub const RECORD_SIZE: usize = PCAP_RECORD_HEADER_SIZE + ERF_HEADER_SIZE + PACKET_SIZE;
+pub(crate) const RECORD_SIZE: usize = PCAP_RECORD_HEADER_SIZE + ERF_HEADER_SIZE + PACKET_SIZE;
 
 #[rustfmt::skip]
-pub const FILE_HEADER: [u8; 24] = [
+pub(crate) const FILE_HEADER: [u8; 24] = [
     0xd4, 0xc3, 0xb2, 0xa1, // Little-endian, microseconds
     2, 0, 4, 0,             // Version 2.4
     0, 0, 0, 0, 0, 0, 0, 0, // UTC
@@ -38,13 +38,13 @@ const RMPP_LAST: u8 = 4;
 
 /// The values are ERF's capture interfaces.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
+pub(crate) enum Direction {
     Sent = 0,
     Received = 1,
 }
 
 /// How a message travelled.
-pub struct Trip {
+pub(crate) struct Trip {
     pub time: Duration,
     pub direction: Direction,
     /// With its path bits.
@@ -53,7 +53,7 @@ pub struct Trip {
 }
 
 /// One record, or one for each segment of a message that the kernel splits or has joined.
-pub fn records(trip: &Trip, message: &[u8]) -> Vec<u8> {
+pub(crate) fn records(trip: &Trip, message: &[u8]) -> Vec<u8> {
     let class = message.get(1).copied().unwrap_or(0);
     let mut out = Vec::with_capacity(RECORD_SIZE);
     let offset = class::rmpp_data_offset(class).filter(|_| message.len() > MAD_SIZE);

@@ -1,7 +1,7 @@
 //! The ways in which a value is printed.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub(crate) enum Format {
     Int,
     Uint,
     Hex,

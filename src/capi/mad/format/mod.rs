@@ -8,8 +8,8 @@ mod tables;
 
 use std::ffi::c_int;
 
-pub use kind::Format;
-pub use tables::xdump;
+pub(crate) use kind::Format;
+pub(crate) use tables::xdump;
 
 use crate::capi::mad::label::HEADING_SIZE;
 use crate::capi::row::Row;
@@ -17,7 +17,7 @@ use crate::capi::text::Text;
 use crate::wire::text::until_nul;
 
 /// How much of the program's memory a format reads.
-pub enum Input {
+pub(crate) enum Input {
     Bytes(usize),
     /// Up to a NUL, and at most this much.
     String(usize),
@@ -26,7 +26,7 @@ pub enum Input {
 impl Format {
     /// `size` is the value's size on the wire, in whole bytes. Programs pass a table's size that
     /// only the text's `room` bounds, so no more is read than can be shown.
-    pub fn input(self, size: c_int, room: usize) -> Input {
+    pub(crate) fn input(self, size: c_int, room: usize) -> Input {
         let given = usize::try_from(size).unwrap_or(0);
         match self {
             Self::Int | Self::Uint | Self::Hex | Self::RawHex => Input::Bytes(match size {
@@ -43,7 +43,7 @@ impl Format {
     }
 
     /// `value` is as C holds it: a native `uint32_t` or `uint64_t`, or an array.
-    pub fn write(self, text: &mut Text<'_>, value: &[u8], size: c_int) {
+    pub(crate) fn write(self, text: &mut Text<'_>, value: &[u8], size: c_int) {
         let number = match (value.first_chunk(), value.first_chunk()) {
             (Some(&wide), _) if size > 4 => u64::from_ne_bytes(wide),
             (_, Some(&narrow)) => u32::from_ne_bytes(narrow).into(),
@@ -53,7 +53,7 @@ impl Format {
     }
 
     /// Each format takes either `number` or `bytes`.
-    pub fn write_decoded(self, text: &mut Text<'_>, number: u64, bytes: &[u8], size: c_int) {
+    pub(crate) fn write_decoded(self, text: &mut Text<'_>, number: u64, bytes: &[u8], size: c_int) {
         let word = number as i32;
         let limit = usize::try_from(size).unwrap_or(0);
         match self {
@@ -95,12 +95,12 @@ impl Format {
 }
 
 /// The size that a field's format is told.
-pub fn wire_size(field: Row) -> c_int {
+pub(crate) fn wire_size(field: Row) -> c_int {
     field.place().bits().div_ceil(8) as c_int
 }
 
 /// Starts a line with a label that the program chose.
-pub fn custom_heading(text: &mut Text<'_>, label: &[u8]) {
+pub(crate) fn custom_heading(text: &mut Text<'_>, label: &[u8]) {
     text.push(label);
     text.push(":");
     (label.len() + 1..HEADING_SIZE).for_each(|_| text.push("."));

@@ -26,7 +26,7 @@ pub(super) fn vl_arbitration(text: &mut Text<'_>, table: &[u8]) {
 }
 
 /// Prints `title`, then sixteen bytes a line in groups of two.
-pub fn xdump(stream: Stream, title: &[u8], bytes: &[u8]) {
+pub(crate) fn xdump(stream: Stream, title: &[u8], bytes: &[u8]) {
     stream.write(title);
     for row in bytes.chunks(16) {
         let mut line = [0; 48];

@@ -8,7 +8,9 @@ use std::fs::File;
 use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-use ibmad::capi::abi::{IB_MAD_SIZE, LOCAL_PORT, MadQuery, Port, PortId, RmppHeader, Rpc, SaTable};
+use ibmad::capi::abi::{
+    IB_MAD_SIZE, LOCAL_PORT, MadPort, MadQuery, PortId, RmppHeader, Rpc, SaTable,
+};
 use ibmad::capi::mad::{batch, pma, ports, resolve, rpc, sa_table, server, smp};
 use ibmad::capi::umad::transfer::umad_send;
 use ibmad::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
@@ -42,7 +44,7 @@ fn reply(source: &mut Source<'_>) -> Reply {
 }
 
 /// Whatever has been recorded so far, the capture goes on, and takes any message as whole records.
-fn check_capture(port: *mut Port, mut message: Vec<u8>) {
+fn check_capture(port: *mut MadPort, mut message: Vec<u8>) {
     const FILE_HEADER_SIZE: u64 = 24;
     const RECORD_SIZE: u64 = 322;
     let size = || CAPTURE.metadata().unwrap().len();
@@ -56,7 +58,7 @@ fn check_capture(port: *mut Port, mut message: Vec<u8>) {
     CAPTURE.set_len(FILE_HEADER_SIZE).unwrap();
 }
 
-fn get_table(port: *mut Port, dest: &mut PortId, longest: usize) -> bool {
+fn get_table(port: *mut MadPort, dest: &mut PortId, longest: usize) -> bool {
     let mut table = SaTable { records: null_mut(), record_size: 0, count: 0, status: 0 };
     // SAFETY: the port is open, and the records are ours to free.
     let code = unsafe {
@@ -69,7 +71,7 @@ fn get_table(port: *mut Port, dest: &mut PortId, longest: usize) -> bool {
     code == 0
 }
 
-fn query_batch(port: *mut Port, dest: *mut PortId, window: u32) -> bool {
+fn query_batch(port: *mut MadPort, dest: *mut PortId, window: u32) -> bool {
     let mut data = [[FILL; 192]; 3];
     let mut queries = data.each_mut().map(|data| {
         let data = data.as_mut_ptr().cast();
@@ -86,7 +88,7 @@ fn query_batch(port: *mut Port, dest: *mut PortId, window: u32) -> bool {
 }
 
 /// Makes one call, and tells whether it succeeded.
-fn call(source: &mut Source<'_>, port: *mut Port, longest: usize) -> bool {
+fn call(source: &mut Source<'_>, port: *mut MadPort, longest: usize) -> bool {
     let mut dest = PortId { lid: source.pick(&[9, 0]), ..LOCAL_PORT };
     let mut memory = [FILL; 2 * IB_MAD_SIZE];
     let buffer = memory.as_mut_ptr().cast();

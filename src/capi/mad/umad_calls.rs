@@ -1,0 +1,74 @@
+//! The calls of libibumad that libibmad alone makes.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+
+use crate::capi::abi::CaPair;
+use crate::capi::libibumad::{Refusal, checked, header_size, with_name};
+use crate::capi::pointers::Buffer;
+use crate::client::fault::{Cause, OpenStep};
+use crate::sys::Errno;
+use crate::wire::umad::{Address, FULL_SIZE, Header};
+
+unsafe extern "C" {
+    fn umad_get_smi_gsi_pair_by_ca_name(
+        name: *const c_char,
+        port: u8,
+        pair: *mut CaPair,
+        needs_smi: c_uint,
+    ) -> c_int;
+    fn umad_set_addr(umad: *mut u8, lid: c_int, qp: u32, sl: c_int, qkey: u32) -> c_int;
+    fn umad_addr_dump(address: *const c_void);
+    safe fn umad_init() -> c_int;
+}
+
+impl Refusal {
+    /// Of a call that opens a port, whose code tells how far it got.
+    pub(super) fn cause(self, needs_smi: bool) -> Cause {
+        let step = match self.code {
+            Errno::EOPNOTSUPP => OpenStep::Driver,
+            Errno::EIO => OpenStep::Device,
+            _ => OpenStep::Choice,
+        };
+        Cause::Open { step, errno: self.errno, needs_smi }
+    }
+}
+
+pub(super) fn init() {
+    umad_init();
+}
+
+pub(super) fn find_pair(
+    adapter: Option<&[u8]>,
+    port: u8,
+    needs_smi: bool,
+) -> Result<CaPair, Refusal> {
+    let mut pair = CaPair::default();
+    with_name(adapter, |name| {
+        // SAFETY: the name is NULL or terminated, and `pair` is valid for writing.
+        checked(unsafe {
+            umad_get_smi_gsi_pair_by_ca_name(name, port, &mut pair, needs_smi.into())
+        })
+    })?;
+    Ok(pair)
+}
+
+/// Writes an address into the header of a umad buffer, in a way that `umad_debug` traces.
+pub(super) fn set_address(umad: Buffer<'_>, address: &Address) {
+    let Address { lid, qp, qkey, sl, .. } = *address;
+    let Some(start) = umad.start().filter(|_| umad.size() >= FULL_SIZE) else { return };
+    // SAFETY: there is room for the largest header.
+    unsafe { umad_set_addr(start, lid.into(), qp, sl.into(), qkey) };
+    let size = header_size();
+    umad.overlay(|bytes: &mut [u8; FULL_SIZE]| {
+        if let Some(mut header) = Header::new(bytes.split_at_mut(size).0) {
+            header.set_global_route(address.global_route);
+            header.set_pkey_index(address.pkey_index);
+        }
+    });
+}
+
+pub(super) fn dump_address(header: &[u8; FULL_SIZE]) {
+    const ADDRESS_OFFSET: usize = 20;
+    // SAFETY: these bytes are a whole `ib_mad_addr_t`, which is read without alignment.
+    unsafe { umad_addr_dump(header[ADDRESS_OFFSET..].as_ptr().cast()) };
+}

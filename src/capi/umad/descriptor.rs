@@ -1,0 +1,14 @@
+//! The descriptors that programs pass as port ids.
+
+use std::ffi::c_int;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+
+use crate::sys::fd::Descriptor;
+
+/// # Safety
+/// If `portid` is open, the program lends it for as long as the result is used.
+pub(super) unsafe fn lent(portid: c_int) -> ManuallyDrop<Descriptor> {
+    // SAFETY: it is never dropped, so the descriptor stays the program's.
+    ManuallyDrop::new(unsafe { Descriptor::from_raw_fd(portid) })
+}

@@ -1,0 +1,112 @@
+//! Agents with flags, through the ioctl of Linux 3.17.
+
+use std::os::fd::AsRawFd;
+
+use super::trace::trace;
+use crate::capi::abi::RegistrationAttributes;
+use crate::capi::stdio::Strerror;
+use crate::host::Agent;
+use crate::sys::fd::Descriptor;
+use crate::sys::ioctl::MAGIC;
+use crate::sys::{Errno, last_errno};
+use crate::wire::class::is_vendor_range2;
+
+const OUI_LIMIT: u32 = 1 << 24;
+const REGISTER2: &str = "umad_register2";
+
+#[repr(C)]
+#[derive(Default)]
+struct Registration2 {
+    id: u32,
+    qp: u32,
+    class: u8,
+    class_version: u8,
+    reserved: u16,
+    flags: u32,
+    method_mask: [u64; 2],
+    oui: u32,
+    rmpp_version: u8,
+    padding: [u8; 3],
+}
+
+// The size is part of the ioctl number.
+const _: () = assert!(size_of::<Registration2>() == 40);
+
+/// Why the kernel refused an agent with flags.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct FlagsRefused {
+    pub(super) errno: Errno,
+    /// The flags that were asked for, or, if one was unknown, those that the kernel knows.
+    pub(super) flags: u32,
+}
+
+fn register_with_flags(fd: &Descriptor, agent: &Agent, flags: u32) -> Result<u32, FlagsRefused> {
+    let mut request = Registration2 {
+        qp: agent.qp().into(),
+        class: agent.class,
+        class_version: agent.class_version,
+        flags,
+        method_mask: [agent.methods as u64, (agent.methods >> 64) as u64],
+        oui: agent.oui,
+        rmpp_version: agent.rmpp_version,
+        ..Registration2::default()
+    };
+    let number = nix::request_code_readwrite!(MAGIC, 4, size_of::<Registration2>());
+    // SAFETY: the argument has the size that the ioctl number states.
+    match unsafe { libc::ioctl(fd.as_raw_fd(), number, &raw mut request) } {
+        -1 => Err(FlagsRefused { errno: last_errno(), flags: request.flags }),
+        _ => Ok(request.id),
+    }
+}
+
+/// A kernel without the newer ioctl knows no flags, and still takes an agent that needs none.
+fn register_on_any_kernel(fd: &Descriptor, agent: &Agent, flags: u32) -> Result<u32, FlagsRefused> {
+    let errno = match register_with_flags(fd, agent, flags) {
+        Err(FlagsRefused { errno: errno @ (Errno::ENOTTY | Errno::EINVAL), .. }) => errno,
+        outcome => return outcome,
+    };
+    trace!(REGISTER2, "no kernel support for registration flags");
+    if flags != 0 {
+        return Err(FlagsRefused { errno, flags: 0 });
+    }
+    trace!(REGISTER2, "attempting original register ioctl");
+    agent.register(fd).map_err(|errno| FlagsRefused { errno, flags: 0 })
+}
+
+pub(super) fn register2(
+    port: &Descriptor,
+    attributes: RegistrationAttributes,
+) -> Result<u32, FlagsRefused> {
+    let fd = port.as_raw_fd();
+    let RegistrationAttributes { flags, method_mask: [low, high], oui, rmpp_version, .. } =
+        attributes;
+    let (class, class_version) = (attributes.mgmt_class, attributes.mgmt_class_version);
+    trace!(
+        REGISTER2,
+        "fd {fd} mgmt_class {class} mgmt_class_version {class_version} flags {flags:#010x} \
+         method_mask {low:#018x} {high:016x}oui {oui:#08x} rmpp_version {rmpp_version} "
+    );
+    if is_vendor_range2(class) && !(1..OUI_LIMIT).contains(&oui) {
+        trace!(
+            REGISTER2,
+            "mgmt class {class} is in vendor range 2 but oui ({oui:#010x}) is invalid"
+        );
+        return Err(FlagsRefused { errno: Errno::EINVAL, flags });
+    }
+    let methods = u128::from(high) << 64 | u128::from(low);
+    let agent = Agent { class, class_version, rmpp_version, oui, methods };
+    let (outcome, qp) = (register_on_any_kernel(port, &agent, flags), agent.qp());
+    match outcome {
+        Ok(id) => trace!(
+            REGISTER2,
+            "fd {fd} registered to use agent {id} qp {qp} class {class:#x} oui {oui:#08x}"
+        ),
+        Err(FlagsRefused { errno, flags }) => trace!(
+            REGISTER2,
+            "fd {fd} registering qp {qp} class {class:#x} version {class_version} \
+             oui {oui:#08x} failed flags returned {flags:#x} : {}",
+            Strerror(errno)
+        ),
+    }
+    outcome
+}

@@ -1,4 +1,4 @@
-"""ibnd_problems and ibnd_diff on 4,416 and 43,008 nodes, in the seconds of CPU that each call takes."""
+"""ibnd_problems and ibnd_diff on 4,416 and 43,008 nodes: the CPU time of each call."""
 
 import pytest
 

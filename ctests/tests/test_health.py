@@ -48,7 +48,8 @@ def sound_tangle(seed):
 
 def with_aggregation_node():
     subnet = subnets.small()
-    node, leaf = subnet.add(CA, "Mellanox Technologies Aggregation Node", 1), subnet.named("leaf")[1]
+    leaf = subnet.named("leaf")[1]
+    node = subnet.add(CA, "Mellanox Technologies Aggregation Node", 1)
     node.system_guid, node.device, node.fault = leaf.system_guid, 0xCF09, Fault.SLOW_LINKS
     subnet.link(leaf, node)
     return subnet

@@ -27,7 +27,9 @@ def test_a_program(use, launcher):
 def run_tool(version, *flags, launcher=()):
     """Runs a stand-in for the ibnetdiscover of that release, and gives its cache file too."""
     source = CTESTS / "tests/old_tool.c"
-    tool = compiler.build("tool", product(), source, f'-DVERSION="{version}"', *flags, "-libnetdisc")
+    tool = compiler.build(
+        "tool", product(), source, f'-DVERSION="{version}"', *flags, "-libnetdisc"
+    )
     model = Model(subnets.directors())
     ran, cache = model.run([*launcher, tool], timeout=30), model.folder / "cache"
     return ran, cache.exists() and cache.read_bytes()

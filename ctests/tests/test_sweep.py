@@ -167,7 +167,9 @@ def test_ports_that_give_no_port_info_are_down():
     assert [swept["switch0", port]["up"] for port in (1, 2, 3, 4)] == [0] * 4
 
 
-@pytest.mark.parametrize(("owner", "lmc", "offset"), [("host", 0, 0), ("host", 2, 3), ("leaf", 0, 0)])
+@pytest.mark.parametrize(
+    ("owner", "lmc", "offset"), [("host", 0, 0), ("host", 2, 3), ("leaf", 0, 0)]
+)
 def test_no_port_shows_anothers_counters(owner, lmc, offset):
     subnet = subnets.small()
     first, second = subnet.named(owner)[1], subnet.named("host")[-1]

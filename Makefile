@@ -175,6 +175,8 @@ test-rust:
 lint-rust:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-features --all-targets -- -D warnings
+	$(CARGO) fmt --check --manifest-path examples/tokio/Cargo.toml
+	$(CARGO) clippy --locked --manifest-path examples/tokio/Cargo.toml --target-dir target -- -D warnings
 	for feature in '' $(LIBRARIES); do \
 		$(CARGO) clippy --locked --features "$$feature" -- -D warnings || exit; \
 	done

@@ -52,6 +52,14 @@ def test_an_old_ibnetdiscover_of_infiniband_diags_is_told_to_rebuild():
     assert re.fullmatch(r"BUILD VERSION.*\nlibibnetdisc: .* rebuild it .*\n", ran.stderr)
 
 
+@pytest.mark.parametrize("use", ["same", "cancel", "failures"])
+def test_on_a_queue(use, launcher):
+    source = CTESTS / "tests/queued_discovery.c"
+    program = compiler.build("queued_discovery", product(), source, "-libnetdisc")
+    ran = Model(subnets.small()).run([*launcher, program, use], "latency=200 reorder=300")
+    assert (ran.status, ran.stdout, ran.stderr) == (0, "", "")
+
+
 def grouped(subnet):
     """What `ibnetdiscover -g` prints, which must show each node once."""
     ran = Model(subnet).run_stock("ibnetdiscover -g")

@@ -1,4 +1,4 @@
-"""examples/counters.rs and rust_*.rs, built outside the tree on the crate's git URL."""
+"""The Rust examples and rust_*.rs, built outside the tree on the crate's git URL."""
 
 import os
 import re
@@ -6,14 +6,19 @@ import shutil
 
 import pytest
 
-from ..harness import mock, process, subnets
+from ..harness import hosts, mock, process, subnets
 from ..harness.fabric import SMALL_TREE
 from ..harness.model import Model
 from ..harness.subnets import Fault
 from ..harness.workspace import CTESTS, ROOT, TARGET, locked, output, scratch
 from .extensions import ERRORS, assert_between, perfquery
 
-SOURCES = (ROOT / "examples/counters.rs", *sorted(CTESTS.glob("tests/rust_*.rs")))
+TOKIO = ROOT / "examples/tokio"
+SOURCES = {
+    "counters": ROOT / "examples/counters.rs",
+    "ping": TOKIO / "src/main.rs",
+    **{source.stem: source for source in sorted(CTESTS.glob("tests/rust_*.rs"))},
+}
 MANIFEST = """\
 [package]
 name = "outside"
@@ -22,6 +27,7 @@ version = "0.0.0"
 
 [dependencies]
 libibmad-rs = {{ git = "{url}" }}
+tokio = {{ version = "1", features = ["net", "rt", "time"] }}
 
 [profile.dev]
 debug = false
@@ -50,14 +56,14 @@ def publish(repository):
 def programs(tmp_path_factory):
     crate, home, built = tmp_path_factory.mktemp("outside"), TARGET / "outside", scratch()
     (crate / "src/bin").mkdir(parents=True)
-    for source in SOURCES:
-        shutil.copy(source, crate / "src/bin")
-    shutil.copy(ROOT / "Cargo.lock", crate)
+    for name, source in SOURCES.items():
+        shutil.copy(source, crate / f"src/bin/{name}.rs")
+    shutil.copy(TOKIO / "Cargo.lock", crate)
     with locked(home):
         (crate / "Cargo.toml").write_text(MANIFEST.format(url=publish(home / "repository")))
         output(os.environ.get("CARGO", "cargo"), "build", f"--target-dir={home}", cwd=crate)
-        for source in SOURCES:
-            shutil.copy(home / "debug" / source.stem, built)
+        for name in SOURCES:
+            shutil.copy(home / "debug" / name, built)
     return built
 
 
@@ -72,12 +78,12 @@ def listed(ran):
     return found
 
 
-@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
-def test_no_c_symbol_or_library(programs, source):
-    symbols = output("nm", "--just-symbols", programs / source.stem).split()
+@pytest.mark.parametrize("program", SOURCES)
+def test_no_c_symbol_or_library(programs, program):
+    symbols = output("nm", "--just-symbols", programs / program).split()
     assert "main" in symbols
     assert not [name for name in symbols if re.match(r"(umad|mad|madrpc|ibnd)_|ibdebug", name)]
-    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", output("readelf", "-d", programs / source.stem))
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", output("readelf", "-d", programs / program))
     assert needed
     assert not [name for name in needed if name.startswith("libib")]
 
@@ -169,3 +175,94 @@ def test_attributes_agree_with_the_records_of_opensm(programs, fabric):
     fabric.preset_counters()
     ran = fabric.run([programs / "rust_attributes"], "host3", 60)
     assert (ran.status, ran.stderr) == (0, "")
+
+
+def run_open(programs, case, settings="latency=200", subnet=None, root=None, **variables):
+    """What a case of rust_open.rs has sent, and how many of sysfs's files it has read."""
+    folder = scratch()
+    env = {
+        "LD_PRELOAD": process.preload(mock.library()),
+        "MOCK_HCA_ROOT": str(root or mock.shared_host("single")),
+        "MOCK_HCA": f"{settings} show_tid=1",
+        "MOCK_HCA_LOG": "log",
+        "MOCK_HCA_COUNTS": "counts",
+    }
+    if subnet:
+        (folder / "subnet").write_text(subnet.text())
+        env["MOCK_HCA_SUBNET"] = "subnet"
+    ran = process.run([programs / "rust_open", case], env | variables, folder, 60)
+    assert (ran.status, ran.stdout, ran.stderr) == (0, "", "")
+    sent = re.findall(r" sends (.*)$", (folder / "log").read_text(), re.M)
+    return sent, int(re.search(r"sysfs=(\d+)", (folder / "counts").read_text())[1])
+
+
+@pytest.mark.parametrize(
+    "case", ["own_attributes", "own_settings", "every_job", "close", "send_and_receive"]
+)
+def test_the_open_api(programs, case):
+    run_open(programs, case, subnet=three_leaves())
+
+
+def test_errors_keep_the_status_and_print_without_sysfs(programs):
+    subnet = three_leaves()
+    leaf = next(node for node in subnet.nodes if node.description == b"leaf0-0")
+    leaf.fault, leaf.value = Fault.REFUSES, 0x11
+    once, often = (run_open(programs, "plain_errors", subnet=subnet, REPEAT=n) for n in ("1", "9"))
+    assert once[1] == often[1]
+
+
+def test_the_local_lid_is_read_once(programs):
+    once, often = (run_open(programs, "by_lid_and_route", REPEAT=n) for n in ("1", "50"))
+    assert (len(often[0]), often[1]) == (50, once[1])
+
+
+def test_each_class_carries_its_key(programs):
+    mads = [bytes.fromhex(line.split()[-1]) for line in run_open(programs, "keys")[0]]
+    keys = [(mad[1], int.from_bytes(mad[36:44] if mad[1] == 3 else mad[24:32])) for mad in mads]
+    port_keys = [(0x81, 0x1101), (4, 0x1104), (0x21, 0x1121), (5, 0x1105), (3, 0x1103)]
+    assert keys == [*port_keys, (1, 7), (1, 8)]
+
+
+@pytest.mark.parametrize("needs_grh", [0, 1])
+def test_tables_go_by_the_default_partition_or_the_destination(programs, needs_grh):
+    root = hosts.build_host(scratch(), hosts.HOSTS["single"])
+    pkeys = root / "sys/class/infiniband/mlx5_0/ports/1/pkeys"
+    for index, pkey in {0: "0x8005", 2: "0x7fff", 3: "0xffff"}.items():
+        (pkeys / str(index)).write_text(pkey + "\n")
+    sent, _ = run_open(programs, "tables", f"records=5 needs_grh={needs_grh}", root=root)
+    address = re.compile(r" lid=(\d+) .* pkey_index=(\d+) (?:gid=(\w+))?")
+    default = ("1", "3", "fe800000000000000200000000000002" if needs_grh else None)
+    given = ("7", "10", "fe800000000000000000000000000009")
+    assert [address.search(line).groups() for line in sent] == [default, given, given]
+
+
+def test_filters_on_opensm(programs, fabric):
+    ran = fabric.run([programs / "rust_open", "filters_on_opensm"], "host3", 60)
+    assert (ran.status, ran.stderr) == (0, "")
+
+
+def test_a_server_of_a_vendors_class(programs, fabric):
+    with fabric.server([programs / "rust_open", "serve"], "host5", "serving"):
+        ran = fabric.run([programs / "rust_open", "ask_the_server"], "host3", 60)
+    assert (ran.status, ran.stderr) == (0, "")
+
+
+def test_the_tokio_example_on_ibsim(programs, fabric):
+    with fabric.server([programs / "ping"], "host5", "answering"):
+        ours = fabric.run([programs / "ping", "205"], "host3", 60)
+        stock = fabric.run_stock("ibping -c 1 205")
+    assert (ours.status, ours.stdout.splitlines()[1:]) == (0, ['Lid 205: "tokio on ibsim0"'])
+    assert "Pong from tokio on ibsim0" in stock.stdout
+
+
+def test_the_tokio_example_is_woken_by_the_descriptor(programs):
+    env = {
+        "LD_PRELOAD": process.preload(mock.library()),
+        "MOCK_HCA_ROOT": str(mock.shared_host("single")),
+        "MOCK_HCA": "latency=2000 dead=9",
+    }
+    ran = process.run([programs / "ping", "9", "5"], env, scratch(), 60)
+    answered, silent = ran.stdout.splitlines()[1:]
+    assert ran.status == 0
+    assert answered.startswith('Lid 5: "')
+    assert silent.startswith("Lid 9: timeout")

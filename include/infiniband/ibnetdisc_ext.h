@@ -10,6 +10,7 @@
 #define INFINIBAND_IBNETDISC_EXT_H
 
 #include <infiniband/ibnetdisc.h>
+#include <infiniband/mad_ext.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -106,6 +107,20 @@ struct ibnd_change {
     const char *text;
 };
 
+/* A discovery on a queue: the arguments of `ibnd_discover_fabric`, and its outcome. */
+struct ibnd_discovery {
+    /*
+     * Where to start, or NULL for the queue's port. It is read only on submission, as is `config`.
+     */
+    const ib_portid_t *from;
+    /* NULL for the defaults. */
+    const ibnd_config_t *config;
+    /* Out: the fabric, or NULL. */
+    ibnd_fabric_t *fabric;
+    /* Out: 0 or an errno value. */
+    int error;
+};
+
 /*
  * ---- What is wrong with a fabric ----
  *
@@ -165,6 +180,33 @@ int ibnd_show_errors(int set);
  * - ENOMEM: there is no memory for the list.
  */
 int ibnd_diff(ibnd_fabric_t *earlier, ibnd_fabric_t *later, struct ibnd_change **changes);
+
+/*
+ * ---- Discovery in an event loop ----
+ *
+ * A daemon can discover the fabric on a queue of `mad_ext.h`, beside its other entries and within
+ * the same limits.
+ */
+
+/*
+ * Submits what `ibnd_discover_fabric` does to a queue, whose port needs `IB_SMI_DIRECT_CLASS`, and
+ * `IB_SMI_CLASS` to start at a LID. When `mad_queue_next` returns the entry, it has a `fabric` for
+ * `ibnd_destroy_fabric`, or NULL and an `error` of `ibnd_discover_fabric`. A cancelled entry has
+ * nothing to free.
+ *
+ * It prints nothing: `ibnd_problems` tells what went wrong with single nodes. The queue's window
+ * holds in place of `max_smps`. A `timeout_ms`, `retries` or `mkey` of 0 means the port's.
+ *
+ * Returns 0, or -1 on failure.
+ *
+ * ERRORS
+ *
+ * - EINVAL: a pointer is NULL, `from` is out of range, or the port has not registered the class.
+ * - EBUSY: the entry is already in the queue.
+ * - EBADF: the port has been closed.
+ * - ENOTSUP: libibmad is of another release than libibnetdisc.
+ */
+int ibnd_queue_discover(struct mad_queue *queue, struct ibnd_discovery *discovery);
 
 #ifdef __cplusplus
 }

@@ -435,8 +435,8 @@ int mad_queue_timeout(const struct mad_queue *queue);
  * Reads what has arrived, sends what is due, and takes one finished entry out of the queue. The
  * entry's `error` and `status` hold its outcome, and `mad_last_error` explains a failed one.
  *
- * After about a millisecond of calls in a row, it returns NULL so that the rest of the loop gets a
- * turn. The descriptor is then readable anew, and the timeout 0.
+ * After about a millisecond of calls in a row it reads no more, and soon returns NULL, so that the
+ * rest of the loop gets a turn. The descriptor is then readable anew, and the timeout 0.
  *
  * Returns the pointer that was submitted, or NULL if there is no entry to return now.
  *

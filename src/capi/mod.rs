@@ -11,6 +11,8 @@ pub mod abi;
 pub mod cancel;
 #[cfg(feature = "common")]
 pub mod common;
+#[cfg(any(feature = "mad", feature = "netdisc"))]
+mod crawler;
 pub mod errno;
 #[cfg(feature = "mad")]
 pub mod fork;

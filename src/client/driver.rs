@@ -126,7 +126,7 @@ impl<D: Transport, J: Job> Driver<D, J> {
 
     /// As `block`, for one piece of work and without waiting. Once the driver rests, `event` is set
     /// as soon as there is work that the devices' descriptors and the timers would not show.
-    pub(super) fn look(&mut self, event: &Arc<EventFd>) -> Look {
+    pub(super) fn look(&mut self, event: &Arc<EventFd>, may_read: bool) -> Look {
         self.caller.interests = self.roster.interests();
         let Self { caller, roster } = self;
         let (work, look) = caller.inside(|mut state| {
@@ -134,7 +134,7 @@ impl<D: Transport, J: Job> Driver<D, J> {
             let (mut now, mut reading) = (Instant::now(), None);
             let mut work;
             (state, work) = advance(caller, roster, state, &mut now, None);
-            if work.is_none() {
+            if work.is_none() && may_read {
                 if caller.may_read(&mut state) {
                     let outcome;
                     (state, outcome) = caller.catch_up(state, now);
@@ -146,8 +146,9 @@ impl<D: Transport, J: Job> Driver<D, J> {
                 let waited = (reading.map_or(Ok(()), |reading| reading.map(drop)), now);
                 (state, work) = advance(caller, roster, state, &mut now, Some(waited));
             }
-            // If the other reader has left meanwhile, nobody would tell us to look again.
-            let is_unread = reading.is_none() && state.reader.is_none() && !state.is_closed;
+            // If another reader has left meanwhile, nobody would tell us to look again.
+            let is_unread =
+                reading.is_none() && (state.reader.is_none() || !may_read) && !state.is_closed;
             let is_resting = work.is_none() && !is_unread && reading != Some(Ok(Reading::Partial));
             if is_resting {
                 caller.rest(&mut state, event, reading.is_none());

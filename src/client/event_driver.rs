@@ -31,6 +31,8 @@ impl Turn {
     const LENGTH: Duration = Duration::from_millis(1);
     /// Enough to return a default window of entries, however slowly the program takes them.
     const LEAST_STEPS: usize = 384;
+    /// Once it is over nothing more is read, but a call has these steps to return what has ended.
+    const STEPS_TO_RETURN: usize = 8;
 
     fn is_over(&self) -> bool {
         self.steps >= Self::LEAST_STEPS && self.start.elapsed() >= Self::LENGTH
@@ -101,16 +103,22 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
     /// without waiting, or if the rest of the loop is due a turn.
     pub(crate) fn poll(&mut self) -> Option<Progress<J::Output>> {
         let mut turn = self.turn.take().unwrap_or(Turn { start: Instant::now(), steps: 0 });
-        while !turn.is_over() {
+        let mut steps_to_return = 0..Turn::STEPS_TO_RETURN;
+        loop {
             if let Some(progress) = self.driver.take_progress() {
                 self.turn = Some(turn);
                 return Some(progress);
+            }
+            let is_over = turn.is_over();
+            if is_over && steps_to_return.next().is_none() {
+                self.ask_for_poll();
+                return None;
             }
             turn.steps += 1;
             if self.driver.poll_job() {
                 continue;
             }
-            let look = self.driver.look(&self.event);
+            let look = self.driver.look(&self.event, !is_over);
             if let Some(reading) = look.reading {
                 turn.steps += if reading == Ok(Reading::Partial) { READ_SLICE } else { 0 };
                 self.read_error = reading.err().filter(|&errno| errno != Errno::ENOSPC);
@@ -120,8 +128,6 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
                 return None;
             }
         }
-        self.ask_for_poll();
-        None
     }
 
     /// A level-triggered loop would spin on a device that has failed, and on input that is another

@@ -13,10 +13,13 @@ use crate::client::timing::Timing;
 use crate::client::{Job, Step, Tag};
 use crate::engine::{self, Completion, Request, Target, Window};
 use crate::sys::wake::in_whole_ms;
-use crate::wire::{Status, class};
+use crate::wire::umad::Address;
+use crate::wire::{Guid, Mad, Status, class};
 
 /// Enough to keep several nodes busy, and few enough for a switch's buffers for SMPs.
 const DEFAULT_WINDOW: usize = 8;
+
+pub(crate) type Found = (Graph, Vec<Problem>);
 
 /// What all SMPs of one discovery share.
 pub(crate) struct Plan {
@@ -61,10 +64,17 @@ impl<O: FnMut(Event<'_>)> Discovery<O> {
         let crawl = Some(Crawl::new(&plan.options));
         Self { crawl, gets: BTreeMap::new(), plan, observer, fault: None }
     }
+
+    /// Takes what a node has made of an SMP.
+    pub(crate) fn answer(&mut self, tag: Tag, outcome: Result<Block, Failure>) {
+        if let (Some(get), Some(crawl)) = (self.gets.remove(&tag), &mut self.crawl) {
+            crawl.handle(&get, outcome);
+        }
+    }
 }
 
 impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
-    type Output = Result<(Graph, Vec<Problem>), Fault>;
+    type Output = Result<Found, Fault>;
 
     fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
         if let Some(fault) = self.fault.take() {
@@ -85,26 +95,30 @@ impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
     fn request(&mut self, tag: Tag) -> Option<Request> {
         let (get, Plan { options, timing, m_key, local_lid }) = (self.gets.get(&tag)?, &self.plan);
         let (mad, address) = get.packet(options, *m_key, *local_lid);
-        Some(Request {
-            target: get.node.map_or(Target::Unknown, |guid| Target::Node(guid.0)),
-            follows_redirects: false,
-            reply_size: class::DATA_OFFSET + size_of::<Block>(),
-            ..timing.persistent(timing.request(mad, address))
-        })
+        Some(request(mad, address, get.node, *timing))
     }
 
     fn handle(&mut self, tag: Tag, event: engine::Event) {
         let engine::Event::Done(completion) = event else { return };
-        let (Some(get), Some(crawl)) = (self.gets.remove(&tag), &mut self.crawl) else { return };
         match outcome(&completion) {
-            Ok(outcome) => crawl.handle(&get, outcome),
+            Ok(outcome) => self.answer(tag, outcome),
             Err(fault) => self.fault = Some(fault),
         }
     }
 }
 
+/// One of a discovery's SMPs, to `node` if it is known which will answer.
+pub(crate) fn request(mad: Mad, address: Address, node: Option<Guid>, timing: Timing) -> Request {
+    Request {
+        target: node.map_or(Target::Unknown, |guid| Target::Node(guid.0)),
+        follows_redirects: false,
+        reply_size: class::DATA_OFFSET + size_of::<Block>(),
+        ..timing.persistent(timing.request(mad, address))
+    }
+}
+
 /// What a node has made of an SMP, unless the local port has failed.
-fn outcome(completion: &Completion) -> Result<Result<Block, Failure>, Fault> {
+pub(crate) fn outcome(completion: &Completion) -> Result<Result<Block, Failure>, Fault> {
     use engine::Failure::{LongReply, ShortReply, Timeout};
     Ok(match &completion.result {
         Ok(reply) if reply.mad.status() == Status::OK => {

@@ -2,7 +2,8 @@
 
 use std::ffi::{c_char, c_int};
 
-use super::netdisc::{NetNode, NetPort};
+use super::PortId;
+use super::netdisc::{NetConfig, NetFabric, NetNode, NetPort};
 
 /// The version of this header's functions: 102 for IBNETDISC_EXT_1.2.
 pub const IBNETDISC_EXT_VERSION: c_int = 102;
@@ -91,4 +92,17 @@ pub struct NetChange {
     pub new_port: *mut NetPort,
     /// A sentence, without a newline.
     pub text: *const c_char,
+}
+
+/// A discovery on a queue: the arguments of `ibnd_discover_fabric`, and its outcome.
+#[repr(C)]
+pub struct NetDiscovery {
+    /// Where to start, or NULL for the queue's port. It is read only on submission, as is `config`.
+    pub from: *const PortId,
+    /// NULL for the defaults.
+    pub config: *const NetConfig,
+    /// Out: the fabric, or NULL.
+    pub fabric: *mut NetFabric,
+    /// Out: 0 or an errno value.
+    pub error: c_int,
 }

@@ -61,6 +61,7 @@ pub mod smp;
 pub mod traps;
 
 // What they share.
+mod crawler;
 mod encode;
 mod entry;
 mod error;

@@ -24,12 +24,14 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use super::batch::window_or;
+use super::crawler;
 use super::entry::{Entry, Kind};
 use super::error::{Error, Mistake, Parameter, required};
 use super::handle::{self, OpenPort};
 use super::report::{call, call_for_code, local, record};
 use crate::capi::abi::{MadCall, MadPort, MadQuery, MadQueue};
 use crate::capi::cancel::without_cancellation;
+use crate::capi::crawler::QueueHead;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::Cause;
 use crate::client::{EventDriver, Job, JobId, Progress, Question};
@@ -46,7 +48,9 @@ type Key = NonNull<()>;
 
 /// What a `struct mad_queue *` points to. None of its calls is a cancellation point, since the queue
 /// outlives the thread.
-pub(super) struct EntryQueue {
+#[repr(C)]
+struct EntryQueue {
+    head: QueueHead,
     driver: EventDriver<Libibumad, Box<dyn Job<Output = (Key, Conclusion)>>>,
     port: Arc<OpenPort>,
     jobs: BTreeMap<Key, JobId>,
@@ -57,6 +61,13 @@ pub(super) struct EntryQueue {
 unsafe fn borrow<'a>(queue: *const MadQueue) -> Result<&'a mut EntryQueue, Mistake> {
     // SAFETY: `mad_queue_new` made it from a box, and this thread alone has it.
     required(unsafe { queue.cast::<EntryQueue>().cast_mut().as_mut() }, "queue")
+}
+
+/// # Safety
+/// As for [`borrow`].
+pub(super) unsafe fn port_of(queue: *const MadQueue) -> Option<Arc<OpenPort>> {
+    // SAFETY: `queue` is NULL or this thread's.
+    unsafe { borrow(queue) }.ok().map(|queue| Arc::clone(&queue.port))
 }
 
 /// Queues the job that `start` makes of an entry, and gives the export's result.
@@ -70,7 +81,7 @@ pub(super) unsafe fn submit<E, J: Job<Output = Conclusion> + 'static>(
 ) -> c_int {
     call_for_code(|| {
         // SAFETY: `queue` is NULL or this thread's.
-        let EntryQueue { driver, port, jobs } = unsafe { borrow(queue) }?;
+        let EntryQueue { driver, port, jobs, .. } = unsafe { borrow(queue) }?;
         let entry = required(NonNull::new(entry), name)?;
         let key = entry.cast();
         if jobs.contains_key(&key) {
@@ -121,7 +132,8 @@ pub unsafe extern "C" fn mad_queue_new(port: *const MadPort, window: c_uint) -> 
         let window = window_or(window, || Window::ByClass);
         let driver = without_cancellation(|| EventDriver::new(port.connection(), window));
         let driver = driver.map_err(|errno| Error::from(Cause::System(errno)))?;
-        Ok(Box::into_raw(Box::new(EntryQueue { driver, port, jobs: BTreeMap::new() })).cast())
+        let queue = EntryQueue { head: crawler::HEAD, driver, port, jobs: BTreeMap::new() };
+        Ok(Box::into_raw(Box::new(queue)).cast())
     })
 }
 
@@ -206,8 +218,8 @@ pub unsafe extern "C" fn mad_queue_timeout(queue: *const MadQueue) -> c_int {
 /// Reads what has arrived, sends what is due, and takes one finished entry out of the queue. The
 /// entry's `error` and `status` hold its outcome, and `mad_last_error` explains a failed one.
 ///
-/// After about a millisecond of calls in a row, it returns NULL so that the rest of the loop gets a
-/// turn. The descriptor is then readable anew, and the timeout 0.
+/// After about a millisecond of calls in a row it reads no more, and soon returns NULL, so that the
+/// rest of the loop gets a turn. The descriptor is then readable anew, and the timeout 0.
 ///
 /// Returns the pointer that was submitted, or NULL if there is no entry to return now.
 ///
@@ -219,7 +231,7 @@ pub unsafe extern "C" fn mad_queue_timeout(queue: *const MadQueue) -> c_int {
 pub unsafe extern "C" fn mad_queue_next(queue: *mut MadQueue) -> *mut c_void {
     local(ptr::null_mut(), || {
         // SAFETY: `queue` is NULL or this thread's.
-        let EntryQueue { driver, port, jobs } = unsafe { borrow(queue) }?;
+        let EntryQueue { driver, port, jobs, .. } = unsafe { borrow(queue) }?;
         Ok(without_cancellation(|| {
             let Some(Progress { output: (key, conclude), is_last, .. }) = driver.poll() else {
                 match driver.read_error().filter(|_| jobs.is_empty()) {

@@ -16,15 +16,17 @@ use crate::capi::transport::Libibumad;
 use crate::client::fault::{Cause, Fault};
 use crate::client::timing::Timing;
 use crate::client::{Connection, Driver};
+use crate::discovery::Failure::TimedOut;
 use crate::discovery::Options;
-use crate::discovery::driver::{Discovery, Plan};
+use crate::discovery::Problem;
+use crate::discovery::driver::{Discovery, Found, Plan};
 use crate::discovery::walk::Event;
 use crate::engine::Failure;
 use crate::sys::Errno;
 use crate::wire::text::until_nul;
 use crate::wire::{Destination, class};
 
-const DEFAULTS: NetConfig = NetConfig {
+pub(super) const DEFAULTS: NetConfig = NetConfig {
     max_smps: 0,
     show_progress: 0,
     max_hops: 0,
@@ -103,13 +105,19 @@ fn discover(
     })?;
     let found = cancel::owning(driver, |driver| driver.run(discovery));
     // From here on, a cancellation would leak the graph.
-    without_cancellation(|| match found.map_err(port_failed)? {
-        // Tools take it for granted that a fabric has the node that they run on.
-        (graph, _) if graph.start.is_some() || origin.start != Destination::LOCAL => {
-            Ok(Mirror::publish(graph, &origin))
-        }
-        _ => Err(fail(Errno::EIO, format_args!("Failed to resolve self"))),
+    without_cancellation(|| {
+        let fabric = publish(found.map_err(port_failed)?, &origin);
+        fabric.map_err(|errno| fail(errno, format_args!("Failed to resolve self")))
     })
+}
+
+pub(super) fn publish((graph, problems): Found, origin: &Origin) -> Result<*mut NetFabric, Errno> {
+    // Tools take it for granted that a fabric has the node that they run on.
+    if graph.start.is_some() || origin.start != Destination::LOCAL {
+        return Ok(Mirror::publish(graph, origin));
+    }
+    let is_silent = matches!(problems[..], [Problem::Query { failure: TimedOut, .. }]);
+    Err(if is_silent { Errno::ETIMEDOUT } else { Errno::EIO })
 }
 
 /// The name of the device that carries the port's SMPs, and the port's LID.
@@ -159,11 +167,11 @@ fn fail(errno: Errno, message: std::fmt::Arguments<'_>) -> Errno {
     errno
 }
 
-fn saturated(number: u32) -> c_int {
+pub(super) fn saturated(number: u32) -> c_int {
     number.try_into().unwrap_or(c_int::MAX)
 }
 
-fn options(start: Destination, config: &NetConfig) -> Options {
+pub(super) fn options(start: Destination, config: &NetConfig) -> Options {
     let options = Options::new()
         .start(start)
         .max_hops(config.max_hops)

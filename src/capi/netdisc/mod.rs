@@ -37,6 +37,7 @@ mod old_layout;
 mod origin;
 pub mod problems;
 mod program;
+pub mod queued;
 mod report;
 pub mod search;
 pub mod speeds;

@@ -135,6 +135,11 @@ def test_an_upgrade_from_the_last_release_and_the_way_back(dist, last_dist, chro
         assert LAST_VERSION not in versions()
         assert chroot.run("./a.out", work) == builds.CONSUMER_OUTPUT
 
+        # Either way, no tool is left without its libraries.
+        plan = chroot.apt(f"--simulate remove {' '.join(REPLACEMENTS)}")
+        print(plan)
+        assert re.search(r"^(Remv infiniband-diags|Inst libibmad5) ", plan, re.M)
+
         chroot.apt("remove libibnetdisc5-rs")
         mixed = ["libibmad5-rs", "libibnetdisc5t64", "libibumad3-rs"]
         assert chroot.owners(chroot.stock_tools()) == mixed

@@ -51,6 +51,12 @@ def test_a_copy_outside_the_checkout_finds_ibsim_the_same(fabric, tmp_path):
     assert not list(prefix.rglob("*.pyc"))
 
 
+def test_a_switch_that_loses_requests_by_chance_is_not_blamed_on_ours(fabric):
+    fabric.console('Error "leaf3" 30')
+    ran = Site(["sminfo", *FABRIC_TOOLS]).on_ibsim(fabric)
+    assert (ran.status, len(ran.findings()), ran.kept) == (0, 4, []), ran.text
+
+
 def test_a_library_with_a_wrong_label_is_caught_on_ibsim(fabric, tmp_path):
     broken = shutil.copytree(product() / "lib", tmp_path / "lib", symlinks=True) / "libibmad.so.5"
     broken.write_bytes(broken.read_bytes().replace(b"LinearFdbTop", b"LinearFdbTip"))

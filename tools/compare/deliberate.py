@@ -9,7 +9,6 @@ from .mismatch import Mismatch
 from .obstacles import CANNOT_OPEN, printable
 from .reading import STDERR, Line, Reading
 
-TIMEOUT = re.compile(r"_do_madrpc failed|bad status 110")
 NO_PORT_0 = "Attr 0x15:0) bad status"
 BAD_NODE = re.compile(r"duplicate GUID .*|node \w+ .* which it lacks")
 NDR_NAMES = re.compile(
@@ -107,10 +106,6 @@ def excuse_details(mismatch: Mismatch) -> List[str]:
     return names
 
 
-def timeouts(reading: Reading) -> int:
-    return sum(bool(TIMEOUT.search(line.text)) for line in reading.warnings)
-
-
 def cannot_open(reading: Reading) -> bool:
     return bool(reading.run.status and CANNOT_OPEN.search(reading.run.stderr + reading.run.stdout))
 
@@ -124,6 +119,7 @@ def start_of_discovery(reading: Reading) -> Optional[str]:
 def excuse_whole(mismatch: Mismatch) -> Optional[str]:
     """The fault of rdma-core, if any, that leaves it without an output to compare ours with."""
     ours, system = mismatch.ours, (mismatch.before, mismatch.after)
+    both = (ours, *system)
     if not ours.run.ended:
         return None
     if not any(reading.run.ended for reading in system):
@@ -134,11 +130,11 @@ def excuse_whole(mismatch: Mismatch) -> Optional[str]:
         found = BAD_NODE.match(line.text) if line.place == STDERR else None
         if found:
             return f"ours report a bad node, and rdma-core does not: {printable(found.group())}"
-    if "ports checked" in ours.run.stdout and all(NO_PORT_0 in r.run.stderr for r in system):
+    if "ports checked" in ours.run.stdout and all(NO_PORT_0 in r.run.stderr for r in both):
         return "ours keep port 0 of a switch that gives no PortInfo for it"
     # The capture shows that ours did get the answers, and does not merely keep quiet.
-    is_honest = timeouts(ours) or capture.all_answered(ours.run.capture)
-    if timeouts(ours) < min(map(timeouts, system)) and is_honest:
+    is_honest = ours.timeouts or capture.all_answered(ours.run.capture)
+    if is_honest and all(len(ours.timeouts) < len(reading.timeouts) for reading in system):
         return "the fabric loses requests: ours send them again, where rdma-core gives up"
     return None
 

@@ -30,6 +30,7 @@ COUNTERS = {
     "sminfo": r"(?P<name>activity count) (?P<value>\d+)",
     "ibqueryerrors": r"(?P<value>\d+) (?P<name>bad nodes|ports have errors)",
 }
+TIMEOUT = re.compile(r"_do_madrpc failed|bad status 110")
 ERRORS = re.compile(r"\[(\w+) == (\d+)")
 
 
@@ -49,6 +50,7 @@ class Reading:
             else:
                 self.blocks.append(tuple(self._take(tool, title, text) for text in texts))
         self.warnings = [Line(STDERR, text) for text in masked(run.stderr).split("\n") if text]
+        self.timeouts = sorted(line.text for line in self.warnings if TIMEOUT.search(line.text))
         lines = [line for block in self.blocks for line in block]
         self.lines = Counter([Line("", run.ending), *lines, *self.warnings])
 

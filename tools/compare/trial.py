@@ -95,6 +95,15 @@ class Trial:
     def _is_steady(self) -> bool:
         return all(reading.lines == self.on_system[0].lines for reading in self.on_system)
 
+    def _is_lossy(self, mismatches: List[Mismatch]) -> bool:
+        """Whether requests get lost by chance, and the two sides never lost the same."""
+        if not any(r.timeouts for r in self.on_system) or not self.on_ours[-1].run.ended:
+            return False
+        if any(m.ours.timeouts in (m.before.timeouts, m.after.timeouts) for m in mismatches):
+            return False
+        sides = self.on_system, self.on_ours
+        return any(reading.timeouts != side[0].timeouts for side in sides for reading in side)
+
     def _note_movement(self) -> None:
         if not self._is_steady():
             self.notes.append("the fabric changed meanwhile: the system's own runs differ")
@@ -106,6 +115,11 @@ class Trial:
         lasting = set.intersection(*(mismatch.subjects() for mismatch in mismatches))
         if excuse:
             self.excuse(excuse)
+        elif self._is_lossy(mismatches):
+            self.finding = Finding.UNSETTLED
+            self.notes.append(
+                "the fabric loses other requests in each run: repair it, and try again"
+            )
         elif lasting or self._is_steady():
             self.finding, self.mismatch = Finding.DIFFERENT, mismatches[-1]
             self.notes += deliberate.unexcused(mismatches[-1])

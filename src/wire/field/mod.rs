@@ -25,6 +25,7 @@ mod value;
 use std::fmt;
 use std::ops::Range;
 
+use super::bytes::copy_prefix;
 use named::Names;
 pub use named::*;
 pub use value::Value;
@@ -106,7 +107,8 @@ impl Field {
         }
         let others = big_endian(bytes) & !(u128::from(highest) << self.bits_after());
         let merged = others | u128::from(value) << self.bits_after();
-        bytes.iter_mut().rev().zip(merged.to_le_bytes()).for_each(|(byte, new)| *byte = new);
+        let merged = merged.to_be_bytes();
+        copy_prefix(bytes, merged.split_at(merged.len() - bytes.len()).1);
         Ok(())
     }
 

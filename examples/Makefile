@@ -7,7 +7,7 @@ MODULES = libibmad libibumad
 
 all: $(OUT)/health $(OUT)/local_counters $(OUT)/poll_ports $(OUT)/sweep
 
-$(OUT)/health $(OUT)/sweep: MODULES += libibnetdisc
+$(OUT)/health $(OUT)/poll_ports $(OUT)/sweep: MODULES += libibnetdisc
 
 $(OUT)/%: %.c
 	flags=$$($(PKG_CONFIG) --cflags --libs $(MODULES)) && \

@@ -14,7 +14,7 @@ from pathlib import Path
 from ctests.harness import compiler
 from ctests.harness.fabric import Fabric, misloaded
 from ctests.harness.options import OPTIONS, product
-from ctests.harness.process import Outcome
+from ctests.harness.process import Command, Outcome
 from ctests.harness.stock import INFINIBAND
 from ctests.harness.topology import FatTree
 from ctests.harness.workspace import SetupError
@@ -94,6 +94,19 @@ def show_health(fabric: Fabric, health: Path) -> None:
     show("before")
 
 
+def show_monitor(fabric: Fabric) -> None:
+    heading("$ poll_ports 60000    # examples/poll_ports.c, on host4. Then host6 is unplugged.")
+    command: Command = [compiler.example("poll_ports", product()), "60000"]
+    with fabric.server(command, "host4", "symbol errors") as monitor:
+        fabric.console('Unlink "host6"')
+        fabric.expect(monitor, "changed:")
+        monitor.terminate()
+        monitor.wait(fabric.patience)
+        ran = fabric.outcome(monitor)
+    print(ran.stdout, end="")
+    require("poll_ports", ran, 0)
+
+
 def tour(fabric: Fabric, sweep: Path, health: Path) -> None:
     for line, status in TOUR.items():
         heading(f"$ {line}")
@@ -106,6 +119,7 @@ def tour(fabric: Fabric, sweep: Path, health: Path) -> None:
     require("sweep", ran, 0)
     print(*(line for line in ran.stdout.splitlines() if 'node="leaf1",port="3"' in line), sep="\n")
     show_health(fabric, health)
+    show_monitor(fabric)
     heading("Every program above loaded these files:")
     print(*(f"  {file}" for file in sorted(ran.mapped)), sep="\n")
     print("\n`make shell` opens a shell on the same fabric.")

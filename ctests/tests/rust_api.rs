@@ -13,7 +13,7 @@ use ibmad::attribute::{
 use ibmad::discovery::{Fabric, Options};
 use ibmad::{
     Counter, CounterOptions, Destination, Error, ErrorKind, Guid, LinkLayer, NodeType, Port,
-    PortState, Queue, Result, Status,
+    PortState, Queue, Result, Status, TrapEvent, TrapOptions,
 };
 
 /// In the modelled subnet: the second leaf, a host, and a LID that no node has.
@@ -38,6 +38,7 @@ fn main() -> Result<()> {
         "request_errors" => request_errors(),
         "host_errors" => host_errors(),
         "planes" => planes(),
+        "traps" => traps(),
         other => panic!("there is no case {other:?}"),
     }
 }
@@ -285,5 +286,26 @@ fn planes() -> Result<()> {
         queue.get::<PortCounters>(LEAF, 1, ())?;
         assert_eq!(std::iter::from_fn(|| queue.wait()?.1.ok()).count(), 2);
     }
+    Ok(())
+}
+
+/// On ibsim, where the test pulls a cable of the second leaf once this has subscribed.
+fn traps() -> Result<()> {
+    let mut queue = Queue::new(&Port::open_default()?)?;
+    let too_many = queue.subscribe(&TrapOptions::new().traps(0..100), "many");
+    assert_fails(too_many, ErrorKind::InvalidInput, "at most 64");
+    let links = queue.subscribe(&TrapOptions::new().traps([128]), "links")?;
+    assert_fails(queue.subscribe(&TrapOptions::new(), "all"), ErrorKind::Other, "one subscription");
+    let mut next = || {
+        let (token, reply) = queue.wait().unwrap();
+        assert_eq!(token, "links");
+        reply.map(|reply| reply.trap_event().unwrap().clone())
+    };
+    assert_eq!(next()?, TrapEvent::Subscribed { may_have_missed: false });
+    println!("subscribed");
+    let TrapEvent::Trap(trap) = next()? else { panic!("no trap has come") };
+    assert_eq!((trap.number(), trap.lid(), trap.port()), (Some(128), Some(102), None));
+    assert_eq!(trap.issuer_gid().unwrap().guid(), Guid(0x0002_c902_0000_0102));
+    assert_eq!((queue.cancel(links), queue.is_empty()), (Some("links"), true));
     Ok(())
 }

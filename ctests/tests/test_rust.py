@@ -7,8 +7,9 @@ import shutil
 import pytest
 
 from ..harness import hosts, mock, process, subnets
-from ..harness.fabric import SMALL_TREE
+from ..harness.fabric import SMALL_TREE, Fabric
 from ..harness.model import Model
+from ..harness.options import product
 from ..harness.subnets import Fault
 from ..harness.workspace import CTESTS, ROOT, TARGET, locked, output, scratch
 from .extensions import ERRORS, assert_between, perfquery
@@ -266,3 +267,11 @@ def test_the_tokio_example_is_woken_by_the_descriptor(programs):
     assert ran.status == 0
     assert answered.startswith('Lid 5: "')
     assert silent.startswith("Lid 9: timeout")
+
+
+def test_a_trap_from_opensm(programs):
+    with Fabric(product()) as fabric:
+        with fabric.server([programs / "rust_api", "traps"], "host3", "subscribed") as program:
+            fabric.console('Unlink "host5"')
+            assert program.wait(fabric.patience) == 0, fabric.outcome(program).stderr
+        assert "trap_num" not in fabric.run_stock("saquery IIR").stdout

@@ -118,3 +118,13 @@ def test_security_traps_need_the_key(subnet):
     with listening(subnet, "128", "256", TRUSTED="1"):
         assert registered(subnet) == [128, 256]
     assert registered(subnet) == []
+
+
+def test_a_server_gets_its_requests_and_traps_through_one_queue(subnet):
+    with listening(subnet, "128") as process:
+        for host in "host5", "host6":
+            ran = subnet.run_stock("ibping -c 20 -f 202", "host7")
+            assert "--- listener (Lid 202)" in ran.stdout
+            assert "20 packets transmitted, 20 received" in ran.stdout
+            subnet.console(f'Unlink "{host}"')
+        subnet.expect(process, f"{LINK}\n{LINK}")

@@ -16,6 +16,7 @@ LOCKED = r'name = "libibmad-rs"\nversion = "(.*)"'
 COPIES = [
     ("Cargo.lock", LOCKED),
     ("tests/fuzz/Cargo.lock", LOCKED),
+    ("examples/tokio/Cargo.lock", LOCKED),
     ("CHANGELOG.md", r"^## (\S+)"),
     ("packaging/debian/changelog", r"^libibmad-rs \((.*)-\d+\)"),
     ("packaging/rpm/libibmad-rs.spec", r"^Version: +(.*)"),

@@ -135,10 +135,9 @@ def test_an_upgrade_from_the_last_release_and_the_way_back(dist, last_dist, chro
         assert LAST_VERSION not in versions()
         assert chroot.run("./a.out", work) == builds.CONSUMER_OUTPUT
 
-        # Either way, no tool is left without its libraries.
+        # The docs warn of this: it is not the way back.
         plan = chroot.apt(f"--simulate remove {' '.join(REPLACEMENTS)}")
-        print(plan)
-        assert re.search(r"^(Remv infiniband-diags|Inst libibmad5) ", plan, re.M)
+        assert re.search(r"^Remv infiniband-diags ", plan, re.M)
 
         chroot.apt("remove libibnetdisc5-rs")
         mixed = ["libibmad5-rs", "libibnetdisc5t64", "libibumad3-rs"]

@@ -18,15 +18,15 @@ from .clients import client
 # A request spends a hundred times longer on the fabric than in the library, so these rows and the
 # round trip only guard against a real loss. test_scale.py has the goals that users feel.
 MICRO_GOALS = {
-    "decode_counters": 1,
-    "get_portinfo": 0.9,
-    "set_portinfo": 0.9,
-    "build_pma": 1.2,
-    "build_dr_smp": 1.2,
-    "dump_counters": 4,
-    "dump_counters_ext": 4,
-    "dump_portinfo": 4,
-    "route_to_text": 4,
+    "decode_counters": 0.6,
+    "get_portinfo": 0.5,
+    "set_portinfo": 0.5,
+    "build_pma": 0.8,
+    "build_dr_smp": 0.8,
+    "dump_counters": 1.5,
+    "dump_counters_ext": 1.5,
+    "dump_portinfo": 1.5,
+    "route_to_text": 1.5,
 }
 # The reference's case, our case, the mock's settings, the runs, and the goal.
 TRAFFIC_GOALS = {

@@ -158,27 +158,12 @@ impl<'a> Buffer<'a> {
         }
     }
 
-    /// Writes the bytes that `set` sets among the first `N`, and touches no others. It runs once on
-    /// zeros and once on ones, and the bytes on which both agree are its own.
-    pub fn overlay<const N: usize, T>(self, set: impl Fn(&mut [u8; N]) -> T) -> T {
-        const WORD: usize = 8;
-        const { assert!(N % WORD == 0) };
-        let (mut on_zeros, mut on_ones) = ([0; N], [u8::MAX; N]);
-        set(&mut on_ones);
-        let result = set(&mut on_zeros);
-        let words = on_zeros.chunks_exact(WORD).zip(on_ones.chunks_exact(WORD));
-        for (offset, (word, other)) in (0..self.size / WORD * WORD).step_by(WORD).zip(words) {
-            if word == other {
-                self.part(offset..offset + WORD).write(word);
-            } else if word != [0; WORD] || other != [u8::MAX; WORD] {
-                for (offset, (&byte, _)) in
-                    (offset..).zip(word.iter().zip(other)).filter(|(_, (a, b))| a == b)
-                {
-                    self.part(offset..offset + 1).write(&[byte]);
-                }
-            }
+    /// Copies these bytes of `source` to the same place, if both have them.
+    pub fn write_part(self, source: &[u8], range: Range<usize>) {
+        if let Some(part) = source.get(range.clone()).filter(|_| range.end <= self.size) {
+            // SAFETY: the buffer has `size` bytes, and the range lies within them.
+            unsafe { ptr::copy(part.as_ptr(), self.start.add(range.start), part.len()) };
         }
-        result
     }
 }
 
@@ -187,21 +172,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_overlay_writes_only_what_was_set() {
-        let mut bytes = [7; 32];
-        Buffer::of(&mut bytes).overlay(|bytes: &mut [u8; 32]| {
-            bytes[..10].fill(0);
-            bytes[30] = u8::MAX;
-        });
-        assert_eq!(bytes[..], [[0; 10].as_slice(), &[7; 20], &[u8::MAX, 7]].concat());
-    }
-
-    #[test]
     fn a_part_stays_inside() {
         let mut bytes = [0; 6];
         let buffer = Buffer::of(&mut bytes[..4]);
         buffer.part(2..6).write(b"abcd");
         buffer.part(5..6).write(b"e");
-        assert_eq!(&bytes, b"\0\0ab\0\0");
+        buffer.write_part(b"ABCDEF", 0..1);
+        buffer.write_part(b"ABCDEF", 3..5);
+        assert_eq!(&bytes, b"A\0ab\0\0");
     }
 }

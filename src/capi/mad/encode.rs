@@ -122,6 +122,7 @@ impl<'a> Parts<'a> {
 }
 
 /// Writes what the payload may overlay, and leaves the other bytes of `mad` alone.
+/// `packets.rs` lists the same fields.
 pub(super) fn write_header(
     mad: &mut [u8; MAD_SIZE],
     rpc: &Rpc,

@@ -7,6 +7,7 @@
 //! message that the kernel is to segment. The buffer must have room for whichever ends later.
 
 use std::ffi::{c_int, c_void};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 use super::encode::{self, Parts, new_tid, warn_of_bad_route};
@@ -17,7 +18,31 @@ use crate::capi::abi::{DrPath, IB_MAD_SIZE, PortId, RmppHeader, Rpc};
 use crate::capi::libibumad;
 use crate::capi::pointers::Buffer;
 use crate::wire::class;
+use crate::wire::field::*;
 use crate::wire::umad::FULL_SIZE;
+
+fn span_of(first: Field, last: Field) -> Range<usize> {
+    first.range().start..last.range().end
+}
+
+/// Copies the fields that `write_header` sets. The program's other bytes may be unset, or missing.
+fn copy_header(own: &[u8; IB_MAD_SIZE], buffer: Buffer<'_>, rpc: &Rpc) {
+    buffer.write_part(own, span_of(IB_MAD_BASEVER_F, IB_MAD_STATUS_F));
+    buffer.write_part(own, span_of(IB_MAD_TRID_F, IB_MAD_ATTRID_F));
+    buffer.write_part(own, span_of(IB_MAD_ATTRMOD_F, IB_MAD_MKEY_F));
+    match rpc.class() {
+        class::SA => buffer.write_part(own, IB_SA_COMPMASK_F.range()),
+        class::DIRECTED_SMP => {
+            buffer.write_part(own, span_of(IB_DRSMP_HOPPTR_F, IB_DRSMP_HOPCNT_F));
+            buffer.write_part(own, span_of(IB_DRSMP_DRSLID_F, IB_DRSMP_DRDLID_F));
+            match IB_DRSMP_DIRECTION_F.read(own) {
+                0 => buffer.write_part(own, IB_DRSMP_PATH_F.range()),
+                _ => buffer.write_part(own, IB_DRSMP_RPATH_F.range()),
+            }
+        }
+        _ => {}
+    }
+}
 
 /// Writes a MAD at `mad`. Servers pass data that already lies there.
 ///
@@ -37,15 +62,19 @@ unsafe fn write(
     header.fill_tid();
     // SAFETY: the buffer has room for a MAD.
     let buffer = unsafe { Buffer::new(mad.as_ptr().cast(), IB_MAD_SIZE) };
-    buffer
-        .overlay(|mad| encode::write_header(mad, &header, path, parts.cc_key))
-        .map_err(warn_of_bad_route)?;
+    let mut own = [0; IB_MAD_SIZE];
+    encode::write_header(&mut own, &header, path, parts.cc_key).map_err(warn_of_bad_route)?;
+    copy_header(&own, buffer, &header);
     if let Some(span) = span {
         // SAFETY: `data` has `datasz` bytes, and the buffer has room for them.
         unsafe { ptr::copy(data.cast(), mad.add(span.start).as_ptr(), span.len()) };
     }
-    if parts.rmpp.is_some() || class::is_vendor_range2(header.class()) {
-        buffer.overlay(|mad| encode::write_class_header(mad, &header, parts.rmpp));
+    encode::write_class_header(&mut own, &header, parts.rmpp);
+    if class::is_vendor_range2(header.class()) {
+        buffer.write_part(&own, IB_VEND2_OUI_F.range());
+    }
+    if parts.rmpp.is_some() && !class::is_smp(header.class()) {
+        buffer.write_part(&own, span_of(IB_SA_RMPP_VERS_F, IB_SA_RMPP_D2_F));
     }
     // SAFETY: `read` has refused a NULL `rpc`.
     unsafe { (*rpc).trid = header.trid };

@@ -1,13 +1,17 @@
 //! The calls of libibumad that libibmad alone makes.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ptr;
 
 use crate::capi::abi::CaPair;
-use crate::capi::libibumad::{Refusal, checked, header_size, with_name};
+use crate::capi::libibumad::{Refusal, checked, with_name};
 use crate::capi::pointers::Buffer;
 use crate::client::fault::{Cause, OpenStep};
 use crate::sys::Errno;
 use crate::wire::umad::{Address, FULL_SIZE, Header};
+
+/// Where `ib_mad_addr_t` starts in the header.
+const ADDRESS_OFFSET: usize = 20;
 
 unsafe extern "C" {
     fn umad_get_smi_gsi_pair_by_ca_name(
@@ -17,6 +21,8 @@ unsafe extern "C" {
         needs_smi: c_uint,
     ) -> c_int;
     fn umad_set_addr(umad: *mut u8, lid: c_int, qp: u32, sl: c_int, qkey: u32) -> c_int;
+    fn umad_set_grh(umad: *mut u8, address: *const c_void) -> c_int;
+    fn umad_set_pkey(umad: *mut u8, index: c_int) -> c_int;
     fn umad_addr_dump(address: *const c_void);
     safe fn umad_init() -> c_int;
 }
@@ -56,19 +62,21 @@ pub(super) fn find_pair(
 pub(super) fn set_address(umad: Buffer<'_>, address: &Address) {
     let Address { lid, qp, qkey, sl, .. } = *address;
     let Some(start) = umad.start().filter(|_| umad.size() >= FULL_SIZE) else { return };
-    // SAFETY: there is room for the largest header.
-    unsafe { umad_set_addr(start, lid.into(), qp, sl.into(), qkey) };
-    let size = header_size();
-    umad.overlay(|bytes: &mut [u8; FULL_SIZE]| {
-        if let Some(mut header) = Header::new(bytes.split_at_mut(size).0) {
-            header.set_global_route(address.global_route);
-            header.set_pkey_index(address.pkey_index);
-        }
-    });
+    let mut own = [0; FULL_SIZE];
+    if let Some(mut header) = Header::new(&mut own) {
+        header.set_global_route(address.global_route);
+    }
+    // Our routes have no flow label, whose byte order would differ.
+    let route = address.global_route.map_or(ptr::null(), |_| own[ADDRESS_OFFSET..].as_ptr());
+    // SAFETY: there is room for the largest header, and `route` is NULL or an `ib_mad_addr_t`.
+    unsafe {
+        umad_set_addr(start, lid.into(), qp, sl.into(), qkey);
+        umad_set_grh(start, route.cast());
+        umad_set_pkey(start, address.pkey_index.into());
+    }
 }
 
 pub(super) fn dump_address(header: &[u8; FULL_SIZE]) {
-    const ADDRESS_OFFSET: usize = 20;
     // SAFETY: these bytes are a whole `ib_mad_addr_t`, which is read without alignment.
     unsafe { umad_addr_dump(header[ADDRESS_OFFSET..].as_ptr().cast()) };
 }

@@ -58,12 +58,7 @@
 )]
 // Rust's own streams are buffered apart from the program's.
 #![deny(clippy::print_stderr, clippy::print_stdout)]
-// Parts of the core serve the C face alone, and `internal` is what makes them reachable.
-#![cfg_attr(
-    not(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common")),
-    allow(dead_code, unreachable_pub, unused_imports),
-    warn(missing_docs)
-)]
+#![warn(missing_docs)]
 
 // Each uses only those before it, and `sys`.
 mod wire;
@@ -87,7 +82,7 @@ pub mod capi;
 mod sys;
 
 pub use api::{
-    Counters, Message, Port, Queue, Reply, RequestId, Server, Service, TrapEvent, adapters,
+    Counters, Message, Port, Queue, Reply, RequestId, Server, Service, Setback, TrapEvent, adapters,
 };
 pub use client::counters::{Counter, CounterOptions};
 pub use client::error::{Error, ErrorKind, Result};
@@ -99,21 +94,3 @@ pub use wire::{
 };
 #[doc(inline)]
 pub use wire::{attribute, class, field, method};
-
-/// The core, for the project's own tests and tools. It is no API, and changes in any release.
-#[cfg(any(feature = "umad", feature = "mad", feature = "netdisc", feature = "common"))]
-#[doc(hidden)]
-pub mod internal {
-    pub mod client {
-        pub use crate::client::*;
-    }
-    pub mod discovery {
-        pub use crate::discovery::*;
-    }
-    pub mod engine {
-        pub use crate::engine::*;
-    }
-    pub mod wire {
-        pub use crate::wire::*;
-    }
-}

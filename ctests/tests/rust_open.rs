@@ -14,7 +14,7 @@ use ibmad::attribute::{
 use ibmad::discovery::Options;
 use ibmad::{
     CounterOptions, Counters, Destination, Error, ErrorKind, Field, Gid, Guid, Mad, Message, Port,
-    Queue, Reply, Result, Server, Service, Status, class, method,
+    Queue, Reply, Result, Server, Service, Setback, Status, class, method,
 };
 
 /// In the modelled subnet: the second leaf, and a LID that no node has.
@@ -49,6 +49,7 @@ fn main() -> Result<()> {
         "plain_errors" => plain_errors(&port),
         "close" => close(&port),
         "send_and_receive" => send_and_receive(&port),
+        "setbacks" => setbacks(&port),
         "keys" => keys(&port),
         "by_lid_and_route" => by_lid_and_route(&port),
         "tables" => tables(&port),
@@ -154,6 +155,20 @@ fn send_and_receive(port: &Port) -> Result<()> {
     port.send(NOBODY, &request)?;
     let silent = port.receive(None).unwrap_err();
     assert_eq!((silent.kind(), silent.destination()), (ErrorKind::TimedOut, Some(NOBODY)));
+    Ok(())
+}
+
+/// The mock loses the first try, and redirects the second to the next LID.
+fn setbacks(port: &Port) -> Result<()> {
+    let port = port.with_timeout(Duration::from_millis(300)).with_tries(NonZeroU32::MAX);
+    let (request, mut seen) = (Mad::request(class::PERFORMANCE, method::GET, 0x12), Vec::new());
+    let reply = port.call_with(LEAF, &request, |setback| match setback {
+        Setback::Retrying(tries) => seen.push(format!("retry {tries}")),
+        Setback::Redirected(to) => seen.push(to.to_string()),
+        _ => {}
+    })?;
+    assert_eq!(seen, ["retry 1", "Lid 42"]);
+    assert!(reply.was_redirected() && reply.sender().lid() == Some(42));
     Ok(())
 }
 

@@ -204,6 +204,10 @@ def test_the_open_api(programs, case):
     run_open(programs, case, subnet=three_leaves())
 
 
+def test_a_call_tells_its_setbacks(programs):
+    assert len(run_open(programs, "setbacks", "drop=1 redirect=1")[0]) == 3
+
+
 def test_errors_keep_the_status_and_print_without_sysfs(programs):
     subnet = three_leaves()
     leaf = next(node for node in subnet.nodes if node.description == b"leaf0-0")

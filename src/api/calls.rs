@@ -1,5 +1,6 @@
 //! Requests with one reply: Gets, Sets and raw calls.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::message::Message;
@@ -7,12 +8,47 @@ use super::port::Port;
 use crate::client::error::{Error, Result};
 use crate::client::fault::{Cause, good_reply};
 use crate::client::sa::TABLE_LIMIT;
-use crate::client::{Driver, Exchange, Job};
-use crate::engine::{Request, Window};
+use crate::client::{Driver, Exchange, Job, Question};
+use crate::engine::{Event, Request, Tid, Window};
 use crate::wire::attribute::Attribute;
 use crate::wire::packet::COMMON_HEADER_SIZE;
 use crate::wire::umad::Address;
 use crate::wire::{Destination, Mad, class};
+
+/// What has kept a request from its reply so far. See [`Port::call_with`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Setback {
+    /// An answer has come that will not do: a redirect, one of a wrong length, or the request itself
+    /// as the kernel returns it after a timeout.
+    Discarded(Message),
+    /// The request is sent again, after this many tries.
+    Retrying(u32),
+    /// The request is sent again, to another destination.
+    Redirected(Destination),
+}
+
+struct Observed<F> {
+    request: Request,
+    observer: F,
+}
+
+impl<F: FnMut(Setback)> Question for Observed<F> {
+    type Error = Infallible;
+
+    fn request(&self) -> Result<Request, Infallible> {
+        self.request.request()
+    }
+
+    fn observe(&mut self, step: Event) {
+        (self.observer)(match step {
+            Event::Discarded(answer) => Setback::Discarded(Message::new(&answer)),
+            Event::Retrying { tries_made } => Setback::Retrying(tries_made),
+            Event::Redirected(to) => Setback::Redirected(Destination::of(&self.request.mad, &to)),
+            Event::Done(_) => return,
+        });
+    }
+}
 
 /// # Requests
 impl Port {
@@ -78,7 +114,7 @@ impl Port {
     }
 
     /// Sends a request of any class and method, with the usual tries and redirects, and returns its
-    /// reply. It gets a fresh transaction id, and the port's key unless it has one.
+    /// reply. It gets a transaction id and the port's key, unless it has its own.
     ///
     /// ```no_run
     /// use ibmad::{Destination, Mad, Port, method};
@@ -96,14 +132,33 @@ impl Port {
         self.exchange(self.raw(destination, request)?)
     }
 
+    /// As [`call`](Self::call), and tells `observer` of each setback on the way, for a trace.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`call`](Self::call) does.
+    pub fn call_with(
+        &self,
+        destination: Destination,
+        request: &Mad,
+        observer: impl FnMut(Setback),
+    ) -> Result<Message> {
+        let request = self.timing().single(self.raw(destination, request)?);
+        self.run(Window::Single, self.job(Observed { request, observer }))
+    }
+
     fn exchange(&self, request: Request) -> Result<Message> {
         self.run(Window::Single, self.job(self.timing().single(request)))
     }
 
-    pub(super) fn job(&self, request: Request) -> impl Job<Output = Result<Message>> + use<> {
+    pub(super) fn job<Q: Question<Error = Infallible>>(
+        &self,
+        request: Q,
+    ) -> impl Job<Output = Result<Message>> + use<Q> {
         let local = Arc::clone(&self.local);
         Exchange::new(request).map(move |Ok(completion)| {
-            good_reply(&completion).map(Message::new).map_err(|fault| local.error(fault))
+            let reply = good_reply(&completion).map_err(|fault| local.error(fault))?;
+            Ok(Message { was_redirected: completion.was_redirected, ..Message::new(reply) })
         })
     }
 
@@ -122,8 +177,9 @@ impl Port {
     pub(super) fn raw(&self, destination: Destination, request: &Mad) -> Result<Request> {
         let mut mad = self.with_own_key(request);
         let address = self.aim(destination, &mut mad)?;
+        let tid = if mad.tid() == 0 { Tid::Fresh } else { Tid::Used };
         let request = self.timing().request(mad, address);
-        Ok(Request { reply_size: COMMON_HEADER_SIZE, reply_limit: TABLE_LIMIT, ..request })
+        Ok(Request { tid, reply_size: COMMON_HEADER_SIZE, reply_limit: TABLE_LIMIT, ..request })
     }
 
     pub(super) fn with_own_key(&self, mad: &Mad) -> Mad {

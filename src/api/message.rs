@@ -8,11 +8,12 @@ use crate::wire::{Destination, Mad, class};
 /// A reply or a request, as it has come from another port.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Message {
-    mad: Box<Mad>,
+    pub(super) mad: Box<Mad>,
     /// The whole message, unless it is exactly one MAD.
-    other_length: Option<Vec<u8>>,
+    pub(super) other_length: Option<Vec<u8>>,
     /// Where an answer goes.
     pub(super) sender: Address,
+    pub(super) was_redirected: bool,
 }
 
 impl Message {
@@ -28,6 +29,7 @@ impl Message {
             mad: received.mad.clone(),
             other_length: (received.length() != MAD_SIZE).then(|| received.bytes().to_vec()),
             sender: Address { qp, qkey, ..from },
+            was_redirected: false,
         }
     }
 
@@ -39,6 +41,12 @@ impl Message {
     /// Exactly what has come. In a class with RMPP, the kernel has joined the segments' data.
     pub fn bytes(&self) -> &[u8] {
         self.other_length.as_deref().unwrap_or(&self.mad.0)
+    }
+
+    /// Whether the request was redirected, so that the next can go to the [`sender`](Self::sender)
+    /// at once.
+    pub fn was_redirected(&self) -> bool {
+        self.was_redirected
     }
 
     /// The port that has sent it.

@@ -16,6 +16,7 @@ mod tables;
 mod transport;
 mod traps;
 
+pub use calls::Setback;
 pub use message::Message;
 pub use port::{Port, adapters};
 pub use queue::{Queue, RequestId};

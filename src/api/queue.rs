@@ -294,7 +294,7 @@ impl<T> Queue<T> {
 /// replies, and the timeout is short instead.
 impl<T> AsFd for Queue<T> {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.driver.kernel_descriptor()
+        self.driver.descriptor()
     }
 }
 

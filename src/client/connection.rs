@@ -179,19 +179,19 @@ impl Drop for Locked<'_> {
 }
 
 /// A port's devices and the state of all its requests.
-pub struct Connection<D: Transport> {
+pub(crate) struct Connection<D: Transport> {
     devices: Arc<Devices<D>>,
     state: Mutex<State>,
     interrupt: OnceLock<Arc<EventFd>>,
 }
 
 impl<D: Transport> Connection<D> {
-    pub fn new(devices: impl Into<Devices<D>>) -> Arc<Self> {
+    pub(crate) fn new(devices: impl Into<Devices<D>>) -> Arc<Self> {
         Self::sharing(Arc::new(devices.into()))
     }
 
     /// A forked child makes a connection of its own on the devices that it inherited.
-    pub fn sharing(devices: Arc<Devices<D>>) -> Arc<Self> {
+    pub(crate) fn sharing(devices: Arc<Devices<D>>) -> Arc<Self> {
         let state = State {
             engine: Engine::new(wake::random_seed()),
             mailbox: Mailbox::default(),
@@ -209,7 +209,7 @@ impl<D: Transport> Connection<D> {
         Arc::new(Self { devices, state: Mutex::new(state), interrupt: OnceLock::new() })
     }
 
-    pub fn devices(&self) -> &Devices<D> {
+    pub(crate) fn devices(&self) -> &Devices<D> {
         &self.devices
     }
 
@@ -229,12 +229,12 @@ impl<D: Transport> Connection<D> {
     }
 
     /// Keeps the answer to a MAD that the program sends by itself, for a listener.
-    pub fn expect_answer(&self, sent: &Mad) {
+    pub(crate) fn expect_answer(&self, sent: &Mad) {
         self.lock().engine.expect_answer(sent);
     }
 
     /// Runs `work` on the devices, which a close leaves open meanwhile. `None` if it has come first.
-    pub fn while_open<T>(&self, work: impl FnOnce(&Devices<D>) -> T) -> Option<T> {
+    pub(crate) fn while_open<T>(&self, work: impl FnOnce(&Devices<D>) -> T) -> Option<T> {
         let _uncancellable = Uncancellable::begin();
         self.enter(&mut *Some(self.lock()).filter(|state| !state.is_closed)?);
         let result = work(&self.devices);
@@ -267,7 +267,7 @@ impl<D: Transport> Connection<D> {
     }
 
     /// Ends every call with [`Failure::Closed`], and closes the devices once none uses them.
-    pub fn close(&self) {
+    pub(crate) fn close(&self) {
         let mut state = self.lock();
         if std::mem::replace(&mut state.is_closed, true) {
             return;

@@ -108,7 +108,7 @@ impl Error {
         };
         let (status, destination) =
             (fault.cause.status(), fault.subject.map(|one| one.destination));
-        let sentence = explain(fault, local).sentence;
+        let sentence = explain(fault, local);
         Self {
             facts: Box::new(Facts { kind, io_kind, status, destination, sentence }),
             origin: None,

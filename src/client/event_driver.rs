@@ -1,6 +1,6 @@
 //! A driver that never blocks, for a program's own event loop.
 
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -46,7 +46,7 @@ pub(crate) struct EventDriver<D: Transport, J: Job> {
     /// Holds `event` and the devices.
     epoll: Epoll,
     /// ibsim's descriptors are unknown to the kernel, so `epoll` lacks them.
-    is_simulated: bool,
+    pub(crate) is_simulated: bool,
     watches_devices: bool,
     turn: Option<Turn>,
     read_error: Option<Errno>,
@@ -184,17 +184,8 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
         Some(if state.reader.is_some() { timeout.max(OTHER_READER_TIMEOUT) } else { timeout })
     }
 
-    /// What the loop watches. Under ibsim it is the device's own, which only `poll` can watch.
-    pub(crate) fn descriptor(&self) -> RawFd {
-        if self.is_simulated {
-            self.driver.caller.connection.devices().gsi.descriptor()
-        } else {
-            self.epoll.as_fd().as_raw_fd()
-        }
-    }
-
-    /// A descriptor that the kernel knows. Under ibsim, the timeout alone shows the replies.
-    pub(crate) fn kernel_descriptor(&self) -> BorrowedFd<'_> {
+    /// What the loop watches. Under ibsim, the timeout alone shows the replies.
+    pub(crate) fn descriptor(&self) -> BorrowedFd<'_> {
         self.epoll.as_fd()
     }
 }

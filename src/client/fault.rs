@@ -10,7 +10,7 @@ use crate::wire::umad::Address;
 use crate::wire::{Destination, Mad, ParseAddressError, Status, class};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub(crate) enum Cause {
     Open {
         step: OpenStep,
         errno: Errno,
@@ -29,6 +29,8 @@ pub enum Cause {
     CutTable {
         length: usize,
     },
+    /// Only `mad_rpc_rmpp` looks at the RMPP header, which is otherwise the kernel's business.
+    #[cfg(feature = "mad")]
     RmppVersion,
     /// Another subscription receives the SA's reports on this port.
     ReportsTaken,
@@ -38,7 +40,7 @@ pub enum Cause {
 
 /// How far the opening of a port got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OpenStep {
+pub(crate) enum OpenStep {
     Driver,
     Choice,
     Device,
@@ -58,7 +60,7 @@ impl Cause {
         Self::Open { step, errno, needs_smi }
     }
 
-    pub fn errno(&self) -> Errno {
+    pub(crate) fn errno(&self) -> Errno {
         match *self {
             Self::Open { errno, .. } | Self::Register { errno, .. } | Self::System(errno) => errno,
             Self::Address(_) | Self::NeedsLid => Errno::EINVAL,
@@ -66,19 +68,21 @@ impl Cause {
             Self::ReportsTaken => Errno::EADDRINUSE,
             Self::Request(failure) => failure.errno(),
             Self::Status(_) => Errno::EIO,
-            Self::CutTable { .. } | Self::RmppVersion => Errno::EPROTO,
+            Self::CutTable { .. } => Errno::EPROTO,
+            #[cfg(feature = "mad")]
+            Self::RmppVersion => Errno::EPROTO,
         }
     }
 
     /// The status of the reply, if that is the cause.
-    pub fn status(&self) -> Option<Status> {
+    pub(crate) fn status(&self) -> Option<Status> {
         if let Self::Status(status) = *self { Some(status) } else { None }
     }
 }
 
 /// A local port as the program asked for it. No adapter and port 0 each mean the default.
 #[derive(Clone, Copy, Debug)]
-pub struct PortName {
+pub(crate) struct PortName {
     /// One byte more than the kernel allows, so that a longer name matches no adapter.
     adapter: Option<[u8; 64]>,
     pub number: i32,
@@ -87,7 +91,7 @@ pub struct PortName {
 }
 
 impl PortName {
-    pub fn new(adapter: Option<&[u8]>, number: i32) -> Self {
+    pub(crate) fn new(adapter: Option<&[u8]>, number: i32) -> Self {
         let adapter = adapter.map(|name| {
             let mut copy = [0; 64];
             copy_prefix(&mut copy, until_nul(name));
@@ -96,12 +100,8 @@ impl PortName {
         Self { adapter, number, device: None }
     }
 
-    pub fn adapter(&self) -> Option<&[u8]> {
+    pub(crate) fn adapter(&self) -> Option<&[u8]> {
         self.adapter.as_ref().map(|name| until_nul(name))
-    }
-
-    pub fn is_default(&self) -> bool {
-        self.adapter.is_none() || self.number == 0
     }
 
     /// `None` if no port can have the number.
@@ -113,7 +113,7 @@ impl PortName {
 
 /// Which request failed.
 #[derive(Clone, Copy, Debug)]
-pub struct Subject {
+pub(crate) struct Subject {
     pub class: u8,
     pub method: u8,
     pub attribute: u16,
@@ -123,7 +123,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn of(mad: &Mad, address: &Address) -> Self {
+    pub(crate) fn of(mad: &Mad, address: &Address) -> Self {
         Self {
             class: mad.class(),
             method: mad.method(),
@@ -136,18 +136,18 @@ impl Subject {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Fault {
+pub(crate) struct Fault {
     pub cause: Cause,
     pub port: Option<PortName>,
     pub subject: Option<Subject>,
 }
 
 impl Fault {
-    pub fn of_request(cause: Cause, request: &Request) -> Self {
+    pub(crate) fn of_request(cause: Cause, request: &Request) -> Self {
         Self { cause, port: None, subject: Some(Subject::of(&request.mad, &request.address)) }
     }
 
-    pub fn on(self, port: PortName) -> Self {
+    pub(crate) fn on(self, port: PortName) -> Self {
         Self { port: Some(port), ..self }
     }
 }
@@ -159,7 +159,7 @@ impl From<Cause> for Fault {
 }
 
 /// The reply, if one came and has no error status.
-pub fn good_reply(completion: &Completion) -> Result<&Received, Fault> {
+pub(crate) fn good_reply(completion: &Completion) -> Result<&Received, Fault> {
     let cause = match &completion.result {
         Ok(reply) if reply.mad.status() == Status::OK => return Ok(reply),
         Ok(reply) => Cause::Status(reply.mad.status()),

@@ -4,25 +4,25 @@
 
 mod caller;
 mod connection;
-pub mod counters;
+pub(crate) mod counters;
 mod driver;
-pub mod error;
+pub(crate) mod error;
 mod event_driver;
 mod exchange;
-pub mod explain;
-pub mod fault;
+pub(crate) mod explain;
+pub(crate) mod fault;
 mod job;
 mod listen;
 mod roster;
-pub mod sa;
+pub(crate) mod sa;
 mod sender;
 #[cfg(test)]
 mod tests;
-pub mod timing;
+pub(crate) mod timing;
 mod transport;
-pub mod traps;
+pub(crate) mod traps;
 
-pub use connection::Connection;
+pub(crate) use connection::Connection;
 pub(crate) use driver::Driver;
 pub(crate) use event_driver::EventDriver;
 pub(crate) use exchange::{Exchange, Question};
@@ -30,4 +30,4 @@ pub(crate) use job::{Job, Step, Tag};
 pub(crate) use listen::{Interest, Receive};
 pub(crate) use roster::{JobId, Progress};
 pub(crate) use sender::Sender;
-pub use transport::{Devices, Transport};
+pub(crate) use transport::{Devices, Transport};

@@ -16,10 +16,10 @@ use crate::wire::umad::{Address, GlobalRoute};
 use crate::wire::{Status, method};
 
 /// The largest table that is accepted, in bytes.
-pub const TABLE_LIMIT: usize = 256 * 1024 * 1024;
+pub(crate) const TABLE_LIMIT: usize = 256 * 1024 * 1024;
 
 /// The records of `attribute` that match `pattern` in the components of `mask`.
-pub struct TableQuery<'a> {
+pub(crate) struct TableQuery<'a> {
     pub attribute: u16,
     pub mask: u64,
     pub pattern: &'a [u8],
@@ -27,7 +27,7 @@ pub struct TableQuery<'a> {
 }
 
 impl TableQuery<'_> {
-    pub fn request(&self, sm: Address, timing: Timing) -> Request {
+    pub(crate) fn request(&self, sm: Address, timing: Timing) -> Request {
         let mut mad =
             Mad::request(class::SA, method::GET_TABLE, self.attribute).with_key(self.sm_key);
         IB_SA_COMPMASK_F.write(&mut mad.0, self.mask);

@@ -4,11 +4,11 @@ use crate::engine::{Request, Schedule};
 use crate::wire::packet::Mad;
 use crate::wire::umad::Address;
 
-pub const DEFAULT_TIMEOUT_MS: u32 = 1000;
-pub const DEFAULT_TRIES: u32 = 3;
+pub(crate) const DEFAULT_TIMEOUT_MS: u32 = 1000;
+pub(crate) const DEFAULT_TRIES: u32 = 3;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Timing {
+pub(crate) struct Timing {
     /// For each try.
     pub timeout_ms: u32,
     pub tries: u32,
@@ -17,21 +17,21 @@ pub struct Timing {
 }
 
 impl Timing {
-    pub const DEFAULT: Self =
+    pub(crate) const DEFAULT: Self =
         Self { timeout_ms: DEFAULT_TIMEOUT_MS, tries: DEFAULT_TRIES, are_tries_chosen: false };
 
     /// One of many requests, which wait for a silent agent together.
-    pub fn request(self, mad: Mad, address: Address) -> Request {
+    pub(crate) fn request(self, mad: Mad, address: Address) -> Request {
         self.scheduled(Schedule::Early, Request::new(mad, address, self.timeout_ms, self.tries))
     }
 
     /// A request that its caller waits for before it makes the next.
-    pub fn single(self, request: Request) -> Request {
+    pub(crate) fn single(self, request: Request) -> Request {
         self.scheduled(Schedule::Brief, request)
     }
 
     /// A request of discovery, whose failure would hide a part of the subnet.
-    pub fn persistent(self, request: Request) -> Request {
+    pub(crate) fn persistent(self, request: Request) -> Request {
         self.scheduled(Schedule::Persistent, request)
     }
 

@@ -11,7 +11,7 @@ use crate::wire::packet::MAD_SIZE;
 use crate::wire::umad::{Address, FULL_SIZE, Header};
 
 /// An open `umadN`: the Rust API's own, or one that libibumad has opened for a C program.
-pub trait Transport {
+pub(crate) trait Transport {
     fn descriptor(&self) -> RawFd;
 
     /// The size of the driver's header in every buffer.
@@ -32,7 +32,7 @@ pub trait Transport {
 }
 
 /// The device of a port, or the two of a multi-plane adapter.
-pub struct Devices<D> {
+pub(crate) struct Devices<D> {
     /// It takes every class that `smi` does not.
     pub gsi: D,
     pub smi: Option<D>,
@@ -45,11 +45,11 @@ impl<D> From<D> for Devices<D> {
 }
 
 impl<D: Transport> Devices<D> {
-    pub fn for_class(&self, class: u8) -> &D {
+    pub(crate) fn for_class(&self, class: u8) -> &D {
         self.smi.as_ref().filter(|_| class::is_smp(class)).unwrap_or(&self.gsi)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &D> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &D> {
         self.smi.iter().chain([&self.gsi])
     }
 

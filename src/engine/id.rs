@@ -38,14 +38,3 @@ pub struct Id {
     /// Tells in which line it waits.
     pub(super) node: Node,
 }
-
-impl Id {
-    pub fn group(self) -> GroupId {
-        self.group
-    }
-
-    /// How many requests the group took before this one.
-    pub fn serial(self) -> u64 {
-        self.serial
-    }
-}

@@ -52,10 +52,6 @@ impl Inbox {
         self.messages.push_back((new, message));
     }
 
-    pub(super) fn take(&mut self) -> Option<Received> {
-        self.messages.pop_front().map(|(_, message)| message)
-    }
-
     pub(crate) fn take_first(&mut self, is_wanted: impl Fn(&Received) -> bool) -> Option<Received> {
         let position = self.messages.iter().position(|(_, message)| is_wanted(message))?;
         self.messages.remove(position).map(|(_, message)| message)
@@ -63,9 +59,5 @@ impl Inbox {
 
     pub(crate) fn has(&self, is_wanted: impl Fn(&Received) -> bool) -> bool {
         self.messages.iter().any(|(_, message)| is_wanted(message))
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.messages.is_empty()
     }
 }

@@ -17,8 +17,8 @@ mod flight;
 mod gate;
 mod group;
 mod id;
-mod inbox;
-mod limits;
+pub(crate) mod inbox;
+pub(crate) mod limits;
 mod lines;
 mod machine;
 mod outbox;
@@ -28,13 +28,12 @@ mod round_trip;
 mod scheduler;
 #[cfg(test)]
 pub(crate) mod tests;
-mod tids;
+pub(crate) mod tids;
 mod transaction;
 
 pub use id::{GroupId, Id};
-pub use inbox::INBOX_LIMIT;
-pub use limits::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Service, Window};
+pub use limits::Window;
 pub use machine::Engine;
 pub use request::{Completion, Event, Failure, Received, Request, Schedule, Target, Tid, Transmit};
-pub use tids::{Key, OWN_TID_BIT};
+pub use tids::Key;
 pub use transaction::REDIRECT_LIMIT;

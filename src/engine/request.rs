@@ -122,7 +122,8 @@ pub enum Target {
 pub enum Tid {
     /// The engine chooses it.
     Fresh,
-    /// The MAD has one that has never been used.
+    /// The MAD has one that has never been used. libibmad shows it to the program beforehand.
+    #[cfg(any(test, feature = "mad"))]
     Unused,
     /// The MAD has one that may have been sent before. The engine replaces it where the kernel
     /// refuses it, or where an earlier request's reply could be taken for this one's.

@@ -29,7 +29,7 @@ const PKEY_INDEX: usize = 56;
 
 /// The remote end of a MAD.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Address {
+pub(crate) struct Address {
     pub lid: u16,
     pub qp: u32,
     pub qkey: u32,
@@ -40,7 +40,7 @@ pub struct Address {
 
 /// What a global route header (GRH) says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct GlobalRoute {
+pub(crate) struct GlobalRoute {
     pub gid: Gid,
     pub flow_label: u32,
     pub hop_limit: u8,

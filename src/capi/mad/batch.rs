@@ -22,7 +22,8 @@ use super::report::call;
 use crate::capi::abi::{MadCall, MadPort, MadQuery};
 use crate::capi::cancel;
 use crate::client::Driver;
-use crate::engine::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW, Window};
+use crate::engine::Window;
+use crate::engine::limits::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW};
 use crate::wire::class;
 
 /// The entries of a program's array. An empty one may be NULL.

@@ -1,10 +1,11 @@
 //! Why a libibmad call failed: a fault that the core reports, or a mistake that only C can make.
 
+use std::cell::LazyCell;
 use std::ffi::{c_int, c_uint};
 use std::fmt;
 
-use crate::client::explain::local::opened_port;
-use crate::client::explain::sentence::{Explanation, class_title, explain};
+use crate::client::explain::local::{opened_port, trouble};
+use crate::client::explain::sentence::{class_title, explain};
 use crate::client::fault::{Cause, Fault};
 use crate::engine::Failure;
 use crate::host::status::PortStatus;
@@ -66,7 +67,7 @@ impl fmt::Display for Mistake {
             ),
             Self::HopCount(count) => write!(out, "a directed route has 0 to 63 hops, not {count}"),
             Self::Lid(lid) => write!(out, "the destination's LID, {lid}, has more than 16 bits"),
-            Self::NeedsLid => out.write_str(&explain(&Cause::NeedsLid.into(), || None).sentence),
+            Self::NeedsLid => out.write_str(&explain(&Cause::NeedsLid.into(), || None)),
             Self::PortNumber(number) => {
                 write!(out, "there is no port {number}: ports go up to 255")
             }
@@ -91,6 +92,12 @@ impl fmt::Display for Mistake {
             Self::NotQueued => write!(out, "the entry is not in the queue"),
         }
     }
+}
+
+pub(super) struct Explanation {
+    pub(super) sentence: String,
+    /// The part that other failures of the same cause share, where that is not the whole.
+    pub(super) shared: Option<String>,
 }
 
 /// It is `Copy`, since the thread-local that keeps the last one may have no destructor.
@@ -133,16 +140,19 @@ impl Error {
 
 /// The host is looked at only now, so tools that probe for optional attributes pay nothing.
 fn explain_to_c(fault: &Fault) -> Explanation {
-    let status = || PortStatus::read(&opened_port(fault.port.as_ref()?)?).ok();
-    let mut explanation = explain(fault, status);
-    explanation.sentence += match fault.cause {
+    let status = LazyCell::new(|| PortStatus::read(&opened_port(fault.port.as_ref()?)?).ok());
+    let shared = matches!(fault.cause, Cause::Request(Failure::Timeout { .. })).then(|| {
+        let trouble = status.as_ref().and_then(|port| trouble(port, fault));
+        trouble.or(fault.subject.map(|subject| subject.destination.to_string()))
+    });
+    let remedy = match fault.cause {
         Cause::Request(Failure::LongReply { .. }) => {
             ": fetch tables with sa_get_table, or narrow the query"
         }
         Cause::Request(Failure::Receive(Errno::ENOSPC)) => ", so fetch it with umad_recv",
         _ => "",
     };
-    explanation
+    Explanation { sentence: explain(fault, || status.clone()) + remedy, shared: shared.flatten() }
 }
 
 impl From<Mistake> for Error {

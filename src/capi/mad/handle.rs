@@ -134,7 +134,7 @@ impl OpenPort {
         match fault.cause {
             _ if !self.was_opened => return Mistake::PortNotOpen.into(),
             Cause::Request(Failure::Timeout { .. }) | Cause::NoSubnetManager
-                if name.is_default() || self.devices.smi.is_some() =>
+                if name.adapter().is_none() || name.number == 0 || self.devices.smi.is_some() =>
             {
                 name.device = device_behind(&self.devices.gsi);
             }

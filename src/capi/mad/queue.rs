@@ -20,6 +20,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint, c_void};
+use std::os::fd::AsRawFd;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
@@ -34,7 +35,7 @@ use crate::capi::cancel::without_cancellation;
 use crate::capi::crawler::QueueHead;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::Cause;
-use crate::client::{EventDriver, Job, JobId, Progress, Question};
+use crate::client::{EventDriver, Job, JobId, Progress, Question, Transport};
 use crate::engine::{Failure, Window};
 use crate::sys::Errno;
 use crate::sys::wake::in_whole_ms;
@@ -197,8 +198,13 @@ pub unsafe extern "C" fn mad_queue_rpc(
 /// - EINVAL: `queue` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mad_queue_fd(queue: *const MadQueue) -> c_int {
-    // SAFETY: `queue` is NULL or this thread's.
-    local(-1, || Ok(unsafe { borrow(queue) }?.driver.descriptor()))
+    local(-1, || {
+        // SAFETY: `queue` is NULL or this thread's.
+        let EntryQueue { driver, port, .. } = unsafe { borrow(queue) }?;
+        // ibsim's own descriptor shows the replies, to a program that watches it with `poll`.
+        let simulated = driver.is_simulated.then(|| port.devices.gsi.descriptor());
+        Ok(simulated.unwrap_or(driver.descriptor().as_raw_fd()))
+    })
 }
 
 /// Tells how long the loop may wait for the descriptor before it calls `mad_queue_next`. Any other

@@ -5,11 +5,10 @@ use std::ffi::c_int;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use super::error::{Error, Mistake};
+use super::error::{Error, Explanation, Mistake};
 use super::settings;
 use crate::capi::errno::keeping_errno;
 use crate::capi::stdio::Stream;
-use crate::client::explain::sentence::Explanation;
 use crate::sys::Errno;
 
 /// How many causes are remembered, so that a terminal does not see them twice.

@@ -110,7 +110,7 @@ impl fmt::Display for Counter {
 
 /// The counters that a port has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct CounterValues {
+pub(crate) struct CounterValues {
     pub values: [u64; Counter::ALL.len()],
     /// A bit for each counter, by its number.
     pub present: u64,
@@ -118,14 +118,14 @@ pub struct CounterValues {
 }
 
 impl CounterValues {
-    pub fn get(&self, counter: Counter) -> Option<u64> {
+    pub(crate) fn get(&self, counter: Counter) -> Option<u64> {
         self.values
             .get(counter as usize)
             .copied()
             .filter(|_| self.present >> counter as u32 & 1 != 0)
     }
 
-    pub fn is_saturated(&self, counter: Counter) -> bool {
+    pub(crate) fn is_saturated(&self, counter: Counter) -> bool {
         self.saturated >> counter as u32 & 1 != 0
     }
 

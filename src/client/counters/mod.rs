@@ -6,7 +6,7 @@ mod reader;
 mod schedule;
 mod sources;
 
-pub use counter::{Counter, CounterValues};
+pub use counter::Counter;
+pub(crate) use counter::CounterValues;
 pub use options::CounterOptions;
-pub use reader::Outcome;
-pub(crate) use reader::{CounterReader, Readout};
+pub(crate) use reader::{CounterReader, Outcome, Readout};

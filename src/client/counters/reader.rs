@@ -19,7 +19,7 @@ use crate::wire::{Gid, Mad, class, method};
 
 /// What came of one port.
 #[derive(Default)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub values: CounterValues,
     /// Why the port could not be read. Its values then count for nothing, and nothing was reset.
     pub fault: Option<Box<Fault>>,

@@ -2,13 +2,13 @@
 
 use std::fmt::Display;
 
-use crate::client::fault::{OpenStep, PortName};
+use crate::client::fault::{Fault, OpenStep, PortName};
 use crate::host::device::ABI_VERSION;
 use crate::host::entry::{LONGEST_PORTABLE_NAME, PortEntry, is_portable_name};
 use crate::host::status::PortStatus;
 use crate::host::{self, Adapter, LinkLayer, PortAttributes, nodes};
 use crate::sys::Errno;
-use crate::wire::PortState;
+use crate::wire::{PortState, class};
 
 /// How many names a sentence lists.
 const LISTED: usize = 16;
@@ -181,7 +181,8 @@ pub(super) fn why_no_queue_pair(name: &PortName, is_smp: bool) -> Option<String>
 }
 
 /// What keeps the local port from reaching any node. A directed route needs only a link.
-pub(super) fn trouble(port: &PortStatus, is_directed: bool) -> Option<String> {
+pub(crate) fn trouble(port: &PortStatus, fault: &Fault) -> Option<String> {
+    let is_directed = fault.subject.is_some_and(|subject| subject.class == class::DIRECTED_SMP);
     let is_unmanaged = port.state != PortState::Active || port.sm_lid == 0;
     let trouble = match port.state {
         PortState::Down => "is down, so check its cable and the switch",

@@ -13,17 +13,12 @@ const SIMULATED_MAD_SIZE: usize = 224;
 /// The records that OpenSM gives only to those who have its key.
 const PKEY_TABLE_RECORD: u16 = 0x33;
 
-pub struct Explanation {
-    /// It starts in lower case and has no full stop, as Rust's errors do.
-    pub sentence: String,
-    /// The part that other failures of the same cause share, where that is not the whole.
-    pub shared: Option<String>,
-}
-
+/// The sentence starts in lower case and has no full stop, as Rust's errors do.
+///
 /// `port` gives the state of the local port, where that may be the cause.
-pub(crate) fn explain(fault: &Fault, port: impl FnOnce() -> Option<PortStatus>) -> Explanation {
+pub(crate) fn explain(fault: &Fault, port: impl FnOnce() -> Option<PortStatus>) -> String {
     let request = fault.subject.as_ref().map_or_else(|| "the request".into(), describe);
-    let sentence = match fault.cause {
+    match fault.cause {
         Cause::Open { step, errno, needs_smi } => match &fault.port {
             Some(name) => local::why_not_open(name, step, errno, needs_smi),
             None => format!("the host's adapters cannot be read: {}", errno.desc()),
@@ -31,11 +26,11 @@ pub(crate) fn explain(fault: &Fault, port: impl FnOnce() -> Option<PortStatus>) 
         Cause::Register { class, errno } => refused_agent(fault, class, errno),
         Cause::Address(error) => error.to_string(),
         Cause::NeedsLid => "only SMPs travel by directed route: give the destination's LID".into(),
-        Cause::NoSubnetManager => match port().and_then(|port| local::trouble(&port, false)) {
+        Cause::NoSubnetManager => match port().and_then(|port| local::trouble(&port, fault)) {
             Some(trouble) => format!("the subnet manager's LID is unknown: {trouble}"),
             None => "the local port has no subnet manager: start one, such as OpenSM".into(),
         },
-        Cause::Request(failure) => return unanswered(fault, failure, &request, port),
+        Cause::Request(failure) => unanswered(fault, failure, &request, port),
         Cause::Status(status) => {
             let meaning = status_meaning(status, fault.subject.as_ref());
             format!("the reply to {request} has status {status}: {meaning}")
@@ -47,14 +42,14 @@ pub(crate) fn explain(fault: &Fault, port: impl FnOnce() -> Option<PortStatus>) 
             };
             format!("the table for {request} was cut after {length} bytes: {culprit}")
         }
+        #[cfg(feature = "mad")]
         Cause::RmppVersion => format!("the reply to {request} has an RMPP version other than 1"),
         Cause::ReportsTaken => "the port's traps go to one subscription, and this or another \
             program has it: cancel that one, or use another port"
             .into(),
         Cause::System(errno) => local::exhausted(errno)
             .map_or_else(|| format!("the system refuses: {}", errno.desc()), String::from),
-    };
-    Explanation { sentence, shared: None }
+    }
 }
 
 fn unanswered(
@@ -62,9 +57,8 @@ fn unanswered(
     failure: Failure,
     request: &str,
     port: impl FnOnce() -> Option<PortStatus>,
-) -> Explanation {
-    let mut shared = None;
-    let sentence = match failure {
+) -> String {
+    match failure {
         Failure::NotRegistered(class) => format!(
             "{} is not registered on this port: list it when opening the port",
             class_title(class)
@@ -79,9 +73,7 @@ fn unanswered(
         }
         Failure::Receive(errno) => format!("no MAD was received: {}", device_trouble(errno)),
         Failure::Timeout { tries, elapsed, .. } => {
-            let is_directed = fault.subject.is_some_and(|s| s.class == class::DIRECTED_SMP);
-            let trouble = port().and_then(|port| local::trouble(&port, is_directed));
-            shared = trouble.clone().or(fault.subject.map(|s| s.destination.to_string()));
+            let trouble = port().and_then(|port| local::trouble(&port, fault));
             let remedy = trouble.unwrap_or_else(|| {
                 "check the address, that the node is up, and any key that it requires".into()
             });
@@ -102,8 +94,7 @@ fn unanswered(
             "a redirect loop: {request} was still being redirected after {REDIRECT_LIMIT} \
              redirects or at its deadline"
         ),
-    };
-    Explanation { sentence, shared }
+    }
 }
 
 /// `class 0x4 (Perf)`.

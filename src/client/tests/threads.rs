@@ -1,13 +1,15 @@
 //! Real threads on one port: single calls, batches, event loops and listeners together.
 
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
 use crate::client::{Connection, Driver, EventDriver, Exchange, Interest, Job, Progress, Receive};
-use crate::engine::{Failure, INBOX_LIMIT, Received, Request, Tid, Window};
+use crate::engine::inbox::INBOX_LIMIT;
+use crate::engine::{Failure, Received, Request, Tid, Window};
 use crate::sys::{Errno, wake};
 use crate::wire::class;
 
@@ -75,7 +77,7 @@ fn ask(port: &Port, style: Style, requests: impl Iterator<Item = Request>) -> Ve
             requests.for_each(|request| _ = queue.submit(job(request)));
             let mut all = Vec::new();
             while let Some(timeout) = queue.timeout() {
-                wake::poll([Some(queue.descriptor())], Some(timeout)).unwrap();
+                wake::poll([Some(queue.descriptor().as_raw_fd())], Some(timeout)).unwrap();
                 all.extend(outcomes(|| queue.poll()));
             }
             all
@@ -255,10 +257,10 @@ fn a_blocking_call_keeps_the_replies_of_an_event_loop_and_tells_it() {
         to_node(2, 0..4).for_each(|request| _ = queue.submit(job(request)));
         assert_eq!(ask(port, Style::Calls, to_node(3, 4..5)), [Ok(())]);
         let readable = |fd| wake::poll([Some(fd)], Some(Duration::ZERO)) == Ok([true]);
-        assert!(readable(queue.descriptor()));
+        assert!(readable(queue.descriptor().as_raw_fd()));
         assert_eq!(queue.timeout(), Some(Duration::ZERO));
         assert_eq!(outcomes(|| queue.poll()), [Ok(()); 4]);
-        assert!(!readable(queue.descriptor()) && queue.timeout().is_none());
+        assert!(!readable(queue.descriptor().as_raw_fd()) && queue.timeout().is_none());
     });
 }
 
@@ -303,7 +305,7 @@ fn nothing_times_out_while_its_reply_lies_unread() {
 }
 
 fn is_readable<J: Job>(queue: &EventDriver<Loopback, J>) -> bool {
-    wake::poll([Some(queue.descriptor())], Some(Duration::ZERO)) == Ok([true])
+    wake::poll([Some(queue.descriptor().as_raw_fd())], Some(Duration::ZERO)) == Ok([true])
 }
 
 #[test]

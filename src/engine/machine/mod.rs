@@ -122,16 +122,6 @@ impl Engine {
         self.scheduler.woken.pop()
     }
 
-    /// The oldest message that no request awaited.
-    pub fn poll_unsolicited(&mut self) -> Option<Received> {
-        self.inbox.keeps_answers = true;
-        self.inbox.take()
-    }
-
-    pub fn has_unsolicited(&self) -> bool {
-        !self.inbox.is_empty()
-    }
-
     /// Keeps the answer to a MAD that the program sends past the engine.
     pub fn expect_answer(&mut self, sent: &Mad) {
         self.inbox.keeps_answers = true;

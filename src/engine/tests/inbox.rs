@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::engine::{INBOX_LIMIT, Received};
+use crate::engine::Received;
+use crate::engine::inbox::INBOX_LIMIT;
 use crate::wire::class::PERFORMANCE;
 use crate::wire::packet::Mad;
 

@@ -152,3 +152,15 @@ impl Scene {
         tries
     }
 }
+
+/// What a listener for everything does.
+impl Engine {
+    pub(super) fn poll_unsolicited(&mut self) -> Option<Received> {
+        self.inbox.keeps_answers = true;
+        self.inbox.take_first(|_| true)
+    }
+
+    pub(super) fn has_unsolicited(&self) -> bool {
+        self.inbox.has(|_| true)
+    }
+}

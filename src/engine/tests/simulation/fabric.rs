@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use crate::engine::Service;
+use crate::engine::limits::Service;
 use crate::wire::packet::MAD_SIZE;
 
 use crate::engine::tests::dice::Dice;

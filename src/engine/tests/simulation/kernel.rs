@@ -5,7 +5,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use crate::engine::{INBOX_LIMIT, Key, Received, Service, Transmit};
+use crate::engine::inbox::INBOX_LIMIT;
+use crate::engine::limits::Service;
+use crate::engine::{Key, Received, Transmit};
 use crate::sys::Errno;
 use crate::wire::packet::{MAD_SIZE, Mad};
 

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::engine::{GroupId, Id, Key, Received, Request, Schedule, Service, Target, Window};
+use crate::engine::limits::Service;
+use crate::engine::{GroupId, Id, Key, Received, Request, Schedule, Target, Window};
 use crate::wire::{class, method};
 
 pub(super) type Node = (Target, Service);

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::engine::{Schedule, Service, Target, Window};
+use crate::engine::limits::Service;
+use crate::engine::{Schedule, Target, Window};
 
 use super::fabric::{MILLISECOND, queue_size, redirection};
 use super::kernel::pace;
@@ -82,8 +83,7 @@ pub(super) fn check_room(ledger: &Ledger, index: usize, now: Instant) {
 pub(super) fn check_order(ledger: &Ledger, index: usize) {
     let entry = &ledger.entries[index];
     let group = &ledger.groups[entry.group];
-    let mut earlier =
-        group.entries[..entry.id.serial() as usize].iter().map(|&i| &ledger.entries[i]);
+    let mut earlier = group.entries[..entry.id.serial as usize].iter().map(|&i| &ledger.entries[i]);
     let is_overtaken = |other: &Entry| {
         other.stage == Stage::Waiting && (group.is_serial() || other.node() == entry.node())
     };

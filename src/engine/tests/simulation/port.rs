@@ -3,8 +3,9 @@
 
 use std::time::{Duration, Instant};
 
+use crate::engine::inbox::INBOX_LIMIT;
 use crate::engine::{
-    Engine, Event, Failure, INBOX_LIMIT, Key, Request, Schedule, Target, Tid, Transmit, Window,
+    Engine, Event, Failure, Key, Request, Schedule, Target, Tid, Transmit, Window,
 };
 use crate::sys::Errno;
 use crate::wire::packet::{MAD_SIZE, Mad};
@@ -99,7 +100,7 @@ impl Port<'_> {
         let index = self.ledger.entries.len();
         let (request, group) = (self.any_request(index), &mut self.ledger.groups[number]);
         let id = self.engine.submit(group.id, &request);
-        assert_eq!((id.group(), id.serial()), (group.id, group.entries.len() as u64));
+        assert_eq!((id.group, id.serial), (group.id, group.entries.len() as u64));
         group.entries.push(index);
         (group.pending, self.budget) = (group.pending + 1, budget);
         self.ledger.entries.push(Entry::new(id, number, request));
@@ -161,7 +162,7 @@ impl Port<'_> {
     fn take_event(&mut self, number: usize) -> bool {
         let group = &self.ledger.groups[number];
         let Some((id, event)) = self.engine.poll_event(group.id) else { return false };
-        let index = group.entries[id.serial() as usize];
+        let index = group.entries[id.serial as usize];
         let entry = &mut self.ledger.entries[index];
         assert!(entry.id == id && entry.is_pending(), "{event:?}");
         match event {
@@ -184,7 +185,7 @@ impl Port<'_> {
         let (group, now) = (&self.ledger.groups[number], self.kernel.now);
         let (mut built, mut refused) = (Vec::new(), Vec::new());
         let next = self.engine.poll_transmit(group.id, now, |id| {
-            let index = group.entries[id.serial() as usize];
+            let index = group.entries[id.serial as usize];
             let entry = &self.ledger.entries[index];
             assert_eq!(entry.stage, Stage::Waiting, "{index} gets a turn");
             // Its owner may have made it invalid meanwhile.
@@ -197,7 +198,7 @@ impl Port<'_> {
         refused.iter().for_each(|&index| self.end(index, Stage::Cancelled));
         let has_more = !refused.is_empty() || self.engine.has_event(self.ledger.groups[number].id);
         let Some((id, transmit)) = next else { return has_more };
-        let index = self.ledger.groups[number].entries[id.serial() as usize];
+        let index = self.ledger.groups[number].entries[id.serial as usize];
         assert_eq!(transmit.mad.modifier() as usize, index);
         limits::check_room(&self.ledger, index, now);
         let entry = &self.ledger.entries[index];

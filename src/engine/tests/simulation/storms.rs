@@ -32,7 +32,7 @@ fn sweep(dice: &mut Dice, class: u8, faults: Faults) -> Outcome {
     (0..REQUESTS).for_each(|index| _ = engine.submit(group, &request(index)));
     let (mut ended, mut failed, mut sent) = (0, 0, 0);
     while ended < REQUESTS {
-        let build = |id: crate::engine::Id| Some(request(id.serial() as usize));
+        let build = |id: crate::engine::Id| Some(request(id.serial as usize));
         if let Some((_, event)) = engine.poll_event(group) {
             if let Event::Done(completion) = event {
                 (ended, failed) = (ended + 1, failed + usize::from(completion.result.is_err()));

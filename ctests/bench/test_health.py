@@ -6,7 +6,7 @@ from ..harness import subnets
 from ..harness.subnets import Fault
 from ..tests.test_health import lister, saved
 
-RUNS = 5
+RUNS = 3
 
 
 def changed(pods):

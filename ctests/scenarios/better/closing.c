@@ -119,10 +119,8 @@ BETTER(close_ends_queue_entries, "single", "a close wakes the loop, ends each en
 	EXPECT_ERRNO(!mad_queue_next(queue), EAGAIN);
 	mad_rpc_close_port(port);
 	EXPECT(poll(&(struct pollfd){ mad_queue_fd(queue), POLLIN, 0 }, 1, 5000) == 1);
-	do
-		for (struct mad_query *query; (query = mad_queue_next(queue)); ended++)
-			EXPECT(query->error == EBADF);
-	while (mad_queue_timeout(queue) == 0);
+	for (struct mad_query *query; (query = mad_queue_next(queue)); ended++)
+		EXPECT(query->error == EBADF);
 	EXPECT(ended == QUERIES && mad_queue_timeout(queue) == -1);
 	EXPECT_ERRNO(mad_queue_pma(queue, queries, 0) == -1, EBADF);
 	mad_queue_free(queue);

@@ -236,6 +236,8 @@ fn serve(port: &Port) -> Result<()> {
 
 fn ask_the_server(port: &Port) -> Result<()> {
     let (server, mut value) = (Destination::from_lid(205), Doubled::default());
+    // A server that has ended leaves its class to the port's own requests.
+    drop(port.serve(Service::new(VENDOR, &[method::GET]).oui(OUI))?);
     value.set_number(21);
     assert_eq!(port.set(server, 0, &value)?.number(), 42);
     let refused = port.call(server, &Mad::request(VENDOR, method::GET, 0x51).with_oui(OUI));

@@ -72,8 +72,11 @@ impl HostTransport {
 
     pub(super) fn unregister(&self, server: u32) {
         self.agents.lock().retain(|&(_, id)| id != server);
-        // It fails only if the adapter is gone, and the agent with it.
-        _ = self.device.unregister(server);
+        // ibsim's preload would lose the whole class, and crash on its next MAD.
+        if !self.device.is_simulated() {
+            // It fails only if the adapter is gone, and the agent with it.
+            _ = self.device.unregister(server);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Arrays of C structures that point at each other.
 
+use std::alloc::{Layout, alloc_zeroed, handle_alloc_error};
 use std::ops::{Index, IndexMut};
 use std::ptr::NonNull;
 
@@ -11,9 +12,15 @@ impl<T> Array<T> {
     /// # Safety
     /// All zeros is a valid `T`.
     pub(super) unsafe fn zeroed(length: usize) -> Self {
-        // SAFETY: the caller promises that zeros are valid.
-        let items: Box<[T]> = (0..length).map(|_| unsafe { std::mem::zeroed() }).collect();
-        Self(Box::leak(items).into())
+        // The allocator's own zeros cost nothing until they are touched.
+        let start = match Layout::array::<T>(length) {
+            Ok(layout) if layout.size() == 0 => NonNull::dangling(),
+            // SAFETY: the layout has a size.
+            Ok(layout) => NonNull::new(unsafe { alloc_zeroed(layout) }.cast())
+                .unwrap_or_else(|| handle_alloc_error(layout)),
+            Err(_) => handle_alloc_error(Layout::new::<T>()),
+        };
+        Self(NonNull::slice_from_raw_parts(start, length))
     }
 
     pub(super) fn pointer(&self, index: usize) -> *mut T {
@@ -40,7 +47,7 @@ impl<T> IndexMut<usize> for Array<T> {
 
 impl<T> Drop for Array<T> {
     fn drop(&mut self) {
-        // SAFETY: `zeroed` leaked this box, and the program has given up its pointers.
+        // SAFETY: `zeroed` allocated it as a box would, and the program has given up its pointers.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });
     }
 }

@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{io, iter, ptr, slice};
 
-use super::mirror::Mirror;
+use super::mirror::Draft;
 use super::origin::Origin;
 use super::{old_layout, report};
 use crate::capi::abi::netdisc::{IBND_CACHE_FABRIC_FLAG_NO_OVERWRITE, NetFabric, NetNode, NetPort};
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn ibnd_load_fabric(file: *const c_char, flags: c_uint) ->
             cache::read(source)
                 .inspect_err(|error| report::error(format_args!("can't load {path:?}: {error}")))
         });
-        graph.map(|graph| Mirror::publish(graph, &Origin::LOCAL)).map_err(errno_of)
+        graph.map(|graph| Draft::new(graph, Origin::LOCAL).publish()).map_err(errno_of)
     });
     loaded.inspect_err(|errno| errno.set()).unwrap_or(ptr::null_mut())
 }

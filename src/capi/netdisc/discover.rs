@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
 
 use super::libibmad::SmiPort;
-use super::mirror::Mirror;
+use super::mirror::{Draft, Mirror};
 use super::origin::Origin;
 use super::report;
 use crate::capi::abi::netdisc::{IBND_CONFIG_MLX_EPI, NetConfig, NetFabric};
@@ -106,15 +106,15 @@ fn discover(
     let found = cancel::owning(driver, |driver| driver.run(discovery));
     // From here on, a cancellation would leak the graph.
     without_cancellation(|| {
-        let fabric = publish(found.map_err(port_failed)?, &origin);
+        let fabric = draft(found.map_err(port_failed)?, &origin).map(Draft::publish);
         fabric.map_err(|errno| fail(errno, format_args!("Failed to resolve self")))
     })
 }
 
-pub(super) fn publish((graph, problems): Found, origin: &Origin) -> Result<*mut NetFabric, Errno> {
+pub(super) fn draft((graph, problems): Found, origin: &Origin) -> Result<Draft, Errno> {
     // Tools take it for granted that a fabric has the node that they run on.
     if graph.start.is_some() || origin.start != Destination::LOCAL {
-        return Ok(Mirror::publish(graph, origin));
+        return Ok(Draft::new(graph, *origin));
     }
     let is_silent = matches!(problems[..], [Problem::Query { failure: TimedOut, .. }]);
     Err(if is_silent { Errno::ETIMEDOUT } else { Errno::EIO })

@@ -25,6 +25,12 @@ pub(super) struct Grouping {
 }
 
 impl Grouping {
+    pub(super) fn with_room(count: usize) -> Self {
+        // SAFETY: a chassis holds only numbers and pointers.
+        let chassis = unsafe { Array::zeroed(count) };
+        Self { chassis, count, numbered: Vec::new(), _tripwire: None }
+    }
+
     /// Also fills the chassis members of `nodes`. Chassis are in the order of the list of nodes.
     pub(super) fn new(graph: &Graph, nodes: &mut Array<NetNode>) -> Self {
         let mut places = HashMap::new();
@@ -42,10 +48,7 @@ impl Grouping {
                 ));
             }
         }
-        // SAFETY: a chassis holds only numbers and pointers.
-        let chassis = unsafe { Array::zeroed(places.len()) };
-        let mut grouping =
-            Self { chassis, count: places.len(), numbered: Vec::new(), _tripwire: None };
+        let mut grouping = Self::with_room(places.len());
         for &(_, _, guid, place) in &members {
             let chassis = &mut grouping.chassis[place];
             (chassis.chassisguid, chassis.nodecount) =

@@ -7,7 +7,8 @@ use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
 use std::time::Instant;
 
-use super::discover::{DEFAULTS, options, publish, saturated};
+use super::discover::{DEFAULTS, draft, options, saturated};
+use super::mirror::Draft;
 use super::origin::Origin;
 use crate::capi::abi::netdisc::NetConfig;
 use crate::capi::abi::netdisc_ext::NetDiscovery;
@@ -17,7 +18,7 @@ use crate::capi::crawler::{Answer, Crawler, Next, PROTOCOL, QueueHead, Smp};
 use crate::client::timing::Timing;
 use crate::client::{Job, Step};
 use crate::discovery::Failure;
-use crate::discovery::driver::{Discovery, Found, Plan};
+use crate::discovery::driver::{Discovery, Plan};
 use crate::discovery::walk::Event;
 use crate::engine::Target;
 use crate::sys::Errno;
@@ -25,7 +26,8 @@ use crate::sys::Errno;
 /// A crawler's state.
 struct Lent {
     discovery: Discovery<fn(Event<'_>)>,
-    found: Option<Found>,
+    /// Once the discovery has ended.
+    found: Option<Result<Draft, Errno>>,
     origin: Origin,
     entry: NonNull<NetDiscovery>,
 }
@@ -103,13 +105,18 @@ unsafe fn lent<'a>(state: *mut c_void) -> &'a mut Lent {
 
 unsafe extern "C" fn poll(state: *mut c_void) -> Next {
     // SAFETY: the queue passes the crawler's state.
-    let Lent { discovery, found, .. } = unsafe { lent(state) };
+    let Lent { discovery, found, origin, .. } = unsafe { lent(state) };
+    if let Some(found) = found {
+        return if found.as_mut().is_ok_and(Draft::step) { Next::Continue } else { Next::Done };
+    }
     match discovery.poll(Instant::now()) {
         Step::Ask(tag) => Next::Ask(tag),
         Step::Continue => Next::Continue,
         Step::Done(outcome) => {
-            *found = outcome.ok();
-            Next::Done
+            *found = Some(
+                outcome.map_err(|fault| fault.cause.errno()).and_then(|all| draft(all, origin)),
+            );
+            Next::Continue
         }
         _ => Next::Wait,
     }
@@ -139,9 +146,9 @@ unsafe extern "C" fn answer(state: *mut c_void, tag: u64, answer: Answer) {
 
 unsafe extern "C" fn conclude(state: *mut c_void, errno: c_int) {
     // SAFETY: the queue passes the crawler's state.
-    let Lent { found, origin, entry, .. } = unsafe { lent(state) };
-    let outcome = match found.take().map(|found| publish(found, origin)) {
-        Some(Ok(fabric)) => (fabric, 0),
+    let Lent { found, entry, .. } = unsafe { lent(state) };
+    let outcome = match found.take().filter(|_| errno == 0) {
+        Some(Ok(draft)) => (draft.publish(), 0),
         Some(Err(errno)) => (ptr::null_mut(), errno as c_int),
         None => (ptr::null_mut(), errno),
     };

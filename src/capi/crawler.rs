@@ -10,36 +10,36 @@ use crate::discovery::graph::Block;
 use crate::wire::packet::MAD_SIZE;
 
 /// It changes with anything in this file.
-pub(crate) const PROTOCOL: u64 = u64::from_be_bytes(*b"crawler1");
+pub const PROTOCOL: u64 = u64::from_be_bytes(*b"crawler1");
 
 /// The first member of every queue.
 #[repr(C)]
-pub(crate) struct QueueHead {
-    pub(crate) protocol: u64,
+pub struct QueueHead {
+    pub protocol: u64,
     /// The LID of the queue's port, or 0.
-    pub(crate) local_lid: unsafe extern "C" fn(*mut MadQueue) -> u16,
+    pub local_lid: unsafe extern "C" fn(*mut MadQueue) -> u16,
     /// Queues a crawler under the address of an entry, or frees it. It returns 0 or -1.
-    pub(crate) submit: unsafe extern "C" fn(*mut MadQueue, *mut c_void, Crawler) -> c_int,
+    pub submit: unsafe extern "C" fn(*mut MadQueue, *mut c_void, Crawler) -> c_int,
 }
 
 /// A discovery. Each function takes `state`, and `free` is the last to be called.
 #[repr(C)]
-pub(crate) struct Crawler {
-    pub(crate) state: *mut c_void,
+pub struct Crawler {
+    pub state: *mut c_void,
     /// 0 stands for the port's, here and in `tries`.
-    pub(crate) timeout_ms: c_int,
-    pub(crate) tries: c_uint,
-    pub(crate) poll: unsafe extern "C" fn(*mut c_void) -> Next,
+    pub timeout_ms: c_int,
+    pub tries: c_uint,
+    pub poll: unsafe extern "C" fn(*mut c_void) -> Next,
     /// Fills in the SMP that has a tag, if there is one.
-    pub(crate) smp: unsafe extern "C" fn(*mut c_void, u64, &mut Smp) -> bool,
-    pub(crate) answer: unsafe extern "C" fn(*mut c_void, u64, Answer),
+    pub smp: unsafe extern "C" fn(*mut c_void, u64, &mut Smp) -> bool,
+    pub answer: unsafe extern "C" fn(*mut c_void, u64, Answer),
     /// Fills the entry. The number is 0, or the errno value of the port's failure.
-    pub(crate) conclude: unsafe extern "C" fn(*mut c_void, c_int),
-    pub(crate) free: unsafe extern "C" fn(*mut c_void),
+    pub conclude: unsafe extern "C" fn(*mut c_void, c_int),
+    pub free: unsafe extern "C" fn(*mut c_void),
 }
 
 #[repr(C)]
-pub(crate) enum Next {
+pub enum Next {
     Ask(u64),
     Continue,
     Wait,
@@ -47,16 +47,16 @@ pub(crate) enum Next {
 }
 
 #[repr(C)]
-pub(crate) struct Smp {
-    pub(crate) mad: [u8; MAD_SIZE],
-    pub(crate) lid: u16,
+pub struct Smp {
+    pub mad: [u8; MAD_SIZE],
+    pub lid: u16,
     /// The GUID of the node that will answer, if it is known.
-    pub(crate) node: u64,
-    pub(crate) knows_node: bool,
+    pub node: u64,
+    pub knows_node: bool,
 }
 
 #[repr(C)]
-pub(crate) enum Answer {
+pub enum Answer {
     Data(Block),
     Refused(u16),
     TimedOut,

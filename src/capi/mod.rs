@@ -12,7 +12,7 @@ pub mod cancel;
 #[cfg(feature = "common")]
 pub mod common;
 #[cfg(any(feature = "mad", feature = "netdisc"))]
-mod crawler;
+pub mod crawler;
 pub mod errno;
 #[cfg(feature = "mad")]
 pub mod fork;

@@ -226,9 +226,10 @@ int main(int argc, char **argv)
 	if (!pair)
 		errx(1, "cannot open a port: %s", mad_last_error());
 	mad_rpc_set_timeout(pair->gsi.port, config.timeout_ms);
-	/* libibnetdisc counts the tries after the first, and takes 0 for its default. */
+	/* libibnetdisc counts the tries after the first, and resends early only with its default, 0. */
 	int tries = mad_get_retries(pair->gsi.port);
-	config.retries = tries > 1 ? tries - 1 : 1;
+	if (tries != MAD_DEF_RETRIES)
+		config.retries = tries > 1 ? tries - 1 : 1;
 	ibnd_fabric_t *fabric = ibnd_discover_fabric(adapter, number, NULL, &config);
 	if (!fabric)
 		err(1, "cannot discover the fabric");

@@ -84,7 +84,15 @@ def test_same_transcript(ran):
 
 
 @pytest.mark.parametrize(
-    "topic", ["silent peer", "two ignored copies", "oversized table", "whole table"]
+    "topic",
+    [
+        "silent peer",
+        "two ignored copies",
+        "early resends",
+        "late reply",
+        "oversized table",
+        "whole table",
+    ],
 )
 def test_claims(ran, topic):
     assert guest.broken_claims(ran[FAULTS], topic) == []

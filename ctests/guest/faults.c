@@ -79,6 +79,52 @@ static void two_ignored_copies(void)
 	expect_answer_to_copy(client, 1);
 }
 
+/* With the default tries. The kernel holds each copy under a TID of its own. */
+static void early_resends(void)
+{
+	struct ibmad_port *client = open_client(10 * LONG_MS);
+	long start = now_ms();
+
+	mad_rpc_set_retries(client, 0);
+	server = endpoint(PERF, all_methods);
+	expect_answer_to_copy(client, 3);
+	say("# the third copy was answered within %ld ms", now_ms() - start - QUIET_MS);
+	CLAIM(now_ms() - start < 10 * LONG_MS);
+
+	mad_rpc_set_timeout(client, 1000);
+	start = now_ms();
+	CLAIM(!ask_counters(client) && errno == ETIMEDOUT);
+	long waited = now_ms() - start;
+	int copies = drain(server);
+
+	say("# a silent peer got %d copies in %ld ms", copies, waited);
+	CLAIM(waited >= 900 && copies >= TRIES && copies <= 6);
+}
+
+/* Answers the first try, once a copy has come. */
+static void *answer_the_first(void *result)
+{
+	packet first, copy;
+
+	if (take(server, &first, LONG_MS) >= 0 && take(server, &copy, LONG_MS) >= 0) {
+		mad_of(&first)[64] = tid_of(&first) != tid_of(&copy);
+		answer(server, &first, MAD);
+	}
+	return result;
+}
+
+static void late_reply_to_the_first_try(void)
+{
+	struct ibmad_port *client = open_client(10 * LONG_MS);
+	pthread_t thread;
+
+	mad_rpc_set_retries(client, 0);
+	server = endpoint(PERF, all_methods);
+	pthread_create(&thread, NULL, answer_the_first, NULL);
+	CLAIM(ask_counters(client) == data && data[0] == 1);
+	pthread_join(thread, NULL);
+}
+
 static void oversized_table(void)
 {
 	struct ibmad_port *client = open_client(LONG_MS);
@@ -120,6 +166,7 @@ int main(void)
 {
 	static const struct topic topics[] = {
 		{ "silent peer", silent_peer }, { "two ignored copies", two_ignored_copies },
+		{ "early resends", early_resends }, { "late reply", late_reply_to_the_first_try },
 		{ "oversized table", oversized_table }, { "whole table", whole_table } };
 
 	run_topics(topics, sizeof topics / sizeof *topics);

@@ -106,13 +106,13 @@ static bool is_lost(int lid)
 }
 
 /* How long the destination takes to answer one try, or -1 if it does not. */
-static int64_t time_to_answer(const struct packet *request, bool is_first_try)
+static int64_t time_to_answer(const struct packet *request, int64_t later)
 {
 	int lid = be16toh(request->header.lid);
 
-	if (request->mad[3] == SEND || is_lost(lid))
+	if (request->mad[3] == SEND || is_unlucky() || is_lost(lid))
 		return -1;
-	return is_modelled(request->mad) ? visit(request->mad, lid, is_first_try) : 0;
+	return is_modelled(request->mad) ? visit(request->mad, lid, later) : 0;
 }
 
 static void count_replies_under_way(const struct device *d, int64_t time)
@@ -140,7 +140,7 @@ void transmit(struct device *d, struct packet *request)
 		deliver(d, packet(&(struct ib_user_mad_hdr){ .id = h->id, .lid = htobe16(0xbfff) },
 				  request->mad, MAD));
 	for (unsigned i = 0; i <= h->retries && i < 1000 && !reply; i++) {
-		int64_t taken = time_to_answer(request, !i);
+		int64_t taken = time_to_answer(request, delay);
 
 		delay += taken < 0 ? timeout : taken;
 		if (taken >= 0)

@@ -45,7 +45,8 @@ enum { GET = 1, SET = 2, SEND = 3, TRAP = 5, REPRESS = 7, GET_TABLE = 0x12, RESP
 	X(status) X(short) X(records) X(flood) X(unplug) X(open_errno) X(no_pkey) X(no_register2) \
 	X(toll) X(quiet) X(show_tid) X(hide_get) X(drop) X(late) X(late_ms) X(duplicate) X(busy) \
 	X(redirect) X(redirect_gid) X(twin) X(eintr) X(slowdown) X(service) X(smp_queue) X(gmp_queue) \
-	X(needs_grh) X(pma_lacks) X(smi_only)
+	X(transit) X(transit_queue) X(pause_after) X(pause_ms) X(deaf) X(deaf_after) X(deaf_ms) \
+	X(chance) X(seed) X(needs_grh) X(pma_lacks) X(smi_only)
 #define COUNTERS(X) X(sysfs) X(open) X(close) X(ioctl) X(write) X(read) X(poll) X(sent) \
 	X(timeouts) X(peak) X(dropped) X(node_peak) X(live_peak)
 

@@ -18,6 +18,10 @@
  * Settings that last
  *   latency=US       a reply takes this long; outstanding requests overlap
  *   service=US, smp_queue=N, gmp_queue=N    a subnet's agents; the queues default to 4 and 16
+ *   transit=US, transit_queue=N    its first switch forwards one SMP at a time, and holds N
+ *   pause_ms=MS      that switch forwards nothing for so long, from request number pause_after=N
+ *   deaf=LID         this node drops all for deaf_ms=MS, once it has had deaf_after=N requests
+ *   chance=N         each try is lost once in N times, at random from seed=N
  *   reorder=US       every second reply takes this much longer
  *   dead=LID         this LID never answers, nor do those up to dead_to=LID
  *   dead_every=N     LIDs that are a multiple of N never answer

@@ -86,18 +86,28 @@ struct place route(const uint8_t *mad, int lid)
 	return at;
 }
 
-/* How long until the node has answered, or -1 if it never will. A later try finds it idle. */
-int64_t visit(const uint8_t *mad, int lid, bool is_first_try)
+static bool is_beyond_first_switch(const uint8_t *mad, const struct node *n)
+{
+	return mad[1] == DIRECT ? mad[7] > 1 : n != nodes && n != &nodes[nodes->cables[1].peer];
+}
+
+/*
+ * How long the node takes to answer a try that leaves `later` from now, or -1 if it never will. Only
+ * the kernel's own retries leave later, and they find every queue empty.
+ */
+int64_t visit(const uint8_t *mad, int lid, int64_t later)
 {
 	struct node *n = route(mad, lid).node;
-	int64_t time, service, ahead;
+	bool is_timed = script.service_ || script.transit_ || script.pause_ms_ || script.deaf_;
+	int64_t sent = is_timed ? now() + later : 0, time = sent, service, ahead;
 
-	if (!n)
+	if (is_beyond_first_switch(mad, n))
+		time = cross_first_switch(mad, sent, !later);
+	if (!n || time < 0 || is_deaf(n, time))
 		return -1;
 	service = script.service_ * US * (n->fault == SLOW ? n->value : 1);
-	if (!service || !is_first_try)
-		return service;
-	time = now();
+	if (!service || later)
+		return time - sent + service;
 	ahead = n->free_at > time ? (n->free_at - time + service - 1) / service : 0;
 	if (ahead >= (is_smp(mad[1]) ? script.smp_queue_ ?: 4 : script.gmp_queue_ ?: 16)) {
 		counts.dropped++;
@@ -106,5 +116,5 @@ int64_t visit(const uint8_t *mad, int lid, bool is_first_try)
 	if (ahead + 1 > counts.node_peak)
 		counts.node_peak = ahead + 1;
 	n->free_at = (ahead ? n->free_at : time) + service;
-	return n->free_at - time;
+	return n->free_at - sent;
 }

@@ -7,8 +7,9 @@
  *
  * Nodes are numbered from 0, and port 1 of node 0 is the local port. A node answers one request
  * at a time, in `service` microseconds, and drops a request that finds its queue full: there is
- * room for `smp_queue` SMPs or `gmp_queue` others. Forwarding is free. CAPS and CAPS2 are the
- * capability masks of the performance agent. agents.c says what the counters hold.
+ * room for `smp_queue` SMPs or `gmp_queue` others. Forwarding is free, but for the weather in
+ * the first switch. CAPS and CAPS2 are the capability masks of the performance agent. agents.c says
+ * what the counters hold.
  */
 #ifndef MOCK_SUBNET_H
 #define MOCK_SUBNET_H
@@ -30,7 +31,8 @@ struct node {
 	uint8_t description[64];
 	struct cable *cables;	/* by port; `port` is 0 where there is none */
 	int homeward;		/* the port that LID-routed requests come in on */
-	int64_t free_at;
+	long requests;
+	int64_t free_at, deaf_until;
 };
 
 struct place { struct node *node; int port; };
@@ -42,7 +44,12 @@ extern struct node *nodes;
 extern struct place by_lid[LIDS];
 void load_subnet(const char *file);
 struct place route(const uint8_t *mad, int lid);
-int64_t visit(const uint8_t *mad, int lid, bool is_first_try);
+int64_t visit(const uint8_t *mad, int lid, int64_t later);
+
+/* weather.c */
+int64_t cross_first_switch(const uint8_t *mad, int64_t time, bool is_first_try);
+bool is_deaf(struct node *n, int64_t time);
+bool is_unlucky(void);
 
 /* agents.c */
 unsigned reply_of_node(uint8_t *mad, const uint8_t *asked, int lid);

@@ -153,7 +153,7 @@ struct ibnd_node {
 
 /* How to discover. Zero what you do not set. */
 typedef struct ibnd_config {
-    /* The most SMPs in flight. With 0, 8 are under way, and silent nodes do not count. */
+    /* The most SMPs in flight. With 0, up to 8 are under way, and silent nodes do not count. */
     unsigned int max_smps;
     /* Whether to print a line on stdout for each node that is reached. */
     unsigned int show_progress;
@@ -163,7 +163,7 @@ typedef struct ibnd_config {
     unsigned int debug;
     /* Milliseconds per try. 0 means 1000. */
     unsigned int timeout_ms;
-    /* The tries after the first. 0 means 3. */
+    /* The tries after the first, a timeout apart. 0 means 3, with early resends in between. */
     unsigned int retries;
     /* 0 or `IBND_CONFIG_MLX_EPI`. */
     uint32_t flags;
@@ -209,7 +209,9 @@ typedef void (*ibnd_iter_port_func_t)(struct ibnd_port *port, void *user_data);
  *
  * A node that is silent, refuses an attribute, names a port that it lacks, shares another's GUID or
  * lies beyond 63 hops gets a line on stderr, and does not fail the call. All silent nodes together
- * cost one wait of `timeout_ms` for each try. If nothing answers at `from`, the fabric is empty.
+ * cost one wait of `timeout_ms` for each try. With the default tries, a lost SMP is sent again
+ * within milliseconds, and where packets get lost a silent node is given one more timeout. If
+ * nothing answers at `from`, the fabric is empty.
  *
  * With `max_hops`, the fabric has the nodes up to that many hops from the start, and one more.
  *

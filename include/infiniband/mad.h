@@ -17,9 +17,10 @@
  * remain the caller's, and need no alignment.
  *
  * A timeout is in milliseconds for each try, and 0 means the port's timeout. A request that gets no
- * reply is sent again until its tries are used up, so a Set or a reset may be applied twice.
- * Signals neither fail a request nor move its deadline. A request that succeeds leaves errno 0. One
- * that fails stores no reply, and sets errno as `mad_rpc` describes.
+ * reply is sent again until its tries are used up, so a Set or a reset may be applied twice. With
+ * the default tries, a Get without effects is sent again sooner: see `madrpc_set_retries`. Signals
+ * neither fail a request nor move its deadline. A request that succeeds leaves errno 0. One that
+ * fails stores no reply, and sets errno as `mad_rpc` describes.
  *
  * THREADS
  *
@@ -33,7 +34,8 @@
  *
  * ENVIRONMENT
  *
- * - `LIBIBMAD_RETRIES=N` sets the number of tries where the program does not. The default is 3.
+ * - `LIBIBMAD_RETRIES=N` sets the number of tries where the program does not, and keeps them a
+ *   timeout apart. The default is 3.
  * - `LIBIBMAD_EXPLAIN=1` prints the cause of every failure, and 0 of none. By default, a failure
  *   that prints a warning to a terminal adds its cause once.
  * - `LIBIBMAD_LEGACY_NAMES=1` gives the fields of PortCounters the labels of 2010 and before.
@@ -1477,9 +1479,10 @@ int mad_get_timeout(const struct ibmad_port *srcport, int override_ms);
  * Sets the process's number of tries, if `retries` is positive. It starts as `LIBIBMAD_RETRIES` in
  * the environment, or else as `MAD_DEF_RETRIES`.
  *
- * While nobody has chosen the number, a single call to an agent that has just used up its tries
- * gets one try, until the agent answers or a minute passes without a request. An agent is one class
- * at one destination.
+ * Tries that the program or the environment has chosen are a timeout apart. While nobody has, a Get
+ * of a standard SMP or performance attribute, or of Mellanox's extended PortInfo, is sent again as
+ * soon as it is overdue, at growing intervals. A single call then fails after one timeout, and a
+ * request of a batch or queue after `MAD_DEF_RETRIES` timeouts.
  *
  * Returns the number of tries that is now in force.
  */

@@ -284,8 +284,12 @@ struct mad_subscription {
  * port's number of tries, and its clock starts when it is sent. A `timeout_ms` of 0 means the
  * port's timeout.
  *
- * No more than `window` requests are under way at once. A `window` of 0 means the default, which
- * does not count requests that have been silent for 10 ms, so dead nodes hold up no others.
+ * No more than `window` requests are under way at once. A `window` of 0 means the default, in which
+ * an overdue request stops counting once a later one has been answered, so dead nodes hold up no
+ * others. Either window shrinks while packets get lost, and grows back.
+ *
+ * A silent node keeps its limit. Once a request has used up its tries there, those that wait for
+ * the same attribute of that node may fail with it, unsent.
  *
  * A batch returns when every request has its outcome in its `error` and `status`. It prints
  * nothing. The `error` of a request is 0 or one of the errors of `mad_rpc`.
@@ -358,7 +362,7 @@ int mad_rpc_batch(const struct ibmad_port *port, struct mad_call *calls, size_t 
 /*
  * Makes a queue on `port`, which never has more than `window` requests under way. With a `window`
  * of 0 it keeps `MAD_DEF_SMP_WINDOW` SMPs and `MAD_DEF_GMP_WINDOW` other requests under way, and
- * does not count those that have been silent for 10 ms.
+ * does not count an overdue one once a later one has been answered.
  *
  * Returns the queue, to be passed to `mad_queue_free`, or NULL on failure.
  *
@@ -451,7 +455,7 @@ void *mad_queue_next(struct mad_queue *queue);
 /*
  * Takes an entry out of the queue, which never touches or returns it again. A Set that has been
  * sent may still take effect. A request that has been sent keeps its place in the window until it
- * is answered, for at most 10 ms.
+ * is answered or overdue, which takes a few milliseconds.
  *
  * Returns 0, or -1 on failure.
  *

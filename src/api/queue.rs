@@ -59,8 +59,8 @@ pub struct Queue<T> {
 pub struct RequestId(GroupId, JobId);
 
 impl<T> Queue<T> {
-    /// A queue that keeps 4 SMPs and 64 other requests under way. A request that has been silent
-    /// for 10 ms does not count, since it loads nobody.
+    /// A queue that keeps 4 SMPs and 64 other requests under way, and fewer while packets get lost.
+    /// An overdue request stops counting once a later one has been answered.
     ///
     /// # Errors
     ///

@@ -47,10 +47,10 @@ impl Port {
         self.settings.lock().timing.timeout_ms = in_whole_ms(Some(timeout)).max(1).unsigned_abs();
     }
 
-    /// Sets how often a request is sent in all.
+    /// Sets how often a request is sent in all, a timeout apart.
     ///
-    /// Until this is called it is three times. A single call to an agent that has just used up its
-    /// tries then gets one, until the agent answers or a minute passes without a request.
+    /// Until this is called it is three times, and a Get of a standard SMP or performance attribute
+    /// is also sent again as soon as it is overdue. A single such Get then fails after one timeout.
     pub fn set_tries(&self, tries: NonZeroU32) {
         let timing = &mut self.settings.lock().timing;
         (timing.tries, timing.are_tries_chosen) = (tries.get(), true);

@@ -14,6 +14,7 @@ use super::transport::{Devices, Transport};
 use super::traps::Mailbox;
 use crate::engine::{Engine, Failure, GroupId, Key, Received};
 use crate::sys::cancel::Uncancellable;
+use crate::sys::fd;
 use crate::sys::wake::{self, EventFd, Semaphore};
 use crate::wire::packet::{MAD_SIZE, Mad};
 
@@ -192,8 +193,11 @@ impl<D: Transport> Connection<D> {
 
     /// A forked child makes a connection of its own on the devices that it inherited.
     pub(crate) fn sharing(devices: Arc<Devices<D>>) -> Arc<Self> {
+        let mut engine = Engine::new(wake::random_seed());
+        // ibsim reports every loss at once, so an overdue reply only means that it is not running.
+        engine.sends_early = !fd::is_simulated(devices.gsi.descriptor());
         let state = State {
-            engine: Engine::new(wake::random_seed()),
+            engine,
             mailbox: Mailbox::default(),
             reader: None,
             reader_wait: None,

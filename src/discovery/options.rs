@@ -52,7 +52,7 @@ impl Options {
         Self { max_hops: NonZeroU32::new(hops), ..self }
     }
 
-    /// Never has more than this many SMPs in flight. By default 8 are under way, and those to
+    /// Never has more than this many SMPs in flight. By default up to 8 are under way, and those to
     /// silent nodes do not count.
     pub const fn window(self, smps: NonZeroUsize) -> Self {
         Self { window: Some(smps), ..self }
@@ -68,7 +68,8 @@ impl Options {
         Self { timeout: Some(timeout), ..self }
     }
 
-    /// Sends an SMP this often before it gives up, in place of the port's number of tries.
+    /// Sends an SMP this often before it gives up, a timeout apart, in place of the port's number
+    /// of tries.
     pub const fn tries(self, tries: NonZeroU32) -> Self {
         Self { tries: Some(tries), ..self }
     }

@@ -154,7 +154,7 @@ impl Lines {
     }
 
     pub(super) fn next(&self, service: Service) -> Option<Node> {
-        self.turns.get(service).values().next().copied()
+        self.turns.get(service).first_key_value().map(|(_, &node)| node)
     }
 
     /// A line far from the next, and from those of the attempts before. Nodes that are listed

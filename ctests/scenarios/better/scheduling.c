@@ -142,32 +142,3 @@ BETTER(refused_request_is_written_once, "single", "what the kernel refuses with 
 	EXPECT(pma_query_batch(port, &query, 1, 0, 0) == 1 && query.error == EINVAL);
 	EXPECT(count("write") == 2);
 }
-
-static long tries_of(bool (*ask)(const struct ibmad_port *, int, int), int lid)
-{
-	long before = count("sent");
-
-	EXPECT_ERRNO(!ask(port, lid, 1), ETIMEDOUT);
-	return count("sent") - before;
-}
-
-BETTER(silence_is_for_one_class, "single", "a silent agent costs no tries to its node's other agents, or to other nodes")
-{
-	port = open_port(40, 0);
-	script("dead=9 dead_to=10");
-	EXPECT(tries_of(pma_ok, 9) == 3 && tries_of(pma_ok, 9) == 1);
-	EXPECT(tries_of(smp_ok, 9) == 3 && tries_of(smp_ok, 9) == 1);
-	EXPECT(tries_of(pma_ok, 10) == 3);
-	script("dead=0");
-	EXPECT(smp_ok(port, 9, 1));
-	script("dead=9");
-	EXPECT(tries_of(pma_ok, 9) == 1 && tries_of(smp_ok, 9) == 3);
-}
-
-BETTER(silence_with_tries_from_the_environment, "single", "with LIBIBMAD_RETRIES, a silent agent keeps all its tries")
-{
-	setenv("LIBIBMAD_RETRIES", "3", 1);
-	port = open_port(40, 0);
-	script("dead=9");
-	EXPECT(tries_of(pma_ok, 9) == 3 && tries_of(pma_ok, 9) == 3);
-}

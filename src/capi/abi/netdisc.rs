@@ -112,7 +112,7 @@ pub struct NetChassis {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct NetConfig {
-    /// The most SMPs in flight. With 0, 8 are under way, and silent nodes do not count.
+    /// The most SMPs in flight. With 0, up to 8 are under way, and silent nodes do not count.
     pub max_smps: c_uint,
     /// Whether to print a line on stdout for each node that is reached.
     pub show_progress: c_uint,
@@ -122,7 +122,7 @@ pub struct NetConfig {
     pub debug: c_uint,
     /// Milliseconds per try. 0 means 1000.
     pub timeout_ms: c_uint,
-    /// The tries after the first. 0 means 3.
+    /// The tries after the first, a timeout apart. 0 means 3, with early resends in between.
     pub retries: c_uint,
     /// 0 or `IBND_CONFIG_MLX_EPI`.
     pub flags: u32,

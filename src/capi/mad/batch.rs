@@ -6,8 +6,12 @@
 //! port's number of tries, and its clock starts when it is sent. A `timeout_ms` of 0 means the
 //! port's timeout.
 //!
-//! No more than `window` requests are under way at once. A `window` of 0 means the default, which
-//! does not count requests that have been silent for 10 ms, so dead nodes hold up no others.
+//! No more than `window` requests are under way at once. A `window` of 0 means the default, in which
+//! an overdue request stops counting once a later one has been answered, so dead nodes hold up no
+//! others. Either window shrinks while packets get lost, and grows back.
+//!
+//! A silent node keeps its limit. Once a request has used up its tries there, those that wait for
+//! the same attribute of that node may fail with it, unsent.
 //!
 //! A batch returns when every request has its outcome in its `error` and `status`. It prints
 //! nothing. The `error` of a request is 0 or one of the errors of `mad_rpc`.

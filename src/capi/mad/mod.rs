@@ -14,6 +14,7 @@
 //!
 //! A timeout is in milliseconds for each try, and 0 means the port's timeout. A request that gets
 //! no reply is sent again until its tries are used up, so a Set or a reset may be applied twice.
+//! With the default tries, a Get without effects is sent again sooner: see `madrpc_set_retries`.
 //! Signals neither fail a request nor move its deadline. A request that succeeds leaves errno 0.
 //! One that fails stores no reply, and sets errno as `mad_rpc` describes.
 //!
@@ -29,7 +30,8 @@
 //!
 //! # Environment
 //!
-//! - `LIBIBMAD_RETRIES=N` sets the number of tries where the program does not. The default is 3.
+//! - `LIBIBMAD_RETRIES=N` sets the number of tries where the program does not, and keeps them a
+//!   timeout apart. The default is 3.
 //! - `LIBIBMAD_EXPLAIN=1` prints the cause of every failure, and 0 of none. By default, a failure
 //!   that prints a warning to a terminal adds its cause once.
 //! - `LIBIBMAD_LEGACY_NAMES=1` gives the fields of PortCounters the labels of 2010 and before.

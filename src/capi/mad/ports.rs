@@ -272,9 +272,10 @@ pub unsafe extern "C" fn mad_get_timeout(srcport: *const MadPort, override_ms: c
 /// Sets the process's number of tries, if `retries` is positive. It starts as `LIBIBMAD_RETRIES` in
 /// the environment, or else as `MAD_DEF_RETRIES`.
 ///
-/// While nobody has chosen the number, a single call to an agent that has just used up its tries
-/// gets one try, until the agent answers or a minute passes without a request. An agent is one class
-/// at one destination.
+/// Tries that the program or the environment has chosen are a timeout apart. While nobody has, a Get
+/// of a standard SMP or performance attribute, or of Mellanox's extended PortInfo, is sent again as
+/// soon as it is overdue, at growing intervals. A single call then fails after one timeout, and a
+/// request of a batch or queue after `MAD_DEF_RETRIES` timeouts.
 ///
 /// Returns the number of tries that is now in force.
 #[unsafe(no_mangle)]

@@ -116,7 +116,7 @@ unsafe fn submit_request<E>(
 
 /// Makes a queue on `port`, which never has more than `window` requests under way. With a `window`
 /// of 0 it keeps `MAD_DEF_SMP_WINDOW` SMPs and `MAD_DEF_GMP_WINDOW` other requests under way, and
-/// does not count those that have been silent for 10 ms.
+/// does not count an overdue one once a later one has been answered.
 ///
 /// Returns the queue, to be passed to `mad_queue_free`, or NULL on failure.
 ///
@@ -257,7 +257,7 @@ pub unsafe extern "C" fn mad_queue_next(queue: *mut MadQueue) -> *mut c_void {
 
 /// Takes an entry out of the queue, which never touches or returns it again. A Set that has been
 /// sent may still take effect. A request that has been sent keeps its place in the window until it
-/// is answered, for at most 10 ms.
+/// is answered or overdue, which takes a few milliseconds.
 ///
 /// Returns 0, or -1 on failure.
 ///

@@ -44,8 +44,9 @@ pub(super) const DEFAULTS: NetConfig = NetConfig {
 ///
 /// A node that is silent, refuses an attribute, names a port that it lacks, shares another's GUID
 /// or lies beyond 63 hops gets a line on stderr, and does not fail the call. All silent nodes
-/// together cost one wait of `timeout_ms` for each try. If nothing answers at `from`, the fabric
-/// is empty.
+/// together cost one wait of `timeout_ms` for each try. With the default tries, a lost SMP is sent
+/// again within milliseconds, and where packets get lost a silent node is given one more timeout.
+/// If nothing answers at `from`, the fabric is empty.
 ///
 /// With `max_hops`, the fabric has the nodes up to that many hops from the start, and one more.
 ///

@@ -38,6 +38,8 @@ pub struct Engine {
     timers: BTreeSet<(Instant, Timer)>,
     round_trips: ByService<RoundTrip>,
     slow_agents: SlowAgents,
+    /// Whether a request may be sent before its timeout, if its schedule says so.
+    pub(crate) sends_early: bool,
     tids: Tids,
     /// The messages that no request awaited.
     pub(crate) inbox: Inbox,
@@ -55,6 +57,7 @@ impl Engine {
             timers: BTreeSet::new(),
             round_trips: ByService::default(),
             slow_agents: SlowAgents::default(),
+            sends_early: true,
             tids: Tids::new(seed),
             inbox: Inbox::default(),
         }

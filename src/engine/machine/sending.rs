@@ -6,7 +6,7 @@ use super::{Engine, Timer};
 use crate::engine::flight::{Flight, Number, Role, Stay};
 use crate::engine::id::{GroupId, Id};
 use crate::engine::lines::Resend;
-use crate::engine::request::{Completion, Event, Failure, Request, Tid, Transmit};
+use crate::engine::request::{Completion, Event, Failure, Request, Schedule, Tid, Transmit};
 use crate::engine::scheduler::Turn;
 use crate::engine::tids::Key;
 use crate::engine::transaction::{Transaction, grace_for};
@@ -91,7 +91,10 @@ impl Engine {
         }
     }
 
-    fn activate(&mut self, id: Id, request: Request) {
+    fn activate(&mut self, id: Id, mut request: Request) {
+        if !self.sends_early {
+            request.schedule = Schedule::Fixed;
+        }
         self.active.insert(id, Box::new(Transaction::new(request)));
         if let Some(group) = self.scheduler.group(id.group) {
             group.under_way += 1;

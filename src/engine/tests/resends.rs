@@ -66,6 +66,13 @@ fn chosen_tries_are_a_timeout_apart() {
 }
 
 #[test]
+fn early_resends_can_be_turned_off_for_a_port() {
+    let mut scene = Scene::measured(SMP);
+    scene.engine.sends_early = false;
+    assert_eq!(timeline(&mut scene, Window::Single, brief(SMP, 1)), (vec![0, 1145, 2145], 3145));
+}
+
+#[test]
 fn a_reply_to_any_try_counts_once() {
     for answered in 0..4 {
         let mut scene = Scene::measured(SMP);
@@ -80,11 +87,11 @@ fn a_reply_to_any_try_counts_once() {
 }
 
 #[test]
-fn an_agent_that_was_slow_gets_no_copy_and_more_time() {
+fn an_agent_that_was_slow_gets_no_further_copy() {
     let mut scene = Scene::measured(SMP);
     let copies = [(); 3].map(|()| {
         let group = scene.open(Window::Single, [brief(SMP, 1)]);
-        let sent = scene.run_in_silence(group, 15 * Duration::from_millis(1));
+        let sent = scene.run_in_silence(group, Duration::from_millis(15));
         sent.iter().for_each(|(_, mad)| scene.deliver(reply_to(mad)));
         sent.len() - 1
     });

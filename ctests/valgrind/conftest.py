@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from ..harness.process import Command
-from ..harness.workspace import SetupError
+from ..harness.workspace import CTESTS, SetupError
 
 LOST = "definite,indirect,possible"
 
@@ -19,4 +19,5 @@ def launcher() -> Command:
     return (
         *(valgrind, "--quiet", "--error-exitcode=99", "--fair-sched=yes", "--leak-check=full"),
         *(f"--show-leak-kinds={LOST}", f"--errors-for-leak-kinds={LOST}"),
+        f"--suppressions={CTESTS}/valgrind/open_ports.supp",
     )

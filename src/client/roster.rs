@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::connection::State;
 use super::job::{Job, Step, Tag};
 use super::listen::Interest;
-use crate::engine::{Event, Failure, GroupId, Id, Request};
+use crate::engine::{Event, Failure, GroupId, Id, Map, Request};
 use crate::sys::Errno;
 
 /// Names a job. The jobs of a driver count up from 0.
@@ -27,14 +27,14 @@ struct Listener {
 }
 
 pub(super) struct Roster<J: Job> {
-    jobs: BTreeMap<JobId, J>,
+    jobs: Map<JobId, J>,
     next_id: u64,
     /// The jobs that are to be polled. The oldest goes first, so requests keep their order.
     ready: BTreeSet<JobId>,
     /// A job rests until what it has told is taken.
     told: BTreeMap<JobId, Progress<J::Output>>,
     listeners: BTreeMap<JobId, Listener>,
-    owners: BTreeMap<Id, (JobId, Tag)>,
+    owners: Map<Id, (JobId, Tag)>,
     requests: BTreeMap<(JobId, Tag), Id>,
 }
 

@@ -17,7 +17,7 @@ pub(super) struct Path {
     pub(super) gate: Gate,
     pub(super) congestion: Congestion,
     /// The last Get that may be repeated, and was answered in good time.
-    pub(super) witness: Option<(Id, Box<Transmit>)>,
+    pub(super) witness: Option<(Id, Transmit)>,
 }
 
 impl Path {
@@ -93,15 +93,15 @@ impl Group {
     }
 
     pub(super) fn add_resend(&mut self, id: Id, resend: Resend) {
-        if self.needs_no_room(id.node.service, resend) {
-            self.ready.get_mut(id.node.service).insert(id.serial, (resend, id.node));
+        if self.needs_no_room(id.node.service(), resend) {
+            self.ready.get_mut(id.node.service()).insert(id.serial, (resend, id.node));
         } else {
             self.lines.add_resend(id.node, resend, id.serial);
         }
     }
 
     pub(super) fn withdraw_resend(&mut self, id: Id, resend: Resend) {
-        self.ready.get_mut(id.node.service).remove(&id.serial);
+        self.ready.get_mut(id.node.service()).remove(&id.serial);
         self.lines.remove(id.node, Some(resend), id.serial);
     }
 

@@ -8,25 +8,30 @@ use super::request::{Request, Target};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GroupId(pub(super) u64);
 
-/// A node's agent, as far as its limit goes.
+/// A node's agent, as far as its limit goes. It is one word, since every request carries it. Two that
+/// differ only in the top bits of their numbers merely share a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Node {
-    number: u64,
-    pub(super) service: Service,
-    /// Whether it stands for all the nodes that probes may reach.
-    pub(super) is_unknown: bool,
-}
+pub(super) struct Node(u64);
+
+/// The bit above the service, and below the target's number.
+const UNKNOWN: u64 = 0b100;
 
 impl Node {
-    pub(super) const FIRST: Self =
-        Self { number: 0, service: Service::LidRoutedSmp, is_unknown: false };
-
     pub(super) fn of(request: &Request) -> Self {
-        let service = Service::of(request.mad.class());
-        match request.target {
-            Target::Node(number) => Self { number, service, is_unknown: false },
-            Target::Unknown => Self { number: 0, service, is_unknown: true },
-        }
+        let target = match request.target {
+            Target::Node(number) => number << 3,
+            Target::Unknown => UNKNOWN,
+        };
+        Self(target | Service::of(request.mad.class()) as u64)
+    }
+
+    pub(super) fn service(self) -> Service {
+        Service::ALL.get((self.0 % UNKNOWN) as usize).copied().unwrap_or(Service::General)
+    }
+
+    /// Whether it stands for all the nodes that probes may reach.
+    pub(super) fn is_unknown(self) -> bool {
+        self.0 & UNKNOWN != 0
     }
 }
 

@@ -106,8 +106,8 @@ impl Service {
 impl Node {
     /// An agent answers one request at a time, and drops what its short queue cannot hold.
     pub(super) fn limit(self) -> usize {
-        match self.service {
-            _ if self.is_unknown => PROBES,
+        match self.service() {
+            _ if self.is_unknown() => PROBES,
             Service::LidRoutedSmp | Service::DirectedSmp => 2,
             Service::SubnetAdministration => 16,
             Service::General => 4,

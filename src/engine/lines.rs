@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::flight::Number;
 use super::id::Node;
 use super::limits::{ByService, Service};
+use super::map::Map;
 use super::request::Question;
 
 /// A node is not given up before it has left this many tries in a row unanswered.
@@ -78,7 +79,7 @@ impl Line {
 #[derive(Default)]
 pub(super) struct Lines {
     /// None is empty.
-    by_node: BTreeMap<Node, Box<Line>>,
+    by_node: Map<Node, Box<Line>>,
     turns: ByService<BTreeMap<Ticket, Node>>,
     tickets: u64,
     /// The lines that begin with a hopeless request. They stand aside.
@@ -133,14 +134,14 @@ impl Lines {
         let Some(line) = line else { return };
         let rank = match line.resends.is_empty() {
             false => Rank::Resends,
-            true if node.is_unknown => Rank::Probes,
+            true if node.is_unknown() => Rank::Probes,
             true => Rank::Others,
         };
         if line.ticket.is_some_and(|(own, _)| own == rank) {
             return;
         }
         self.tickets += 1;
-        let (turns, ticket) = (self.turns.get_mut(node.service), (rank, self.tickets));
+        let (turns, ticket) = (self.turns.get_mut(node.service()), (rank, self.tickets));
         if let Some(old) = line.ticket.replace(ticket) {
             turns.remove(&old);
         }
@@ -149,7 +150,7 @@ impl Lines {
 
     pub(super) fn step_aside(&mut self, node: Node) {
         if let Some(ticket) = self.by_node.get_mut(&node).and_then(|line| line.ticket.take()) {
-            self.turns.get_mut(node.service).remove(&ticket);
+            self.turns.get_mut(node.service()).remove(&ticket);
         }
     }
 

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use super::map::Fibonacci;
 use crate::sys::Errno;
 use crate::wire::bytes::copy_prefix;
 use crate::wire::packet::{MAD_SIZE, Mad};
@@ -68,7 +69,7 @@ impl Request {
     }
 
     pub(super) fn question(&self) -> Question {
-        let (mad, mut hasher) = (&self.mad, DefaultHasher::new());
+        let (mad, mut hasher) = (&self.mad, Fibonacci::default());
         let asked = (node_id(mad, &self.address), mad.class(), mad.method(), mad.attribute());
         (asked, self.timeout_ms, self.tries).hash(&mut hasher);
         Question(hasher.finish() as u32)

@@ -11,6 +11,7 @@ use super::group::Group;
 use super::id::{GroupId, Id, Node};
 use super::limits::{ByService, Service, Window};
 use super::lines::{Line, Resend};
+use super::map::Map;
 use super::pacing::KernelAgent;
 use super::request::Transmit;
 use super::round_trip::back_off;
@@ -73,7 +74,7 @@ impl Load {
 #[derive(Default)]
 pub(super) struct Scheduler {
     pub(super) groups: BTreeMap<GroupId, Box<Group>>,
-    nodes: BTreeMap<Node, Box<Load>>,
+    nodes: Map<Node, Load>,
     kernel: ByService<KernelAgent>,
     /// How many copies are in flight for requests that have had no answer.
     pub(super) copies: ByService<usize>,
@@ -124,7 +125,7 @@ impl Scheduler {
     /// Whether this overdue try still counts for its window, and for its node.
     pub(super) fn holds(&mut self, id: Id, number: Number) -> (bool, bool) {
         let group = self.group(id.group);
-        let on_path = group.is_some_and(|group| group.path(id.node.service).gate.holds(number));
+        let on_path = group.is_some_and(|group| group.path(id.node.service()).gate.holds(number));
         (on_path, self.nodes.get(&id.node).is_some_and(|load| load.gate.holds(number)))
     }
 
@@ -139,8 +140,8 @@ impl Scheduler {
     ) {
         let Flight { id, role, sent, timeout, .. } = *flight;
         let Some(group) = self.groups.get_mut(&id.group) else { return };
-        self.kernel.get_mut(id.node.service).acquire(id.group);
-        *self.copies.get_mut(id.node.service) += usize::from(flight.is_speculative);
+        self.kernel.get_mut(id.node.service()).acquire(id.group);
+        *self.copies.get_mut(id.node.service()) += usize::from(flight.is_speculative);
         group.places += 1;
         let is_serial = group.window.is_serial();
         flight.loads_node = !is_serial && role != Role::Witness;
@@ -153,7 +154,7 @@ impl Scheduler {
             }
             gate.enter();
         };
-        let path = group.path(id.node.service);
+        let path = group.path(id.node.service());
         enter(&mut path.gate, path.congestion.size(), 2, timeout / 4, Stuck::Window(id.group));
         if flight.loads_node {
             // A node's queue is shorter than a path's, and only its own requests wait for it.
@@ -204,7 +205,7 @@ impl Scheduler {
     /// The try's request has been answered, so it is no copy for a silent node.
     pub(super) fn excuse(&mut self, flight: &mut Flight) {
         let was_speculative = std::mem::take(&mut flight.is_speculative);
-        *self.copies.get_mut(flight.id.node.service) -= usize::from(was_speculative);
+        *self.copies.get_mut(flight.id.node.service()) -= usize::from(was_speculative);
     }
 
     fn give_up_place(&mut self, flight: &mut Flight) {
@@ -219,7 +220,7 @@ impl Scheduler {
     /// it is [released](Self::release) or replaced.
     pub(super) fn end(&mut self, flight: &mut Flight, is_answered: bool) {
         let Flight { id, number, .. } = *flight;
-        let service = id.node.service;
+        let service = id.node.service();
         self.kernel.get_mut(service).release(service.kernel_limit(), &mut self.woken);
         self.excuse(flight);
         self.give_up_place(flight);
@@ -257,7 +258,7 @@ impl Scheduler {
     fn change_path(&mut self, id: Id, change: impl FnOnce(&mut Gate)) {
         // A group that has closed meanwhile is gone.
         if let Some(group) = self.groups.get_mut(&id.group) {
-            change(&mut group.path(id.node.service).gate);
+            change(&mut group.path(id.node.service()).gate);
             self.woken.push(id.group);
         }
     }
@@ -293,7 +294,7 @@ fn take_from_a_line(
     group: &mut Group,
     id: GroupId,
     service: Service,
-    nodes: &mut BTreeMap<Node, Box<Load>>,
+    nodes: &mut Map<Node, Load>,
     now: Instant,
 ) -> Option<Turn> {
     let (may_start, path) = (group.may_start(), group.path(service));
@@ -301,9 +302,11 @@ fn take_from_a_line(
     // An extra try is to show whether the path delivers, so it should go to a node that is alive.
     // The witness's node may have just died too, and so it takes only every other turn.
     if let Some((witness, transmit)) = path.witness.as_ref().filter(|_| room == Room::Extra) {
-        if extras % 2 == 0 && witness.node.service == service && !nodes.contains_key(&witness.node)
+        if extras % 2 == 0
+            && witness.node.service() == service
+            && !nodes.contains_key(&witness.node)
         {
-            return Some(Turn::Witness(*witness, Transmit::clone(transmit)));
+            return Some(Turn::Witness(*witness, transmit.clone()));
         }
     }
     loop {
@@ -312,7 +315,7 @@ fn take_from_a_line(
             Room::Extra => group.lines.elsewhere(service, extras / 2)?,
         };
         let (line, idle) = (group.lines.get(node)?, Load::default());
-        let load = nodes.get(&node).map_or(&idle, |load| load);
+        let load = nodes.get(&node).unwrap_or(&idle);
         if let Some((resend, serial)) = load.admit(line, node.limit(), may_start, now) {
             group.lines.remove(node, resend, serial);
             let id = Id { group: id, serial, node };

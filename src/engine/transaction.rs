@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::flight::{Number, Role};
 use super::lines::Resend;
-use super::request::{Failure, Question, Received, Request, Schedule, Tid};
+use super::request::{Failure, Received, Request, Schedule, Tid};
 use super::round_trip::back_off;
 use super::tids::Key;
 use crate::wire::attribute::ClassPortInfo;
@@ -37,8 +37,6 @@ pub(super) enum Verdict {
 /// A request that has had its turn. Its counts of tries are for the present destination.
 pub(super) struct Transaction {
     pub(super) request: Request,
-    /// As it was submitted.
-    pub(super) question: Question,
     pub(super) redirects: u32,
     /// Copies included.
     pub(super) tries_made: u32,
@@ -63,7 +61,6 @@ impl Transaction {
     pub(super) fn new(request: Request) -> Self {
         Self {
             grace: grace_for(request.timeout()),
-            question: request.question(),
             request,
             redirects: 0,
             tries_made: 0,

@@ -67,20 +67,20 @@ impl Engine {
     fn learn_from(&mut self, flight: &Flight, status: Status, now: Instant) {
         let (id, took) = (flight.id, now.duration_since(flight.sent).min(flight.timeout));
         if !flight.shares_tid {
-            self.round_trips.get_mut(id.node.service).measure(took);
+            self.round_trips.get_mut(id.node.service()).measure(took);
             self.slow_agents.measure(id.node, took);
         }
         let both = self.active.get(&id).zip(self.scheduler.group(id.group));
         let Some((transaction, group)) = both.filter(|(_, group)| !group.window.is_serial()) else {
             return;
         };
-        let path = group.path(id.node.service);
+        let path = group.path(id.node.service());
         if flight.number != transaction.first_try {
             return path.congestion.lost(transaction.first_try, self.last_sent);
         }
         path.congestion.answered(self.last_sent);
         if transaction.request.may_be_early() && status == Status::OK && flight.on_path.is_some() {
-            path.witness = Some((id, Box::new(transaction.request.transmit())));
+            path.witness = Some((id, transaction.request.transmit()));
         }
     }
 }

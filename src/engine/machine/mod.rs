@@ -4,7 +4,7 @@ mod answers;
 mod sending;
 mod silence;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use super::flight::{Flight, Number};
@@ -13,6 +13,7 @@ use super::id::{GroupId, Id, Node};
 use super::inbox::Inbox;
 use super::limits::{ByService, Window};
 use super::lines::Resend;
+use super::map::Map;
 use super::request::{Completion, Event, Failure, Received, Request};
 use super::round_trip::{RoundTrip, SlowAgents};
 use super::scheduler::{Scheduler, Stuck};
@@ -32,8 +33,8 @@ pub struct Engine {
     scheduler: Scheduler,
     groups_opened: u64,
     /// The requests that have had their turn.
-    active: BTreeMap<Id, Box<Transaction>>,
-    flights: BTreeMap<Key, Box<Flight>>,
+    active: Map<Id, Box<Transaction>>,
+    flights: Map<Key, Box<Flight>>,
     last_sent: Number,
     timers: BTreeSet<(Instant, Timer)>,
     round_trips: ByService<RoundTrip>,
@@ -51,8 +52,8 @@ impl Engine {
         Self {
             scheduler: Scheduler::default(),
             groups_opened: 0,
-            active: BTreeMap::new(),
-            flights: BTreeMap::new(),
+            active: Map::default(),
+            flights: Map::default(),
             last_sent: 0,
             timers: BTreeSet::new(),
             round_trips: ByService::default(),
@@ -76,12 +77,12 @@ impl Engine {
         if let Some(key) = self.scheduler.group(group).and_then(|group| group.sending.take()) {
             self.drop_try(key);
         }
+        let is_busy = self.scheduler.group(group).is_some_and(|group| group.under_way > 0);
         self.scheduler.close(group);
-        let own = Id { group, serial: 0, node: Node::FIRST }..;
-        while let Some((&id, _)) =
-            self.active.range(own.clone()).next().filter(|(id, _)| id.group == group)
-        {
-            self.deactivate(id, false);
+        if is_busy {
+            for id in Vec::from_iter(self.active.keys().copied().filter(|id| id.group == group)) {
+                self.deactivate(id, false);
+            }
         }
     }
 
@@ -105,7 +106,7 @@ impl Engine {
     /// Ends every request that awaits a reply, since none can be read any more.
     pub fn handle_failure(&mut self, failure: Failure) {
         let written = self.flights.iter().filter(|(_, flight)| flight.timer.is_some());
-        for key in Vec::from_iter(written.map(|(&key, _)| key)) {
+        for (_, key) in BTreeSet::from_iter(written.map(|(&key, flight)| (flight.number, key))) {
             if let Some(id) = self.drop_try(key) {
                 self.finish(id, Err(failure));
             }

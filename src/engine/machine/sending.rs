@@ -153,8 +153,8 @@ impl Engine {
     fn launch(&mut self, id: Id, transmit: &Transmit, kinship: Kinship, now: Instant) {
         let (Kinship { role, follows, shares_tid, may_be_copied, grace }, timeout) =
             (kinship, transmit.timeout());
-        let overdue_after = self.overdue_after(id.node.service, timeout);
-        let usual = self.round_trips.get(id.node.service).usual().min(overdue_after);
+        let overdue_after = self.overdue_after(id.node.service(), timeout);
+        let usual = self.round_trips.get(id.node.service()).usual().min(overdue_after);
         // Where others have overtaken a request's last try, nobody should wait long for its next.
         let stay = |is_suspect| match is_suspect {
             true => Stay { overdue_after: usual, awaits_evidence: false },
@@ -169,7 +169,7 @@ impl Engine {
             on_path.overdue_after += overdue_after / 2;
         }
         // A silent cable must not hold up the other probes.
-        at_node.awaits_evidence &= !id.node.is_unknown;
+        at_node.awaits_evidence &= !id.node.is_unknown();
         self.last_sent += 1;
         let mut flight = Box::new(Flight {
             number: self.last_sent,

@@ -78,7 +78,7 @@ impl Engine {
         };
         // A copy would hold its place in a given window for a timeout, so others come first there.
         let is_crowded = matches!(group.window, Window::Given(_))
-            && (!group.has_place() || group.lines.next(id.node.service).is_some());
+            && (!group.has_place() || group.lines.next(id.node.service()).is_some());
         let tries_made = transaction.tries_made;
         if !is_crowded && self.is_copy_welcome(id, now) {
             self.resend(id, Resend::Copy, Some(Event::Retrying { tries_made }));
@@ -88,7 +88,7 @@ impl Engine {
     }
 
     pub(super) fn is_copy_welcome(&self, id: Id, now: Instant) -> bool {
-        let (Some(transaction), service) = (self.active.get(&id), id.node.service) else {
+        let (Some(transaction), service) = (self.active.get(&id), id.node.service()) else {
             return false;
         };
         let slowness = self.slow_agents.overdue(id.node);
@@ -116,7 +116,7 @@ impl Engine {
     pub(super) fn plan_copy(&mut self, id: Id, now: Instant) {
         let Some(timeout) = self.active.get(&id).map(|own| own.request.timeout()) else { return };
         let first =
-            self.overdue_after(id.node.service, timeout).max(self.slow_agents.overdue(id.node));
+            self.overdue_after(id.node.service(), timeout).max(self.slow_agents.overdue(id.node));
         let Some(transaction) = self.active.get_mut(&id) else { return };
         let due = now + transaction.copy_interval(first);
         if transaction.allows_copy_at(due) {
@@ -154,9 +154,9 @@ impl Engine {
     fn grant_last_chance(&mut self, id: Id) -> bool {
         let both = self.active.get_mut(&id).zip(self.scheduler.group(id.group));
         let Some((transaction, group)) = both else { return false };
-        let congestion = &mut group.path(id.node.service).congestion;
+        let congestion = &mut group.path(id.node.service()).congestion;
         let is_granted = transaction.schedule() == Schedule::Persistent
-            && (congestion.has_seen_loss() || !id.node.is_unknown)
+            && (congestion.has_seen_loss() || !id.node.is_unknown())
             && transaction.take_last_chance();
         if is_granted && congestion.has_seen_loss() {
             congestion.shrink_to(1, self.last_sent);
@@ -170,11 +170,11 @@ impl Engine {
         let both = self.active.get(&id).zip(self.scheduler.group(id.group));
         let Some((transaction, group)) = both else { return };
         if is_node_silent {
-            group.lines.give_up(id.node, transaction.question, group.submitted);
+            group.lines.give_up(id.node, transaction.request.question(), group.submitted);
         }
         // Another request takes its place, or a dead path would take ever so long to report.
         if is_path_silent {
-            group.path(id.node.service).gate.allow_extra();
+            group.path(id.node.service()).gate.allow_extra();
         }
         self.slow_agents.forget(id.node);
         self.finish(id, Err(transaction.timeout(notice_was_late, now)));

@@ -25,12 +25,21 @@ pub(super) struct Stay {
     pub(super) awaits_evidence: bool,
 }
 
+/// What has become of the request of a try that is still in flight.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Parting {
+    /// Another try has been answered. The agent may be at work on this one.
+    Answered,
+    /// Once overdue, the try no longer holds up its node.
+    Failed,
+    /// Nor then a window that the caller gave.
+    Cancelled,
+}
+
 pub(super) struct Flight {
     pub(super) number: Number,
     pub(super) id: Id,
     pub(super) role: Role,
-    /// Whether the request `id` waits for its answer.
-    pub(super) is_awaited: bool,
     /// A Send is answered by a Send, which otherwise counts as a request.
     pub(super) is_send: bool,
     /// Whether an earlier try had its TID, so that nobody knows which of them is answered.
@@ -53,11 +62,20 @@ pub(super) struct Flight {
     pub(super) has_place: bool,
     /// Whether it counts for the limit on copies.
     pub(super) is_speculative: bool,
-    /// Whether its request has ended without a reply, or was cancelled.
-    pub(super) is_abandoned: bool,
+    /// Why no request waits for its answer. `None` while one does.
+    pub(super) parting: Option<Parting>,
 }
 
 impl Flight {
+    pub(super) fn is_awaited(&self) -> bool {
+        self.parting.is_none()
+    }
+
+    /// Whether it is the try on which its request's timeout runs.
+    pub(super) fn is_current(&self) -> bool {
+        self.is_awaited() && self.role == Role::Regular
+    }
+
     /// When the kernel is taken to have let go of it, if no notice says so.
     pub(super) fn expiry(&self) -> Instant {
         self.sent + (self.timeout + self.grace)

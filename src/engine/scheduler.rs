@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::flight::{Flight, Number, Role};
+use super::flight::{Flight, Number, Parting, Role};
 use super::gate::{Gate, Room};
 use super::group::Group;
 use super::id::{GroupId, Id, Node};
@@ -172,14 +172,15 @@ impl Scheduler {
                 gate.hold(number, role);
             }
         });
-        if flight.is_abandoned {
+        if flight.parting == Some(Parting::Cancelled) {
             self.give_up_place(flight);
         }
     }
 
     pub(super) fn overdue_at_node(&mut self, flight: &mut Flight) {
         let Some(stay) = flight.at_node.take().filter(|_| flight.loads_node) else { return };
-        let Flight { id, number, role, is_abandoned, .. } = *flight;
+        let Flight { id, number, role, .. } = *flight;
+        let is_abandoned = matches!(flight.parting, Some(Parting::Failed | Parting::Cancelled));
         self.change_node(id.node, |gate| {
             gate.leave();
             if stay.awaits_evidence && !is_abandoned {
@@ -191,10 +192,13 @@ impl Scheduler {
         }
     }
 
-    /// Nobody wants the try's answer. Once overdue, it holds up neither its node nor a given window.
-    pub(super) fn abandon(&mut self, flight: &mut Flight) {
-        flight.is_abandoned = true;
-        if flight.on_path.is_none() {
+    /// Nobody waits for the try's answer any more.
+    pub(super) fn disown(&mut self, flight: &mut Flight, parting: Parting) {
+        flight.parting = Some(parting);
+        if parting == Parting::Answered {
+            return self.excuse(flight);
+        }
+        if parting == Parting::Cancelled && flight.on_path.is_none() {
             self.give_up_place(flight);
         }
         if flight.at_node.is_none() {
@@ -202,8 +206,8 @@ impl Scheduler {
         }
     }
 
-    /// The try's request has been answered, so it is no copy for a silent node.
-    pub(super) fn excuse(&mut self, flight: &mut Flight) {
+    /// Stops counting a try among the copies for silent nodes.
+    fn excuse(&mut self, flight: &mut Flight) {
         let was_speculative = std::mem::take(&mut flight.is_speculative);
         *self.copies.get_mut(flight.id.node.service()) -= usize::from(was_speculative);
     }

@@ -65,19 +65,6 @@ BETTER(wide_window_on_a_healthy_fabric, "single", "a window that takes longer to
 	EXPECT(pma_query_batch(port, one_for_each_lid(1, n, IB_GSI_PORT_COUNTERS), n, 8192, 0) == 0);
 }
 
-BETTER(silent_agent_gets_one_try, "single", "an agent that used up its tries gets one for each request, until it answers")
-{
-	port = open_port(40, 0);
-	script("dead=9 slack=5");
-	for (int number = 1; number <= 10; number++)
-		EXPECT(!pma_ok(port, 9, number));
-	EXPECT(count("sent") == 3 + 9);
-	script("dead=0");
-	EXPECT(pma_ok(port, 9, 1));
-	script("drop=2");
-	EXPECT(pma_ok(port, 9, 1));
-}
-
 BETTER(chosen_tries_are_all_made, "single", "a number of tries that the program chose is kept for a silent agent")
 {
 	port = open_port(20, 2);

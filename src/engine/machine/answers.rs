@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Engine;
-use crate::engine::flight::Flight;
+use crate::engine::flight::{Flight, Parting};
 use crate::engine::lines::Resend;
 use crate::engine::request::{Event, Received};
 use crate::engine::tids::Key;
@@ -43,7 +43,7 @@ impl Engine {
         if reply.mad.is_rmpp() {
             self.tids.retire(key);
         }
-        if !flight.is_awaited {
+        if !flight.is_awaited() {
             return;
         }
         self.learn_from(&flight, reply.mad.status(), now);
@@ -56,7 +56,7 @@ impl Engine {
         self.tids.retire(key);
         self.emit(id, Event::Discarded(reply));
         // A reply counts only for the address that its try went to.
-        self.disown_tries(id, true);
+        self.disown_tries(id, Parting::Answered);
         match verdict {
             Verdict::Fail(failure) => self.finish(id, Err(failure)),
             _ => self.resend(id, Resend::Anew, Some(Event::Redirected(address))),

@@ -7,7 +7,7 @@ mod silence;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use super::flight::{Flight, Number};
+use super::flight::{Flight, Number, Parting};
 use super::group::Group;
 use super::id::{GroupId, Id, Node};
 use super::inbox::Inbox;
@@ -81,7 +81,7 @@ impl Engine {
         self.scheduler.close(group);
         if is_busy {
             for id in Vec::from_iter(self.active.keys().copied().filter(|id| id.group == group)) {
-                self.deactivate(id, false);
+                self.deactivate(id, Parting::Cancelled);
             }
         }
     }
@@ -96,7 +96,7 @@ impl Engine {
 
     /// Ends a request whose `Done` has not been taken. It has no further event.
     pub fn cancel(&mut self, id: Id) {
-        self.deactivate(id, false);
+        self.deactivate(id, Parting::Cancelled);
         if let Some(group) = self.scheduler.group(id.group) {
             group.withdraw(id);
             group.outbox.forget(id);
@@ -155,7 +155,7 @@ impl Engine {
         let flight = self.land(key, false)?;
         self.scheduler.release(flight.id, flight.number);
         self.tids.retire(key);
-        flight.is_awaited.then_some(flight.id)
+        flight.is_awaited().then_some(flight.id)
     }
 
     /// Puts a request's next try in line.
@@ -189,24 +189,18 @@ impl Engine {
     }
 
     /// Makes a request deaf to its tries in flight. They stay until the kernel lets go of them.
-    fn disown_tries(&mut self, id: Id, is_answered: bool) {
+    fn disown_tries(&mut self, id: Id, parting: Parting) {
         let Some(transaction) = self.active.get_mut(&id) else { return };
         for key in transaction.tries.drain(..) {
             if let Some(flight) = self.flights.get_mut(&key).filter(|flight| flight.id == id) {
-                flight.is_awaited = false;
-                // An agent that has answered one try may be at work on the others.
-                if is_answered {
-                    self.scheduler.excuse(flight);
-                } else {
-                    self.scheduler.abandon(flight);
-                }
+                self.scheduler.disown(flight, parting);
             }
         }
     }
 
-    fn deactivate(&mut self, id: Id, is_answered: bool) -> Option<Box<Transaction>> {
+    fn deactivate(&mut self, id: Id, parting: Parting) -> Option<Box<Transaction>> {
         self.call_off_resend(id);
-        self.disown_tries(id, is_answered);
+        self.disown_tries(id, parting);
         let transaction = self.active.remove(&id)?;
         if let Some(group) = self.scheduler.group(id.group) {
             group.under_way -= 1;
@@ -216,7 +210,8 @@ impl Engine {
     }
 
     fn finish(&mut self, id: Id, result: Result<Received, Failure>) {
-        let transaction = self.deactivate(id, result.is_ok());
+        let parting = if result.is_ok() { Parting::Answered } else { Parting::Failed };
+        let transaction = self.deactivate(id, parting);
         debug_assert!(transaction.is_some(), "a request ends twice");
         let Some(transaction) = transaction else { return };
         let (was_redirected, request) = (transaction.redirects > 0, transaction.request);

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Engine, Timer};
-use crate::engine::flight::{Flight, Number, Role, Stay};
+use crate::engine::flight::{Flight, Number, Parting, Role, Stay};
 use crate::engine::id::{GroupId, Id};
 use crate::engine::lines::Resend;
 use crate::engine::request::{Completion, Event, Failure, Request, Schedule, Tid, Transmit};
@@ -175,7 +175,6 @@ impl Engine {
             number: self.last_sent,
             id,
             role,
-            is_awaited: role != Role::Witness,
             is_send: transmit.mad.method() == method::SEND,
             shares_tid,
             sent: now,
@@ -188,7 +187,7 @@ impl Engine {
             loads_node: false,
             has_place: true,
             is_speculative: role == Role::Copy,
-            is_abandoned: role == Role::Witness,
+            parting: (role == Role::Witness).then_some(Parting::Answered),
         });
         let replaces = follows.filter(|_| role == Role::Regular);
         self.scheduler.start(&mut flight, replaces, overdue_after, |due, stuck| {
@@ -209,8 +208,7 @@ impl Engine {
             return;
         };
         let Some(flight) = self.flights.get_mut(&key) else { return };
-        let is_regular = flight.is_awaited && flight.role == Role::Regular;
-        let transaction = self.active.get_mut(&id).filter(|_| is_regular);
+        let transaction = self.active.get_mut(&id).filter(|_| flight.is_current());
         match (outcome, transaction) {
             (Ok(()), transaction) => {
                 // The clock starts now, so that it never runs out before the kernel's.

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Engine, Timer};
-use crate::engine::flight::{Flight, Number, Role};
+use crate::engine::flight::{Flight, Number};
 use crate::engine::id::Id;
 use crate::engine::limits::{Service, Window};
 use crate::engine::lines::Resend;
@@ -60,9 +60,9 @@ impl Engine {
             return self.time_out(key, None, now);
         }
         let Flight { number, is_late, .. } = **flight;
-        let is_regular = flight.is_awaited && flight.role == Role::Regular;
+        let is_current = flight.is_current();
         self.set_timer(key);
-        let Some(transaction) = self.active.get(&id).filter(|_| is_regular) else { return };
+        let Some(transaction) = self.active.get(&id).filter(|_| is_current) else { return };
         if is_late && transaction.is_brief() && transaction.has_made_its_tries() {
             self.give_up(id, number, true, now);
         } else if is_overdue && number == transaction.first_try {
@@ -126,7 +126,7 @@ impl Engine {
 
     /// The kernel has sent its `notice` for a try, or should have by now.
     pub(super) fn time_out(&mut self, key: Key, notice: Option<Received>, now: Instant) {
-        if !self.flights.get(&key).is_some_and(|own| own.is_awaited && own.role == Role::Regular) {
+        if !self.flights.get(&key).is_some_and(|own| own.is_current()) {
             self.drop_try(key);
             return;
         }

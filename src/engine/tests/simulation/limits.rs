@@ -51,7 +51,7 @@ pub(super) fn check_room(ledger: &Ledger, index: usize, now: Instant) {
     let in_window = |flight: &Flight| ledger.share_a_window(index, flight.index);
     if let Window::Given(size) = window {
         let tries = count(&|flight, other| {
-            in_window(flight) && (other.is_pending() || is_fresh(flight, now))
+            in_window(flight) && (other.stage != Stage::Cancelled || is_fresh(flight, now))
         });
         assert!(tries < size, "{index} exceeds {window:?}");
     }

@@ -24,7 +24,7 @@ const NEWCOMERS: u32 = 2;
 pub(super) enum Turn {
     First(Id),
     Again(Id, Resend),
-    Witness(Id, Transmit),
+    Witness(Id, Box<Transmit>),
 }
 
 /// Who may have room for one more try at some time.
@@ -310,7 +310,7 @@ fn take_from_a_line(
             && witness.node.service() == service
             && !nodes.contains_key(&witness.node)
         {
-            return Some(Turn::Witness(*witness, transmit.clone()));
+            return Some(Turn::Witness(*witness, Box::new(transmit.clone())));
         }
     }
     loop {

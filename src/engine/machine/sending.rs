@@ -71,7 +71,7 @@ impl Engine {
                         grace,
                     };
                     self.launch(id, &transmit, kinship, now);
-                    return Some((id, transmit));
+                    return Some((id, *transmit));
                 }
             }
         }

@@ -8,7 +8,7 @@ use super::port::Port;
 use crate::client::error::{Error, Result};
 use crate::client::fault::{Cause, good_reply};
 use crate::client::sa::TABLE_LIMIT;
-use crate::client::{Driver, Exchange, Job, Question};
+use crate::client::{Driver, Exchange, Job, ToRequest};
 use crate::engine::{Event, Request, Tid, Window};
 use crate::wire::attribute::Attribute;
 use crate::wire::packet::COMMON_HEADER_SIZE;
@@ -33,7 +33,7 @@ struct Observed<F> {
     observer: F,
 }
 
-impl<F: FnMut(Setback)> Question for Observed<F> {
+impl<F: FnMut(Setback)> ToRequest for Observed<F> {
     type Error = Infallible;
 
     fn request(&self) -> Result<Request, Infallible> {
@@ -151,7 +151,7 @@ impl Port {
         self.run(Window::Single, self.job(self.timing().single(request)))
     }
 
-    pub(super) fn job<Q: Question<Error = Infallible>>(
+    pub(super) fn job<Q: ToRequest<Error = Infallible>>(
         &self,
         request: Q,
     ) -> impl Job<Output = Result<Message>> + use<Q> {

@@ -7,7 +7,7 @@ use super::local::LocalPort;
 use super::port::Port;
 use crate::client::Job;
 use crate::client::counters::{
-    Counter, CounterOptions, CounterReader, CounterValues, Outcome, Readout,
+    Counter, CounterOptions, CounterReader, CounterValues, PortReading, Readout,
 };
 use crate::client::error::{Error, Result};
 use crate::client::fault::Cause;
@@ -117,7 +117,7 @@ impl Readout for Readings {
         Some((destination.general_services()?, number))
     }
 
-    fn conclude(&mut self, index: usize, Outcome { values, fault, reset_fault }: Outcome) {
+    fn conclude(&mut self, index: usize, PortReading { values, fault, reset_fault }: PortReading) {
         let reset_error = reset_fault.map(|fault| self.local.error(*fault));
         if let Some(result) = self.results.get_mut(index) {
             *result = match fault {

@@ -51,16 +51,16 @@ impl Service {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Server(Arc<Registration>);
+pub struct Server(Arc<ServedAgent>);
 
 #[derive(Debug)]
-struct Registration {
+struct ServedAgent {
     port: Port,
     agent: Agent,
     id: u32,
 }
 
-impl Drop for Registration {
+impl Drop for ServedAgent {
     fn drop(&mut self) {
         self.port.connection.devices().for_class(self.agent.class).unregister(self.id);
     }
@@ -124,7 +124,7 @@ impl Port {
         let refused = |errno| self.local.error(Cause::Register { class: agent.class, errno });
         let id = registered.map_err(refused)?;
         self.connection.keep_long_requests();
-        Ok(Server(Arc::new(Registration { port: self.clone(), agent, id })))
+        Ok(Server(Arc::new(ServedAgent { port: self.clone(), agent, id })))
     }
 
     /// Sends a MAD once, with its own transaction id, and does not wait. If it is a request,

@@ -6,7 +6,7 @@ use super::port::Port;
 use super::transport::HostTransport;
 use crate::client::Job;
 use crate::client::error::{Error, ErrorKind, Result};
-use crate::client::traps::{News, Plan, Registrar, Subscriber, Trap, TrapOptions};
+use crate::client::traps::{News, Registrar, Subscriber, Terms, Trap, TrapOptions};
 use crate::host::Agent;
 use crate::sys::Errno;
 use crate::wire::class;
@@ -38,7 +38,7 @@ impl Port {
         }
         self.require(class::SA, class::version(class::SA), None)?;
         let (sm_key, m_key) = (self.key(class::SA), self.key(class::SMP));
-        let plan = Plan { options: options.clone(), timing: self.timing(), sm_key, m_key };
+        let plan = Terms { options: options.clone(), timing: self.timing(), sm_key, m_key };
         let local = Arc::clone(&self.local);
         let subscriber = Subscriber::new(Arc::clone(&self.connection), local.entry.clone(), plan);
         Ok(subscriber.map_err(|cause| local.error(cause))?.map(move |news| match news {

@@ -7,7 +7,7 @@ use super::job::{Job, Step, Tag};
 use crate::engine::{Completion, Event, Request};
 
 /// A request, in whatever small form suits its owner while it waits for its turn.
-pub(crate) trait Question {
+pub(crate) trait ToRequest {
     /// Why it is no valid request.
     type Error;
 
@@ -17,7 +17,7 @@ pub(crate) trait Question {
     fn observe(&mut self, _step: Event) {}
 }
 
-impl Question for Request {
+impl ToRequest for Request {
     type Error = Infallible;
 
     fn request(&self) -> Result<Request, Infallible> {
@@ -25,19 +25,19 @@ impl Question for Request {
     }
 }
 
-pub(crate) struct Exchange<Q: Question> {
-    question: Q,
+pub(crate) struct Exchange<Q: ToRequest> {
+    source: Q,
     has_asked: bool,
     outcome: Option<Result<Box<Completion>, Box<Q::Error>>>,
 }
 
-impl<Q: Question> Exchange<Q> {
-    pub(crate) fn new(question: Q) -> Self {
-        Self { question, has_asked: false, outcome: None }
+impl<Q: ToRequest> Exchange<Q> {
+    pub(crate) fn new(source: Q) -> Self {
+        Self { source, has_asked: false, outcome: None }
     }
 }
 
-impl<Q: Question> Job for Exchange<Q> {
+impl<Q: ToRequest> Job for Exchange<Q> {
     type Output = Result<Box<Completion>, Q::Error>;
 
     fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
@@ -49,13 +49,13 @@ impl<Q: Question> Job for Exchange<Q> {
     }
 
     fn request(&mut self, _tag: Tag) -> Option<Request> {
-        self.question.request().map_err(|error| self.outcome = Some(Err(Box::new(error)))).ok()
+        self.source.request().map_err(|error| self.outcome = Some(Err(Box::new(error)))).ok()
     }
 
     fn handle(&mut self, _tag: Tag, event: Event) {
         match event {
             Event::Done(completion) => self.outcome = Some(Ok(completion)),
-            step => self.question.observe(step),
+            step => self.source.observe(step),
         }
     }
 }

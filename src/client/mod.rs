@@ -25,7 +25,7 @@ pub(crate) mod traps;
 pub(crate) use connection::Connection;
 pub(crate) use driver::Driver;
 pub(crate) use event_driver::EventDriver;
-pub(crate) use exchange::{Exchange, Question};
+pub(crate) use exchange::{Exchange, ToRequest};
 pub(crate) use job::{Job, Step, Tag};
 pub(crate) use listen::{Interest, Receive};
 pub(crate) use roster::{JobId, Progress};

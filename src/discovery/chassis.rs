@@ -1,6 +1,6 @@
 //! Which chassis a node is in, and in which slot.
 
-use super::graph::{Graph, NodeEntry, NodeFacts, NodeIndex};
+use super::graph::{Graph, GraphNode, NodeFacts, NodeIndex};
 use crate::wire::Guid;
 use crate::wire::text::{leading_number, until_nul};
 
@@ -40,7 +40,7 @@ impl Xsigo {
 }
 
 /// The GUID that all nodes of this one's chassis share. `None` without a system image GUID.
-pub(crate) fn guid(graph: &Graph, node: &NodeEntry) -> Option<Guid> {
+pub(crate) fn guid(graph: &Graph, node: &GraphNode) -> Option<Guid> {
     // Three vendors put the slot into the fifth byte.
     let without_slot = |guid: Guid| Guid(guid.0 & 0xffff_ffff_00ff_ffff);
     let system = node.facts.info.system_guid();

@@ -90,7 +90,7 @@ impl PortFacts {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct NodeEntry {
+pub(crate) struct GraphNode {
     pub(crate) facts: NodeFacts,
     /// `None` for a node from a cache file.
     pub(crate) destination: Option<Destination>,
@@ -100,14 +100,14 @@ pub(crate) struct NodeEntry {
     pub(crate) lapse: Option<Box<Problem>>,
 }
 
-impl NodeEntry {
+impl GraphNode {
     pub(crate) fn port(&self, number: u8) -> Option<PortIndex> {
         *self.ports.get(usize::from(number))?
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct PortEntry {
+pub(crate) struct GraphPort {
     pub(crate) facts: PortFacts,
     pub(crate) node: NodeIndex,
     pub(crate) peer: Option<PortIndex>,
@@ -138,8 +138,8 @@ pub(crate) enum DeadEnd {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Graph {
-    nodes: Vec<NodeEntry>,
-    ports: Vec<PortEntry>,
+    nodes: Vec<GraphNode>,
+    ports: Vec<GraphPort>,
     read_order: Vec<PortIndex>,
     nodes_by_guid: HashMap<Guid, NodeIndex>,
     ports_by_guid: HashMap<Guid, PortIndex>,
@@ -164,7 +164,7 @@ impl Graph {
         let id = NodeIndex(self.nodes.len() as u32);
         let (ports, is_switch) = (vec![None; usize::from(facts.port_count) + 1], facts.is_switch());
         self.nodes_by_guid.insert(facts.guid, id);
-        self.nodes.push(NodeEntry { facts, destination, ports: ports.into(), lapse: None });
+        self.nodes.push(GraphNode { facts, destination, ports: ports.into(), lapse: None });
         if is_switch {
             self.add_port(id, 0);
         }
@@ -179,7 +179,7 @@ impl Graph {
             let info = PortInfo::default();
             let facts = PortFacts { guid, number, external_number: 0, lid: 0, lmc: 0, info };
             let (peer, extended_info, dead_end) = (None, None, None);
-            let port = PortEntry { facts, node, peer, is_read: false, extended_info, dead_end };
+            let port = GraphPort { facts, node, peer, is_read: false, extended_info, dead_end };
             self.ports.push(port);
         }
         Some(id)
@@ -295,5 +295,5 @@ macro_rules! index {
     };
 }
 
-index!(NodeIndex, NodeEntry, nodes);
-index!(PortIndex, PortEntry, ports);
+index!(NodeIndex, GraphNode, nodes);
+index!(PortIndex, GraphPort, ports);

@@ -3,7 +3,7 @@
 use std::{fmt, ptr};
 
 use super::chassis::{self, Slot};
-use super::graph::{Graph, NodeEntry, NodeIndex, PortEntry, PortIndex};
+use super::graph::{Graph, GraphNode, GraphPort, NodeIndex, PortIndex};
 use super::speed::{self, Speed, SpeedField};
 use crate::wire::attribute::{MlnxExtPortInfo, NodeDescription, NodeInfo, PortInfo, SwitchInfo};
 use crate::wire::id::is_unicast;
@@ -16,7 +16,7 @@ use crate::wire::{Destination, Guid, NodeType, PhysicalState};
 pub struct Node<'a> {
     pub(super) graph: &'a Graph,
     pub(crate) index: NodeIndex,
-    pub(crate) entry: &'a NodeEntry,
+    pub(crate) entry: &'a GraphNode,
 }
 
 impl<'a> Node<'a> {
@@ -119,7 +119,7 @@ impl Eq for Node<'_> {}
 pub struct NodePort<'a> {
     graph: &'a Graph,
     pub(crate) index: PortIndex,
-    pub(crate) entry: &'a PortEntry,
+    pub(crate) entry: &'a GraphPort,
 }
 
 impl<'a> NodePort<'a> {

@@ -19,11 +19,11 @@ pub(crate) const ABI_VERSION: u32 = 5;
 
 /// A loaded driver that is new enough.
 #[derive(Clone, Copy)]
-pub(crate) struct Driver {
+pub(crate) struct KernelModule {
     version: u32,
 }
 
-impl Driver {
+impl KernelModule {
     pub(crate) fn find() -> Result<Self, Error> {
         match Folder::devices().number("abi_version") {
             Ok(version @ ABI_VERSION..) => Ok(Self { version }),
@@ -54,7 +54,7 @@ pub(crate) struct Device {
 
 impl Device {
     pub(crate) fn open(selector: Selector<'_>) -> Result<Self, Error> {
-        let driver = Driver::find()?;
+        let driver = KernelModule::find()?;
         let choice = choose(selector)?;
         let (fd, header_size) = driver.open(choice.device, OFlag::O_CLOEXEC)?;
         let device = Self {

@@ -21,7 +21,7 @@ use crate::capi::abi::{
 };
 use crate::client::Job;
 use crate::client::counters::{
-    Counter, CounterOptions, CounterReader, CounterValues, Outcome, Readout,
+    Counter, CounterOptions, CounterReader, CounterValues, PortReading, Readout,
 };
 use crate::engine::Window;
 use crate::wire::class;
@@ -112,7 +112,7 @@ impl<P: Deref<Target = OpenPort>> Readout for Entries<P> {
         }
     }
 
-    fn conclude(&mut self, index: usize, outcome: Outcome) {
+    fn conclude(&mut self, index: usize, outcome: PortReading) {
         let read = outcome.fault.map_or(Ok(outcome.values), |fault| Err(self.port.error(*fault)));
         let reset = outcome.reset_fault.map(|fault| self.port.error(*fault));
         // SAFETY: `reader` was promised that the entry's inputs are set.

@@ -17,7 +17,7 @@ use crate::capi::abi::{
 use crate::capi::pointers::Buffer;
 use crate::client::fault::good_reply;
 use crate::client::timing::Timing;
-use crate::client::{Exchange, Job, Question};
+use crate::client::{Exchange, Job, ToRequest};
 use crate::engine::{Completion, Request};
 use crate::wire::class::{self, DATA_OFFSET};
 use crate::wire::field::IB_PC_PORT_SELECT_F;
@@ -129,7 +129,7 @@ impl Entry {
     }
 }
 
-impl Question for Entry {
+impl ToRequest for Entry {
     type Error = Mistake;
 
     /// A TID in the program's `rpc` is not used: the engine gives every request a fresh one.

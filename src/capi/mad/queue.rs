@@ -35,7 +35,7 @@ use crate::capi::cancel::without_cancellation;
 use crate::capi::crawler::QueueHead;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::Cause;
-use crate::client::{EventDriver, Job, JobId, Progress, Question, Transport};
+use crate::client::{EventDriver, Job, JobId, Progress, ToRequest, Transport};
 use crate::engine::{Failure, Window};
 use crate::sys::Errno;
 use crate::sys::wake::in_whole_ms;
@@ -45,16 +45,16 @@ use crate::sys::wake::in_whole_ms;
 pub(super) type Conclusion = Box<dyn FnOnce(&OpenPort)>;
 
 /// An entry's address, by which the program knows its job.
-type Key = NonNull<()>;
+type EntryAddress = NonNull<()>;
 
 /// What a `struct mad_queue *` points to. None of its calls is a cancellation point, since the queue
 /// outlives the thread.
 #[repr(C)]
 struct EntryQueue {
     head: QueueHead,
-    driver: EventDriver<Libibumad, Box<dyn Job<Output = (Key, Conclusion)>>>,
+    driver: EventDriver<Libibumad, Box<dyn Job<Output = (EntryAddress, Conclusion)>>>,
     port: Arc<OpenPort>,
-    jobs: BTreeMap<Key, JobId>,
+    jobs: BTreeMap<EntryAddress, JobId>,
 }
 
 /// # Safety

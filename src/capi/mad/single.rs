@@ -16,7 +16,7 @@ use crate::capi::pointers::Buffer;
 use crate::capi::stdio::{Stream, Strerror};
 use crate::capi::{cancel, libibumad};
 use crate::client::fault::{Cause, Fault};
-use crate::client::{Exchange, Question};
+use crate::client::{Exchange, ToRequest};
 use crate::engine::{Event, Failure, Received, Request, Tid, Window};
 use crate::wire::Status;
 use crate::wire::bytes::copy_prefix;
@@ -30,7 +30,7 @@ const RMPP: &str = "mad_rpc_rmpp";
 /// A request whose retries and redirects are traced.
 struct Traced<'a>(&'a Request);
 
-impl Question for Traced<'_> {
+impl ToRequest for Traced<'_> {
     type Error = Infallible;
 
     fn request(&self) -> Result<Request, Infallible> {

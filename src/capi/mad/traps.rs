@@ -33,7 +33,7 @@ use crate::capi::abi::mad_traps::{MAD_TRAPS_MAX, MadNotice, MadSubscription};
 use crate::capi::text::c_array;
 use crate::client::Job;
 use crate::client::fault::Fault;
-use crate::client::traps::{News, Plan, Subscriber, Trap, TrapOptions};
+use crate::client::traps::{News, Subscriber, Terms, Trap, TrapOptions};
 use crate::wire::class;
 
 const _: () = assert!(MAD_TRAPS_MAX == TrapOptions::MOST_TRAPS);
@@ -144,7 +144,7 @@ pub unsafe extern "C" fn mad_queue_subscribe(
         let (options, sm_key) = unsafe { read_choice(entry.as_ptr()) }?;
         let (timing, m_key) = (port.timing(timeout_ms as c_int)?, port.m_key.load(Relaxed));
         port.agent(class::SA)?;
-        let plan = Plan { options, timing, sm_key, m_key };
+        let plan = Terms { options, timing, sm_key, m_key };
         let subscriber = Subscriber::new(port.connection(), port.entry()?, plan);
         Ok(subscriber.map_err(|cause| port.error(cause))?.map(move |news| -> Conclusion {
             // SAFETY: the entry stays valid until it is cancelled or has ended.

@@ -16,7 +16,7 @@ use crate::capi::abi::netdisc::{IBND_CACHE_FABRIC_FLAG_NO_OVERWRITE, NetFabric, 
 use crate::capi::cancel::without_cancellation;
 use crate::capi::pointers;
 use crate::discovery::cache::error::CacheError;
-use crate::discovery::cache::record::{NodeRecord, PortKey, PortRecord, Records};
+use crate::discovery::cache::record::{CacheRecords, NodeRecord, PortKey, PortRecord};
 use crate::discovery::cache::{self, file};
 use crate::discovery::graph::{NodeFacts, PortFacts};
 use crate::sys::Errno;
@@ -98,7 +98,7 @@ fn errno_of(error: io::Error) -> Errno {
 ///
 /// # Safety
 /// Each pointer in the fabric is NULL or live, and each node has `numports + 1` entries in `ports`.
-unsafe fn records(fabric: &NetFabric) -> Result<Records, CacheError> {
+unsafe fn records(fabric: &NetFabric) -> Result<CacheRecords, CacheError> {
     // SAFETY: the caller promises that pointers to nodes are NULL or live.
     let node = |node: *mut NetNode| unsafe { node.as_ref() };
     // SAFETY: the caller promises that pointers to ports are NULL or live.
@@ -126,7 +126,7 @@ unsafe fn records(fabric: &NetFabric) -> Result<Records, CacheError> {
     });
     let start = node(fabric.from_node).ok_or(CacheError::NoNodes)?.guid.into();
     let (nodes, ports) = (nodes.collect(), ports.collect());
-    Ok(Records { start, hops: fabric.maxhops_discovered, nodes, ports })
+    Ok(CacheRecords { start, hops: fabric.maxhops_discovered, nodes, ports })
 }
 
 fn node_facts(node: &NetNode) -> NodeFacts {

@@ -17,15 +17,15 @@ use crate::capi::pointers;
 use crate::capi::stdio::Strerror;
 use crate::capi::text::{Shown, shown};
 use crate::host::Error;
-use crate::host::device::Driver;
+use crate::host::device::KernelModule;
 use crate::host::nodes::{self, Nodes};
 use crate::host::sysfs::Folder;
 use crate::sys::Errno;
 use crate::sys::fd::Descriptor;
 
-fn find_driver() -> Result<Driver, UmadError> {
+fn find_driver() -> Result<KernelModule, UmadError> {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
-    let errno = match Driver::find() {
+    let errno = match KernelModule::find() {
         Err(Error::NoDriver) => Errno::ENOENT,
         Err(Error::Sysfs(errno)) => errno,
         found => return Ok(found?),

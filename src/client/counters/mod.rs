@@ -9,4 +9,4 @@ mod sources;
 pub use counter::Counter;
 pub(crate) use counter::CounterValues;
 pub use options::CounterOptions;
-pub(crate) use reader::{CounterReader, Outcome, Readout};
+pub(crate) use reader::{CounterReader, PortReading, Readout};

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::counter::CounterValues;
 use super::options::CounterOptions;
-use super::schedule::{ALL_PORTS, Schedule, Stage};
+use super::schedule::{ALL_PORTS, Rounds, Stage};
 use super::sources::{Capabilities, Source};
 use crate::client::fault::{Cause, Fault, good_reply};
 use crate::client::job::{Job, Step, Tag};
@@ -19,7 +19,7 @@ use crate::wire::{Gid, Mad, class, method};
 
 /// What came of one port.
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct PortReading {
     pub values: CounterValues,
     /// Why the port could not be read. Its values then count for nothing, and nothing was reset.
     pub fault: Option<Box<Fault>>,
@@ -35,7 +35,7 @@ pub(crate) trait Readout {
     /// A port's node and number, asked for once and in order. `None` if they are wrong, which is then its outcome.
     fn target(&mut self, index: usize) -> Option<(Address, u8)>;
 
-    fn conclude(&mut self, index: usize, outcome: Outcome);
+    fn conclude(&mut self, index: usize, outcome: PortReading);
 
     fn finish(&mut self) -> Self::Output;
 }
@@ -48,14 +48,14 @@ enum Purpose {
 }
 
 /// The ports whose resets can affect each other.
-struct Node {
-    schedule: Schedule,
+struct ResetScope {
+    schedule: Rounds,
     /// Why a port's counts are still unread, so that all ports must not be reset together.
     unread: Option<Box<Fault>>,
 }
 
 /// A node's performance agent, as one address reaches it.
-struct Agent {
+struct Pma {
     node: usize,
     /// Where the last redirect pointed.
     address: Address,
@@ -65,13 +65,13 @@ struct Agent {
     answers: BTreeMap<Source, bool>,
 }
 
-struct NodePort {
+struct CountedPort {
     /// Its place in the readout.
     index: usize,
     agent: usize,
     number: u8,
     capabilities: Capabilities,
-    outcome: Outcome,
+    outcome: PortReading,
 }
 
 pub(crate) struct CounterReader<R> {
@@ -79,12 +79,12 @@ pub(crate) struct CounterReader<R> {
     options: CounterOptions,
     timing: Timing,
     pm_key: u64,
-    nodes: Vec<Node>,
+    nodes: Vec<ResetScope>,
     /// By LID, or on RoCE by GID.
     known_nodes: BTreeMap<(u16, Option<Gid>), usize>,
-    agents: Vec<Agent>,
+    agents: Vec<Pma>,
     known_agents: BTreeMap<Address, usize>,
-    ports: Vec<NodePort>,
+    ports: Vec<CountedPort>,
     /// The places in the readout that have not been added, and the ports that it has been given.
     unadded: Range<usize>,
     concluded: usize,
@@ -173,16 +173,17 @@ impl<R: Readout> CounterReader<R> {
         let gid = address.global_route.map(|route| route.gid).filter(|_| address.lid == 0);
         let node = *self.known_nodes.entry((address.lid, gid)).or_insert_with(|| {
             self.ready.push_back(self.nodes.len());
-            self.nodes.push(Node { schedule: Schedule::new(self.options.resets()), unread: None });
+            self.nodes
+                .push(ResetScope { schedule: Rounds::new(self.options.resets()), unread: None });
             self.nodes.len() - 1
         });
         let agent = *self.known_agents.entry(address).or_insert_with(|| {
-            self.agents.push(Agent { node, address, capabilities: None, answers: BTreeMap::new() });
+            self.agents.push(Pma { node, address, capabilities: None, answers: BTreeMap::new() });
             self.agents.len() - 1
         });
         self.nodes[node].schedule.add(self.ports.len(), number);
         let (capabilities, outcome) = Default::default();
-        self.ports.push(NodePort { index, agent, number, capabilities, outcome });
+        self.ports.push(CountedPort { index, agent, number, capabilities, outcome });
     }
 
     /// Takes one of the node's ports through its stage.
@@ -228,7 +229,7 @@ impl<R: Readout> CounterReader<R> {
             return;
         }
         for source in Source::COUNTERS.into_iter().chain(Source::DETAILS) {
-            let NodePort { capabilities, outcome, .. } = &self.ports[index];
+            let CountedPort { capabilities, outcome, .. } = &self.ports[index];
             if capabilities.shows_any(source, &outcome.values) {
                 self.ask(index, Purpose::Reset(source));
             }

@@ -26,7 +26,7 @@ const READING: &[Stage] = &[Stage::Capabilities, Stage::Counters, Stage::Details
 /// A detail may take its whole timeout, which must not pass between the counters and their reset.
 const RESETTING: &[Stage] = &[Stage::Capabilities, Stage::Details, Stage::Counters, Stage::Reset];
 
-pub(super) struct Schedule {
+pub(super) struct Rounds {
     stages: &'static [Stage],
     /// The reader's names for the ports.
     ports: Vec<usize>,
@@ -40,7 +40,7 @@ pub(super) struct Schedule {
     is_silent: bool,
 }
 
-impl Schedule {
+impl Rounds {
     pub(super) fn new(resets: bool) -> Self {
         let (stages, round_size) =
             if resets { (RESETTING, PORTS_IN_A_ROUND) } else { (READING, usize::MAX) };

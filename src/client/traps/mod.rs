@@ -15,5 +15,5 @@ mod trap;
 pub(super) use mailbox::Mailbox;
 pub use options::TrapOptions;
 pub(crate) use subscriber::{Registrar, Subscriber};
-pub(crate) use subscription::{News, Plan};
+pub(crate) use subscription::{News, Terms};
 pub use trap::Trap;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::subscription::{Attachment, Host, News, Plan, Subscription};
+use super::subscription::{Attachment, Host, News, Subscription, Terms};
 use crate::client::fault::{Cause, Fault};
 use crate::client::{Connection, Devices, Job, Step, Tag, Transport};
 use crate::engine::{Event, Failure, Received, Request};
@@ -60,7 +60,7 @@ impl<D: Registrar> Subscriber<D> {
     pub(crate) fn new(
         connection: Arc<Connection<D>>,
         port: PortEntry,
-        plan: Plan,
+        plan: Terms,
     ) -> Result<Self, Cause> {
         if !connection.lock().mailbox.claim() {
             return Err(Cause::ReportsTaken);

@@ -35,7 +35,7 @@ pub(crate) enum News {
     Interrupted(Fault),
 }
 
-pub(crate) struct Plan {
+pub(crate) struct Terms {
     pub(crate) options: TrapOptions,
     pub(crate) timing: Timing,
     pub(crate) sm_key: u64,
@@ -103,7 +103,7 @@ enum Standing {
 }
 
 pub(super) struct Subscription<H> {
-    plan: Plan,
+    plan: Terms,
     host: H,
     attachment: Attachment,
     /// Whether the port itself has told `attachment`.
@@ -128,7 +128,7 @@ pub(super) struct Subscription<H> {
 }
 
 impl<H: Host> Subscription<H> {
-    pub(super) fn new(plan: Plan, host: H) -> Self {
+    pub(super) fn new(plan: Terms, host: H) -> Self {
         Self {
             registrations: plan.options.registrations(),
             plan,
@@ -181,7 +181,7 @@ impl<H: Host> Subscription<H> {
     fn check(&self) -> Request {
         let filter = Filter::new().with(InformInfoRecord::SUBSCRIBER_GID, self.attachment.gid);
         let (mask, pattern) = (filter.mask(), filter.pattern().bytes());
-        let Plan { timing, sm_key, .. } = self.plan;
+        let Terms { timing, sm_key, .. } = self.plan;
         let query = TableQuery { attribute: InformInfoRecord::ID, mask, pattern, sm_key };
         // The table is small, and one lost packet must not count as an outage.
         let Timing { timeout_ms, tries, .. } = timing;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::mailbox::{self, Mailbox};
 use super::repeats;
 use super::subscription::{Attachment, Host, Subscription};
-use super::{News, Plan, Trap, TrapOptions};
+use super::{News, Terms, Trap, TrapOptions};
 use crate::client::timing::Timing;
 use crate::client::{Job, Step};
 use crate::engine::{Completion, Event, Failure, Received, Request, Transmit};
@@ -152,7 +152,7 @@ impl Scene {
 
     fn with_sysfs(traps: &[u16], stale: Option<Attachment>) -> Self {
         let options = TrapOptions::new().traps(traps.iter().copied());
-        let plan = Plan { options, timing: Timing::DEFAULT, sm_key: 0, m_key: 0 };
+        let plan = Terms { options, timing: Timing::DEFAULT, sm_key: 0, m_key: 0 };
         let port = Rc::new(Cell::new(attached()));
         let job = Subscription::new(plan, Sysfs { port: Rc::clone(&port), stale });
         let (sa, (reports, responses)) = (Sa { lid: SM_LID, ..Sa::default() }, Default::default());

@@ -8,7 +8,7 @@ use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use super::record::Records;
+use super::record::CacheRecords;
 
 const BUFFER_SIZE: usize = 1 << 16;
 
@@ -17,13 +17,13 @@ pub(crate) fn open(path: &Path) -> io::Result<BufReader<File>> {
 }
 
 /// Writes a file that must not exist yet.
-pub(crate) fn create(path: &Path, records: &Records) -> io::Result<()> {
+pub(crate) fn create(path: &Path, records: &CacheRecords) -> io::Result<()> {
     let file = create_new(path)?;
     remove_on_failure(path, write(&file, records).and_then(|()| file.sync_all()))
 }
 
 /// Writes a file beside `path`, and renames it once it is whole. A pipe or a device is written to.
-pub(crate) fn replace(path: &Path, records: &Records) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, records: &CacheRecords) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
         return write(&OpenOptions::new().write(true).open(path)?, records);
     }
@@ -48,7 +48,7 @@ fn create_beside(path: &Path) -> io::Result<(File, PathBuf)> {
     }
 }
 
-fn write(file: &File, records: &Records) -> io::Result<()> {
+fn write(file: &File, records: &CacheRecords) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(BUFFER_SIZE, file);
     records.write(&mut out)?;
     out.flush()

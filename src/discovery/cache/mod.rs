@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::io::{self, Read};
 
 use error::{CacheError, Part};
-use record::{NodeRecord, PortKey, PortRecord, Records};
+use record::{CacheRecords, NodeRecord, PortKey, PortRecord};
 
 use super::chassis;
 use super::graph::{Graph, NodeIndex, PortIndex};
@@ -21,7 +21,7 @@ pub(crate) fn chain_of(guid: Guid) -> usize {
 }
 
 /// The records of a graph. Ports whose PortInfo was never read have none.
-pub(crate) fn records(graph: &Graph) -> Result<Records, CacheError> {
+pub(crate) fn records(graph: &Graph) -> Result<CacheRecords, CacheError> {
     let (start, _) = graph.start.ok_or(CacheError::NoNodes)?;
     let key = |port: Option<PortIndex>| {
         port.filter(|&port| graph[port].is_read).map(|port| PortKey::of(&graph[port].facts))
@@ -38,13 +38,13 @@ pub(crate) fn records(graph: &Graph) -> Result<Records, CacheError> {
         peer: key(port.peer),
     });
     let (nodes, ports) = (nodes.collect(), ports.collect());
-    Ok(Records { start: graph[start].facts.guid, hops: graph.hops, nodes, ports })
+    Ok(CacheRecords { start: graph[start].facts.guid, hops: graph.hops, nodes, ports })
 }
 
 /// Reads a file. References to ports that have no record are dropped, because rdma-core has long
 /// written those for ports that did not answer.
 pub(crate) fn read(source: impl Read) -> io::Result<Graph> {
-    let Records { start, hops, nodes, ports } = Records::read(source)?;
+    let CacheRecords { start, hops, nodes, ports } = CacheRecords::read(source)?;
     let mut graph = Graph::default();
     let mut placement = Placement::new(&ports);
     // The first node of a file is the one that was found last.

@@ -37,14 +37,14 @@ pub(crate) struct PortRecord {
 
 /// All that a file holds, in its order.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Records {
+pub(crate) struct CacheRecords {
     pub(crate) start: Guid,
     pub(crate) hops: u32,
     pub(crate) nodes: Vec<NodeRecord>,
     pub(crate) ports: Vec<PortRecord>,
 }
 
-impl Records {
+impl CacheRecords {
     /// Reads no further than the last record. Memory grows with what has been read, whatever
     /// counts the header claims.
     pub(crate) fn read(source: impl Read) -> io::Result<Self> {

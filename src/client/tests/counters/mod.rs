@@ -6,7 +6,7 @@ mod resets;
 
 use std::sync::Arc;
 
-use crate::client::counters::{Counter, CounterOptions, CounterReader, Outcome, Readout};
+use crate::client::counters::{Counter, CounterOptions, CounterReader, PortReading, Readout};
 use crate::client::fault::Cause;
 use crate::client::timing::Timing;
 use crate::client::{self, Connection};
@@ -38,16 +38,16 @@ struct Options {
 const RESET: Options = Options { discards: true, errors: true, reset: true };
 
 struct Reading {
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<PortReading>,
     /// As the reading has left them.
     agents: Vec<Agent>,
     redirects: usize,
 }
 
-struct Listed<'a>(&'a [(u16, u8)], Vec<Outcome>);
+struct Listed<'a>(&'a [(u16, u8)], Vec<PortReading>);
 
 impl Readout for Listed<'_> {
-    type Output = Vec<Outcome>;
+    type Output = Vec<PortReading>;
 
     fn count(&self) -> usize {
         self.0.len()
@@ -57,12 +57,12 @@ impl Readout for Listed<'_> {
         self.0.get(index).map(|&(lid, number)| (Address { lid, ..Address::default() }, number))
     }
 
-    fn conclude(&mut self, index: usize, outcome: Outcome) {
+    fn conclude(&mut self, index: usize, outcome: PortReading) {
         assert_eq!(index, self.1.len());
         self.1.push(outcome);
     }
 
-    fn finish(&mut self) -> Vec<Outcome> {
+    fn finish(&mut self) -> Vec<PortReading> {
         std::mem::take(&mut self.1)
     }
 }
@@ -116,7 +116,7 @@ fn widest(agent: &Agent, options: Options, counter: Counter) -> Option<u16> {
 }
 
 /// Checks a port's values, and gives its registers as they are after a reset of those, wide and narrow.
-fn check_values(agent: &Agent, port: u8, options: Options, outcome: &Outcome) -> Registers {
+fn check_values(agent: &Agent, port: u8, options: Options, outcome: &PortReading) -> Registers {
     assert!(outcome.fault.is_none(), "{:?}", outcome.fault);
     let mut registers = agent.ports[usize::from(port) - 1].clone();
     for &counter in Counter::ALL {
@@ -202,7 +202,7 @@ fn a_redirect_is_followed_once_for_all_ports() {
     assert_eq!((reading.outcomes.len(), reading.redirects), (8, 1));
 }
 
-fn cause(outcome: &Outcome) -> Option<Cause> {
+fn cause(outcome: &PortReading) -> Option<Cause> {
     outcome.fault.as_ref().map(|fault| fault.cause)
 }
 

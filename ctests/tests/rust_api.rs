@@ -271,6 +271,9 @@ fn host_errors() -> Result<()> {
     assert_fails(Port::open("mlx9", 1), ErrorKind::NotFound, "this host has mlx5_0, mlx5_1");
     let ethernet = Port::open("mlx5_2", 1).and_then(|port| port.get::<NodeInfo>(LEAF, 0));
     assert_fails(ethernet, ErrorKind::Unsupported, "mlx5_2 port 1 is Ethernet");
+    let mut queue = Queue::new(&Port::open("mlx5_2", 1)?)?;
+    queue.get::<NodeInfo>(LEAF, 0, ())?;
+    assert_fails(queue.wait().unwrap().1, ErrorKind::Unsupported, "is Ethernet");
     let unmanaged = Port::open("mlx5_3", 1)?.table::<NodeRecord>();
     assert_fails(unmanaged, ErrorKind::NoSubnetManager, "no subnet manager");
     Ok(())

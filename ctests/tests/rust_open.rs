@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::os::fd::AsRawFd;
 use std::time::Duration;
 use std::{env, fs, io, thread};
 
@@ -114,10 +115,10 @@ fn every_job(port: &Port) -> Result<()> {
 
 /// The test has made the first leaf refuse NodeInfo.
 fn plain_errors(port: &Port) -> Result<()> {
-    fn is_plain<T: Clone + std::fmt::Debug + Send + Sync + 'static>() {}
+    fn is_plain<T: Clone + std::fmt::Debug + Send + Sync + std::panic::RefUnwindSafe + 'static>() {}
     fn can_move<T: Send>() {}
     (is_plain::<Error>(), is_plain::<Counters>(), is_plain::<Reply>(), is_plain::<Message>());
-    (is_plain::<Server>(), can_move::<Queue<()>>());
+    (can_move::<Server>(), can_move::<Queue<()>>());
 
     let refused = port.discover(&Options::new().start("0,1".parse()?)).unwrap_err();
     assert_eq!(refused.kind(), ErrorKind::Refused);
@@ -140,7 +141,13 @@ fn close(port: &Port) -> Result<()> {
     drop(server);
     let server = port.serve(Service::new(VENDOR, &[method::GET]).oui(OUI))?;
     let waiting = thread::spawn(move || server.receive(None));
+    let mut queue = Queue::new(port)?;
+    queue.get::<NodeInfo>(LEAF, 0, ())?;
     port.close();
+    while queue.poll().is_some() {}
+    // The reply now comes, and must not keep the loop awake.
+    let watched = fs::read_to_string(format!("/proc/self/fdinfo/{}", queue.as_raw_fd()))?;
+    assert_eq!((queue.len(), watched.matches("tfd:").count()), (0, 1));
     assert!(waiting.join().unwrap().unwrap_err().to_string().contains("closed"));
     assert!(port.get::<NodeInfo>(LEAF, 0).is_err());
     Ok(())
@@ -204,6 +211,8 @@ fn tables(port: &Port) -> Result<()> {
     let reply = queue.wait().unwrap().1?;
     assert_eq!(reply.records(), Some(port.table_from(sa, &Filter::<PathRecord>::new())?));
     assert_eq!(reply.records::<NodeRecord>(), None);
+    port.send(sa, &Mad::request(class::SA, method::GET_TABLE, 0x35))?;
+    assert_eq!(port.receive(None)?.bytes().len(), 56 + 5 * 64);
     Ok(())
 }
 

@@ -238,7 +238,7 @@ def test_tables_go_by_the_default_partition_or_the_destination(programs, needs_g
     address = re.compile(r" lid=(\d+) .* pkey_index=(\d+) (?:gid=(\w+))?")
     default = ("1", "3", "fe800000000000000200000000000002" if needs_grh else None)
     given = ("7", "10", "fe800000000000000000000000000009")
-    assert [address.search(line).groups() for line in sent] == [default, given, given]
+    assert [address.search(line).groups() for line in sent] == [default, *[given] * 3]
 
 
 def test_filters_on_opensm(programs, fabric):

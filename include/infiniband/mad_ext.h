@@ -375,8 +375,9 @@ int mad_rpc_batch(const struct ibmad_port *port, struct mad_call *calls, size_t 
 struct mad_queue *mad_queue_new(const struct ibmad_port *port, unsigned int window);
 
 /*
- * Submits a query as `smp_query_batch` takes it. The request is sent at once if the limits allow,
- * and otherwise by a later call on the queue. A `timeout_ms` of 0 means the port's timeout.
+ * Submits a query as `smp_query_batch` takes it. The request is sent at once if the limits allow
+ * and no earlier entry is busy, and otherwise by a later call on the queue. A `timeout_ms` of 0
+ * means the port's timeout.
  *
  * Returns 0, or -1 on failure. The entry is then untouched and not in the queue.
  *

@@ -1,5 +1,6 @@
 //! What an open port knows of itself.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -19,6 +20,8 @@ pub(super) struct LocalPort {
     name: PortName,
     pub(super) entry: PortEntry,
     status: Mutex<Option<(Instant, PortStatus)>>,
+    /// The classes that the port cannot carry. It takes many files to tell why.
+    pub(super) refusals: Mutex<BTreeMap<u8, Error>>,
 }
 
 impl LocalPort {
@@ -27,6 +30,7 @@ impl LocalPort {
             name: PortName::new(Some(adapter), (*port).into()),
             entry: PortEntry::new(adapter, (*port).into()),
             status: Mutex::new(None),
+            refusals: Mutex::default(),
         }
     }
 

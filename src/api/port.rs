@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::local::LocalPort;
 use super::settings::Settings;
 use super::transport::HostTransport;
-use crate::client::error::{Error, Result};
+use crate::client::error::{Error, ErrorKind, Result};
 use crate::client::fault::{Cause, PortName};
 use crate::client::{Connection, Driver, Job};
 use crate::engine::Window;
@@ -80,7 +80,7 @@ impl Port {
 
     /// Ends what every handle, queue and server of this port is doing with an error, as it does all
     /// that they start from now on. That stops threads which wait for ever. The device itself closes
-    /// when the last of them is dropped.
+    /// when the last of them is dropped. Cancel a subscription first, or it lasts until then.
     pub fn close(&self) {
         self.connection.close();
     }
@@ -91,9 +91,18 @@ impl Port {
 
     /// Registers an agent for a class that the port has not sent before.
     pub(super) fn require(&self, class: u8, class_version: u8, oui: Option<u32>) -> Result<()> {
+        if let Some(refusal) = self.local.refusals.lock().get(&class) {
+            return Err(refusal.clone());
+        }
         let transport = self.connection.devices().for_class(class);
         let registered = transport.require(&Agent::client(class, class_version, oui));
-        registered.map_err(|errno| self.local.error(Cause::Register { class, errno }))
+        registered.map_err(|errno| {
+            let error = self.local.error(Cause::Register { class, errno });
+            if error.kind() == ErrorKind::Unsupported {
+                self.local.refusals.lock().insert(class, error.clone());
+            }
+            error
+        })
     }
 }
 

@@ -5,8 +5,9 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::message::Message;
 use super::port::Port;
 use super::reply::{Content, Reply};
 use super::server::Server;
@@ -15,7 +16,7 @@ use crate::client::counters::CounterOptions;
 use crate::client::error::{Error, ErrorKind, Result};
 use crate::client::fault::Cause;
 use crate::client::traps::TrapOptions;
-use crate::client::{EventDriver, Job, JobId, Progress};
+use crate::client::{EventDriver, Job, JobId, Progress, Step};
 use crate::discovery::Options;
 use crate::engine::{Failure, GroupId, Request, Window};
 use crate::wire::attribute::{Attribute, Filter, Record};
@@ -58,6 +59,17 @@ pub struct Queue<T> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestId(GroupId, JobId);
 
+/// A job that ends at once.
+struct Failed(Error);
+
+impl Job for Failed {
+    type Output = Result<Message>;
+
+    fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
+        Step::Done(Err(self.0.clone()))
+    }
+}
+
 impl<T> Queue<T> {
     /// A queue that keeps 4 SMPs and 64 other requests under way, and fewer while packets get lost.
     /// An overdue request stops counting once a later one has been answered.
@@ -84,7 +96,8 @@ impl<T> Queue<T> {
         Ok(Self { driver, tokens: BTreeMap::new(), clone_token: None, port: port.clone() })
     }
 
-    /// Starts what [`Port::get`] does. The request is sent at once if there is room.
+    /// Starts what [`Port::get`] does. The request is sent at once, unless the window is full or
+    /// an earlier job is busy.
     ///
     /// # Errors
     ///
@@ -95,7 +108,7 @@ impl<T> Queue<T> {
         modifier: u32,
         token: T,
     ) -> Result<RequestId> {
-        Ok(self.ask(self.port.query::<A>(destination, modifier, None)?, token))
+        self.ask(self.port.query::<A>(destination, modifier, None), token)
     }
 
     /// Starts what [`Port::set`] does. Requests to one node are first sent in the order of their
@@ -111,16 +124,16 @@ impl<T> Queue<T> {
         value: &A,
         token: T,
     ) -> Result<RequestId> {
-        Ok(self.ask(self.port.query(destination, modifier, Some(value))?, token))
+        self.ask(self.port.query(destination, modifier, Some(value)), token)
     }
 
     /// Starts what [`Port::call`] does.
     ///
     /// # Errors
     ///
-    /// It fails if the destination does not suit the class, or the port cannot carry it.
+    /// It fails if the destination does not suit the class.
     pub fn call(&mut self, destination: Destination, request: &Mad, token: T) -> Result<RequestId> {
-        Ok(self.ask(self.port.raw(destination, request)?, token))
+        self.ask(self.port.raw(destination, request), token)
     }
 
     /// Starts what [`Port::counters`] does. See [`Reply::into_counters`].
@@ -223,8 +236,13 @@ impl<T> Queue<T> {
         Ok(self.submit(self.port.subscription_job(options)?, Content::Trap, token))
     }
 
-    fn ask(&mut self, request: Request, token: T) -> RequestId {
-        self.submit(self.port.job(request), Content::Message, token)
+    /// A class that the port cannot carry is the request's outcome, like any fault of the port's.
+    fn ask(&mut self, request: Result<Request>, token: T) -> Result<RequestId> {
+        Ok(match request {
+            Ok(request) => self.submit(self.port.job(request), Content::Message, token),
+            Err(error) if error.kind() == ErrorKind::InvalidInput => return Err(error),
+            Err(error) => self.submit(Failed(error), Content::Message, token),
+        })
     }
 
     fn submit<O: 'static>(

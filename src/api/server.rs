@@ -123,7 +123,7 @@ impl Port {
         let registered = self.connection.devices().for_class(agent.class).register(&agent);
         let refused = |errno| self.local.error(Cause::Register { class: agent.class, errno });
         let id = registered.map_err(refused)?;
-        self.connection.keep_long_requests();
+        self.connection.keep_long_messages();
         Ok(Server(Arc::new(ServedAgent { port: self.clone(), agent, id })))
     }
 
@@ -136,6 +136,7 @@ impl Port {
     pub fn send(&self, destination: Destination, mad: &Mad) -> Result<()> {
         let mut mad = self.with_own_key(mad);
         let address = self.aim(destination, &mut mad)?;
+        self.connection.keep_long_messages();
         let is_answered = !mad.is_response() && mad.method() != method::SEND;
         let timeout_ms = if is_answered { self.timing().timeout_ms } else { 0 };
         let subject = Some(Subject::of(&mad, &address));

@@ -246,9 +246,9 @@ impl<D: Transport> Connection<D> {
         Some(result)
     }
 
-    /// Keeps requests that are longer than a MAD too, for a server that can take them.
-    pub(crate) fn keep_long_requests(&self) {
-        self.lock().engine.inbox.keeps_long_requests = true;
+    /// Keeps messages that are longer than a MAD too, for a listener that can take them.
+    pub(crate) fn keep_long_messages(&self) {
+        self.lock().engine.inbox.keeps_long_messages = true;
     }
 
     /// Keeps the devices open until [`leave`](Self::leave).

@@ -1,5 +1,6 @@
 //! The Rust API's one error.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -161,6 +162,10 @@ impl PartialEq for Error {
 }
 
 impl Eq for Error {}
+
+// The I/O error within is only ever read.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
 
 impl std::error::Error for Error {}
 

@@ -25,6 +25,7 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(3600);
 struct Turn {
     start: Instant,
     steps: usize,
+    returned: usize,
 }
 
 impl Turn {
@@ -33,6 +34,8 @@ impl Turn {
     const LEAST_STEPS: usize = 384;
     /// Once it is over nothing more is read, but a call has these steps to return what has ended.
     const STEPS_TO_RETURN: usize = 8;
+    /// Entries can end without a read too, as they do on a device that is gone.
+    const MOST_RETURNED: usize = 1024;
 
     fn is_over(&self) -> bool {
         self.steps >= Self::LEAST_STEPS && self.start.elapsed() >= Self::LENGTH
@@ -102,11 +105,16 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
     /// Works until a job has something for the program. It gives `None` if no more can be done
     /// without waiting, or if the rest of the loop is due a turn.
     pub(crate) fn poll(&mut self) -> Option<Progress<J::Output>> {
-        let mut turn = self.turn.take().unwrap_or(Turn { start: Instant::now(), steps: 0 });
+        let mut turn =
+            self.turn.take().unwrap_or(Turn { start: Instant::now(), steps: 0, returned: 0 });
         let mut steps_to_return = 0..Turn::STEPS_TO_RETURN;
+        if turn.returned >= Turn::MOST_RETURNED && turn.is_over() {
+            self.ask_for_poll();
+            return None;
+        }
         loop {
             if let Some(progress) = self.driver.take_progress() {
-                self.turn = Some(turn);
+                self.turn = Some(Turn { returned: turn.returned + 1, ..turn });
                 return Some(progress);
             }
             let is_over = turn.is_over();
@@ -130,20 +138,20 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
         }
     }
 
-    /// A level-triggered loop would spin on a device that has failed, and on input that is another
+    /// A level-triggered loop would spin on a port that has failed or is closed, and on input that is another
     /// thread's to read. That thread sets `event` when it has a reply for us, or stops reading.
     fn choose_what_to_watch(&mut self) {
         let caller = &self.driver.caller;
         let state = caller.connection.lock();
         let is_ours = state.sleepers.get(&caller.group).is_none_or(|own| !own.wants_to_read);
-        let is_watched = is_ours && self.read_error.is_none();
-        // The lock keeps the devices from being closed meanwhile.
-        if is_watched != self.watches_devices && !state.is_closed && !self.is_simulated {
+        let is_watched = is_ours && self.read_error.is_none() && !state.is_closed;
+        // The lock keeps an open port from being closed while its devices are added.
+        if is_watched != self.watches_devices && !self.is_simulated {
             let change = if is_watched { Epoll::add } else { Epoll::remove };
             let mut devices = caller.connection.devices().iter();
             let is_changed = devices.all(|device| {
                 let outcome = change(&self.epoll, device.descriptor());
-                matches!(outcome, Ok(()) | Err(Errno::EEXIST | Errno::ENOENT))
+                matches!(outcome, Ok(()) | Err(Errno::EEXIST | Errno::ENOENT | Errno::EBADF))
             });
             // If the kernel lacks the memory, the timers still run, and we try again.
             self.watches_devices ^= is_changed;

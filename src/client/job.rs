@@ -39,10 +39,12 @@ pub(crate) trait Job {
     /// that it takes little memory in between. `None` drops it.
     ///
     /// The port may be locked, so this must not block.
-    fn request(&mut self, tag: Tag) -> Option<Request>;
+    fn request(&mut self, _tag: Tag) -> Option<Request> {
+        None
+    }
 
     /// Takes what has happened to a request. Other threads go on meanwhile, so this may print.
-    fn handle(&mut self, tag: Tag, event: Event);
+    fn handle(&mut self, _tag: Tag, _event: Event) {}
 
     /// Takes the message that it has listened for, or why none came. The port is locked.
     fn hear(&mut self, _message: Result<Received, Failure>) {}

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::job::{Job, Step, Tag};
-use crate::engine::{Event, Failure, Received, Request};
+use super::job::{Job, Step};
+use crate::engine::{Failure, Received};
 use crate::sys::Errno;
 
 /// Which messages a listener wants.
@@ -60,12 +60,6 @@ impl Job for Receive {
         let silence = Failure::Receive(if is_poll { Errno::EAGAIN } else { Errno::ETIMEDOUT });
         Step::Done(self.heard.take().unwrap_or(Err(silence)))
     }
-
-    fn request(&mut self, _tag: Tag) -> Option<Request> {
-        None
-    }
-
-    fn handle(&mut self, _tag: Tag, _event: Event) {}
 
     fn hear(&mut self, message: Result<Received, Failure>) {
         self.heard = Some(message);

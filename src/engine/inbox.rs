@@ -29,17 +29,14 @@ pub(crate) struct Inbox {
     messages: VecDeque<(Worth, Received)>,
     /// Whether the program sends or receives by itself, and so may want answers as well.
     pub(crate) keeps_answers: bool,
-    pub(crate) keeps_long_requests: bool,
+    pub(crate) keeps_long_messages: bool,
 }
 
 impl Inbox {
     pub(super) fn keep(&mut self, message: Received) {
         let new = worth(&message);
-        let is_wanted = match new {
-            Worth::Request => message.length() <= MAD_SIZE || self.keeps_long_requests,
-            _ => message.length() <= MAD_SIZE && self.keeps_answers,
-        };
-        if !is_wanted {
+        let fits = message.length() <= MAD_SIZE || self.keeps_long_messages;
+        if !fits || (new != Worth::Request && !self.keeps_answers) {
             return;
         }
         if self.messages.len() == INBOX_LIMIT {

@@ -138,8 +138,9 @@ pub unsafe extern "C" fn mad_queue_new(port: *const MadPort, window: c_uint) -> 
     })
 }
 
-/// Submits a query as `smp_query_batch` takes it. The request is sent at once if the limits allow,
-/// and otherwise by a later call on the queue. A `timeout_ms` of 0 means the port's timeout.
+/// Submits a query as `smp_query_batch` takes it. The request is sent at once if the limits allow
+/// and no earlier entry is busy, and otherwise by a later call on the queue.
+/// A `timeout_ms` of 0 means the port's timeout.
 ///
 /// Returns 0, or -1 on failure. The entry is then untouched and not in the queue.
 ///

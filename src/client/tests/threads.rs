@@ -335,3 +335,15 @@ fn an_idle_queue_goes_quiet_once_the_device_is_gone() {
     assert_eq!(outcomes(|| queue.poll()), [Err(Failure::Send(Errno::EIO))]);
     assert!(!is_readable(&queue));
 }
+
+#[test]
+fn a_loop_that_resubmits_to_a_device_that_is_gone_still_gets_its_turn() {
+    let port = Connection::new(Loopback::answering());
+    let mut queue = EventDriver::new(port.clone(), Window::ByClass).unwrap();
+    port.devices().gsi.remove();
+    let resubmit = |_: &usize| {
+        queue.submit(job(request(0, 2)));
+        queue.poll().is_some()
+    };
+    assert!((0..1_000_000).take_while(resubmit).count() < 1_000_000);
+}

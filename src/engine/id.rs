@@ -6,7 +6,7 @@ use super::request::{Request, Target};
 /// Requests that share a window and a driver: a single call, a batch, a queue or a crawl. An older
 /// group sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct GroupId(pub(super) u64);
+pub(crate) struct GroupId(pub(super) u64);
 
 /// A node's agent, as far as its limit goes. It is one word, since every request carries it. Two that
 /// differ only in the top bits of their numbers merely share a limit.
@@ -37,7 +37,7 @@ impl Node {
 
 /// A request. Ids sort by group, and then in the order of submission.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Id {
+pub(crate) struct Id {
     pub(super) group: GroupId,
     pub(super) serial: u64,
     /// Tells in which line it waits.

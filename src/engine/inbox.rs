@@ -6,7 +6,7 @@ use super::request::Received;
 use crate::wire::packet::MAD_SIZE;
 
 /// How many messages are kept.
-pub const INBOX_LIMIT: usize = 256;
+pub(crate) const INBOX_LIMIT: usize = 256;
 
 /// A message displaces one of less worth from a full inbox.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

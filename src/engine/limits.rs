@@ -6,8 +6,8 @@ use super::id::Node;
 use crate::wire::class;
 
 /// SMPs travel on VL15, which has no flow control.
-pub const DEFAULT_SMP_WINDOW: usize = 4;
-pub const DEFAULT_GMP_WINDOW: usize = 64;
+pub(crate) const DEFAULT_SMP_WINDOW: usize = 4;
+pub(crate) const DEFAULT_GMP_WINDOW: usize = 64;
 /// A trunk of cables leads many probes to one switch.
 const PROBES: usize = 2;
 /// The kernel's last places for SMPs are kept for single calls, and for tries that are soon over. So
@@ -17,7 +17,7 @@ const SOON_OVER: Duration = Duration::from_millis(100);
 
 /// How many of a group's requests may be under way at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Window {
+pub(crate) enum Window {
     /// One blocking call. It waits only for the kernel's limits, and goes first there.
     Single,
     /// Never more requests than this, nor more tries. With 1, requests go out in the order of their submission.
@@ -47,7 +47,7 @@ impl Window {
 
 /// The classes that have the same limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Service {
+pub(crate) enum Service {
     LidRoutedSmp,
     DirectedSmp,
     SubnetAdministration,
@@ -58,7 +58,7 @@ impl Service {
     pub(super) const ALL: [Self; 4] =
         [Self::LidRoutedSmp, Self::DirectedSmp, Self::SubnetAdministration, Self::General];
 
-    pub fn of(class: u8) -> Self {
+    pub(crate) fn of(class: u8) -> Self {
         match class {
             class::SMP => Self::LidRoutedSmp,
             class::DIRECTED_SMP => Self::DirectedSmp,
@@ -76,13 +76,13 @@ impl Service {
         }
     }
 
-    pub fn is_smp(self) -> bool {
+    pub(crate) fn is_smp(self) -> bool {
         matches!(self, Self::LidRoutedSmp | Self::DirectedSmp)
     }
 
     /// From Linux 6.17, an agent's further requests wait in the kernel with no timer running, and
     /// go out even after we have given up on them.
-    pub fn kernel_limit(self) -> usize {
+    pub(crate) fn kernel_limit(self) -> usize {
         match self {
             Self::LidRoutedSmp | Self::DirectedSmp => 128,
             Self::SubnetAdministration => 16,

@@ -32,10 +32,12 @@ pub(crate) mod tests;
 pub(crate) mod tids;
 mod transaction;
 
-pub use id::{GroupId, Id};
-pub use limits::Window;
-pub use machine::Engine;
+pub(crate) use id::{GroupId, Id};
+pub(crate) use limits::Window;
+pub(crate) use machine::Engine;
 pub(crate) use map::Map;
-pub use request::{Completion, Event, Failure, Received, Request, Schedule, Target, Tid, Transmit};
-pub use tids::Key;
-pub use transaction::REDIRECT_LIMIT;
+pub(crate) use request::{
+    Completion, Event, Failure, Received, Request, Schedule, Target, Tid, Transmit,
+};
+pub(crate) use tids::Key;
+pub(crate) use transaction::REDIRECT_LIMIT;

@@ -16,7 +16,7 @@ const MELLANOX_EXTENDED_PORT_INFO: u16 = 0xff90;
 
 /// A MAD that is ready to go, and what to expect of it.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub(crate) struct Request {
     pub mad: Box<Mad>,
     /// A redirect changes it.
     pub address: Address,
@@ -35,7 +35,7 @@ pub struct Request {
 
 impl Request {
     /// A request whose reply is one whole MAD.
-    pub fn new(mad: Mad, address: Address, timeout_ms: u32, tries: u32) -> Self {
+    pub(crate) fn new(mad: Mad, address: Address, timeout_ms: u32, tries: u32) -> Self {
         Self {
             target: Target::Node(node_id(&mad, &address)),
             mad: Box::new(mad),
@@ -86,7 +86,7 @@ pub(super) struct Question(u32);
 
 /// When a request is sent again. One that may have an effect always keeps to `Fixed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Schedule {
+pub(crate) enum Schedule {
     /// Its tries are a timeout apart.
     Fixed,
     /// As `Fixed`, with copies in between while it is overdue.
@@ -111,7 +111,7 @@ fn node_id(mad: &Mad, address: &Address) -> u64 {
 
 /// Which node has to answer a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Target {
+pub(crate) enum Target {
     /// Requests with the same number load the same node.
     Node(u64),
     /// The request probes a cable, and may reach any node.
@@ -120,7 +120,7 @@ pub enum Target {
 
 /// Where a request's transaction id comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tid {
+pub(crate) enum Tid {
     /// The engine chooses it.
     Fresh,
     /// The MAD has one that has never been used. libibmad shows it to the program beforehand.
@@ -133,7 +133,7 @@ pub enum Tid {
 
 /// A message from the driver: a MAD, or the notice that a send went unanswered.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Received {
+pub(crate) struct Received {
     header: [u8; FULL_SIZE],
     header_size: usize,
     /// The first segment, padded with zeros.
@@ -146,7 +146,7 @@ pub struct Received {
 impl Received {
     /// `buffer` starts with a header, and the message after it has `length` bytes. Of a long
     /// message, this keeps the first segment.
-    pub fn new(buffer: &[u8], header_size: usize, length: usize) -> Self {
+    pub(crate) fn new(buffer: &[u8], header_size: usize, length: usize) -> Self {
         let (mut header, mut mad) = ([0; FULL_SIZE], Box::new(Mad::ZEROS));
         let (head, body) = buffer.split_at(header_size.min(buffer.len()));
         copy_prefix(&mut header, head);
@@ -155,43 +155,43 @@ impl Received {
     }
 
     /// As [`new`](Self::new), keeping every segment.
-    pub fn with_segments(buffer: Vec<u8>, header_size: usize, length: usize) -> Self {
+    pub(crate) fn with_segments(buffer: Vec<u8>, header_size: usize, length: usize) -> Self {
         let first = Self::new(&buffer, header_size, length);
         Self { long: buffer, ..first }
     }
 
     /// The driver's header.
-    pub fn header(&self) -> &[u8] {
+    pub(crate) fn header(&self) -> &[u8] {
         self.header.get(..self.header_size).unwrap_or(&self.header)
     }
 
     /// The length of the message, without the driver's header.
-    pub fn length(&self) -> usize {
+    pub(crate) fn length(&self) -> usize {
         self.length
     }
 
     /// Exactly what was received, without the driver's header.
-    pub fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         let start = self.long.get(self.header_size..).unwrap_or(&self.mad.0);
         start.get(..self.length).unwrap_or(start)
     }
 
     /// Whether this is the driver's notice of a timeout. Old kernels mark a reply that they had to
     /// cut with ENOMEM.
-    pub fn is_notice(&self) -> bool {
+    pub(crate) fn is_notice(&self) -> bool {
         let status = Header::new(self.header()).map_or(0, |header| header.status());
         status != 0 && status != Errno::ENOMEM as u32
     }
 
     /// Whether this ends a transaction, as opposed to starting one.
-    pub fn is_answer(&self) -> bool {
+    pub(crate) fn is_answer(&self) -> bool {
         self.mad.is_response() || self.is_notice()
     }
 }
 
 /// Why a request got no reply that can be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// The port has no agent for this class.
     NotRegistered(u8),
     Closed,
@@ -214,7 +214,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn errno(self) -> Errno {
+    pub(crate) fn errno(self) -> Errno {
         match self {
             Self::NotRegistered(_) => Errno::EINVAL,
             Self::Closed => Errno::EBADF,
@@ -229,7 +229,7 @@ impl Failure {
 
 /// The end of a request.
 #[derive(Debug)]
-pub struct Completion {
+pub(crate) struct Completion {
     /// As it was last sent.
     pub request: Request,
     pub was_redirected: bool,
@@ -239,7 +239,7 @@ pub struct Completion {
 
 /// What has happened to a request.
 #[derive(Debug)]
-pub enum Event {
+pub(crate) enum Event {
     /// An answer came that is not the reply: a notice, a redirect, or one of a wrong length.
     Discarded(Received),
     /// It is about to be sent again.
@@ -252,7 +252,7 @@ pub enum Event {
 
 /// One try of a request, for the driver to send.
 #[derive(Clone, Debug)]
-pub struct Transmit {
+pub(crate) struct Transmit {
     pub mad: Mad,
     pub address: Address,
     pub timeout_ms: u32,

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use crate::wire::packet::Mad;
 
 /// The engine's own TIDs have this bit, and those of `mad_trid` lack it.
-pub const OWN_TID_BIT: u32 = 1 << 31;
+pub(crate) const OWN_TID_BIT: u32 = 1 << 31;
 /// How many of its latest TIDs the engine recognises in a late answer.
 const RECOGNISED: u32 = 1 << 18;
 /// How many of the program's TIDs are kept out of use.
@@ -13,13 +13,13 @@ const RETIRED_LIMIT: usize = 1024;
 
 /// The class, and the half of the TID that the kernel leaves alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key {
+pub(crate) struct Key {
     tid: u32,
     class: u8,
 }
 
 impl Key {
-    pub fn of(mad: &Mad) -> Self {
+    pub(crate) fn of(mad: &Mad) -> Self {
         Self { tid: mad.tid() as u32, class: mad.class() }
     }
 }

@@ -14,7 +14,7 @@ use crate::wire::field::IB_CPI_REDIRECT_QKEY_F;
 use crate::wire::packet::{COMMON_HEADER_SIZE, MAD_SIZE};
 use crate::wire::{Status, method};
 
-pub const REDIRECT_LIMIT: u32 = 32;
+pub(crate) const REDIRECT_LIMIT: u32 = 32;
 /// The kernel's timers are late by up to an eighth, plus a tick or two.
 const LATENESS_DIVISOR: u32 = 8;
 const LATENESS_TICKS: Duration = Duration::from_millis(20);

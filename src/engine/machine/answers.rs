@@ -19,12 +19,12 @@ impl Engine {
     }
 
     /// Whether a message is the program's own business, and no answer to a request of ours.
-    pub fn is_unsolicited(&self, message: &Received) -> bool {
+    pub(crate) fn is_unsolicited(&self, message: &Received) -> bool {
         let is_late_answer = message.is_answer() && self.tids.is_spent(Key::of(&message.mad));
         !(is_late_answer || self.is_in_flight(message))
     }
 
-    pub fn handle_packet(&mut self, message: Received, now: Instant) {
+    pub(crate) fn handle_packet(&mut self, message: Received, now: Instant) {
         if !self.is_in_flight(&message) {
             if self.is_unsolicited(&message) {
                 self.inbox.keep(message);

@@ -29,7 +29,7 @@ enum Timer {
 }
 
 /// All requests of one port.
-pub struct Engine {
+pub(crate) struct Engine {
     scheduler: Scheduler,
     groups_opened: u64,
     /// The requests that have had their turn.
@@ -48,7 +48,7 @@ pub struct Engine {
 
 impl Engine {
     /// TIDs count up from `seed`, which must differ in processes that share a descriptor.
-    pub fn new(seed: u32) -> Self {
+    pub(crate) fn new(seed: u32) -> Self {
         Self {
             scheduler: Scheduler::default(),
             groups_opened: 0,
@@ -64,7 +64,7 @@ impl Engine {
         }
     }
 
-    pub fn open(&mut self, window: Window) -> GroupId {
+    pub(crate) fn open(&mut self, window: Window) -> GroupId {
         self.groups_opened += 1;
         let id = GroupId(self.groups_opened);
         self.scheduler.groups.insert(id, Box::new(Group::new(window)));
@@ -72,7 +72,7 @@ impl Engine {
     }
 
     /// Cancels all of the group's requests, and forgets it.
-    pub fn close(&mut self, group: GroupId) {
+    pub(crate) fn close(&mut self, group: GroupId) {
         // Its thread may have been cancelled as it started to write.
         if let Some(key) = self.scheduler.group(group).and_then(|group| group.sending.take()) {
             self.drop_try(key);
@@ -88,14 +88,14 @@ impl Engine {
 
     /// Puts a request in line, which costs a few words. Little of it is kept:
     /// [`poll_transmit`](Self::poll_transmit) asks for it again when its turn comes.
-    pub fn submit(&mut self, group: GroupId, request: &Request) -> Id {
+    pub(crate) fn submit(&mut self, group: GroupId, request: &Request) -> Id {
         let id = self.scheduler.group(group).map(|open| open.submit(group, request));
         debug_assert!(id.is_some(), "the group is closed");
         id.unwrap_or(Id { group, serial: 0, node: Node::of(request) })
     }
 
     /// Ends a request whose `Done` has not been taken. It has no further event.
-    pub fn cancel(&mut self, id: Id) {
+    pub(crate) fn cancel(&mut self, id: Id) {
         self.deactivate(id, Parting::Cancelled);
         if let Some(group) = self.scheduler.group(id.group) {
             group.withdraw(id);
@@ -104,7 +104,7 @@ impl Engine {
     }
 
     /// Ends every request that awaits a reply, since none can be read any more.
-    pub fn handle_failure(&mut self, failure: Failure) {
+    pub(crate) fn handle_failure(&mut self, failure: Failure) {
         let written = self.flights.iter().filter(|(_, flight)| flight.timer.is_some());
         for (_, key) in BTreeSet::from_iter(written.map(|(&key, flight)| (flight.number, key))) {
             if let Some(id) = self.drop_try(key) {
@@ -113,27 +113,27 @@ impl Engine {
         }
     }
 
-    pub fn poll_event(&mut self, group: GroupId) -> Option<(Id, Event)> {
+    pub(crate) fn poll_event(&mut self, group: GroupId) -> Option<(Id, Event)> {
         self.scheduler.group(group)?.outbox.pop()
     }
 
-    pub fn has_event(&self, group: GroupId) -> bool {
+    pub(crate) fn has_event(&self, group: GroupId) -> bool {
         self.scheduler.groups.get(&group).is_some_and(|group| group.outbox.len() > 0)
     }
 
     /// A group that has an event, or may have something to send.
-    pub fn poll_woken(&mut self) -> Option<GroupId> {
+    pub(crate) fn poll_woken(&mut self) -> Option<GroupId> {
         self.scheduler.woken.pop()
     }
 
     /// Keeps the answer to a MAD that the program sends past the engine.
-    pub fn expect_answer(&mut self, sent: &Mad) {
+    pub(crate) fn expect_answer(&mut self, sent: &Mad) {
         self.inbox.keeps_answers = true;
         self.tids.cede(Key::of(sent));
     }
 
     /// How many tries await an answer.
-    pub fn in_flight(&self) -> usize {
+    pub(crate) fn in_flight(&self) -> usize {
         self.flights.len()
     }
 

@@ -34,7 +34,7 @@ impl Engine {
     ///
     /// `build` makes a request whose turn has come. If it gives `None`, the request is dropped
     /// without an event. Requests for a node that has been given up end here, unsent.
-    pub fn poll_transmit(
+    pub(crate) fn poll_transmit(
         &mut self,
         group: GroupId,
         now: Instant,
@@ -201,7 +201,7 @@ impl Engine {
     }
 
     /// Reports how the write of a try went. `now` is the time after it.
-    pub fn handle_sent(&mut self, id: Id, outcome: Result<(), Failure>, now: Instant) {
+    pub(crate) fn handle_sent(&mut self, id: Id, outcome: Result<(), Failure>, now: Instant) {
         let Some(key) = self.scheduler.group(id.group).and_then(|group| group.sending.take())
         else {
             // The reply has been handled already.

@@ -12,12 +12,12 @@ use crate::engine::tids::Key;
 
 impl Engine {
     /// When [`handle_timeout`](Self::handle_timeout) has work.
-    pub fn poll_timeout(&self) -> Option<Instant> {
+    pub(crate) fn poll_timeout(&self) -> Option<Instant> {
         self.timers.first().map(|&(due, _)| due)
     }
 
     /// Runs the timers up to `now`. Every message that had come by then must have been handled.
-    pub fn handle_timeout(&mut self, now: Instant) {
+    pub(crate) fn handle_timeout(&mut self, now: Instant) {
         while let Some(&(due, timer)) = self.timers.first().filter(|(due, _)| *due <= now) {
             self.timers.remove(&(due, timer));
             match timer {

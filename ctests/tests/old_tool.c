@@ -6,6 +6,10 @@
 
 #include <infiniband/ibnetdisc.h>
 
+#ifndef VERSION
+#define VERSION "65.0"
+#endif
+
 #ifdef OLD
 typedef struct node {
 	char start[offsetof(ibnd_node_t, type)];

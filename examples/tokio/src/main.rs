@@ -40,6 +40,8 @@ async fn next<T>(queue: &mut AsyncFd<Queue<T>>) -> io::Result<Option<(T, Result<
 async fn run() -> Result<()> {
     let port = Port::open_default()?;
     let server = port.serve(Service::new(Pong::CLASS, &[method::GET]).oui(Pong::OUI))?;
+    // Newer tokio wants a promise that the descriptor stays open and the same, as a queue's does.
+    #[allow(deprecated, reason = "its successor is unsafe, and older tokio lacks it")]
     let mut queue = AsyncFd::with_interest(Queue::new(&port)?, Interest::READABLE)?;
     queue.get_mut().receive(&server, Token::Request)?;
     for word in env::args().skip(1) {

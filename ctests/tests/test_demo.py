@@ -77,7 +77,7 @@ def test_opensm_needs_the_preload(tmp_path):
     fabric.shim = tmp_path / "libumad2sim.so"
     fabric.shim.write_text("The loader ignores a preload that is no library.\n")
     # Even if the guard were broken, this test must not start OpenSM.
-    with mock.patch.object(fabric, "_start_manager") as start_manager:
+    with mock.patch.object(fabric, "start_manager") as start_manager:
         with pytest.raises(FabricError, match="refusing to start OpenSM"), fabric:
             pass
         start_manager.assert_not_called()

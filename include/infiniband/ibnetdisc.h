@@ -153,7 +153,10 @@ struct ibnd_node {
 
 /* How to discover. Zero what you do not set. */
 typedef struct ibnd_config {
-    /* The most SMPs in flight. With 0, up to 8 are under way, and silent nodes do not count. */
+    /*
+     * The most SMPs in flight. With 0 there are up to 8, and an overdue one stops counting once a
+     * later one has been answered.
+     */
     unsigned int max_smps;
     /* Whether to print a line on stdout for each node that is reached. */
     unsigned int show_progress;

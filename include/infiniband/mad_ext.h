@@ -285,8 +285,8 @@ struct mad_subscription {
  * port's timeout.
  *
  * No more than `window` requests are under way at once. A `window` of 0 means the default, in which
- * an overdue request stops counting once a later one has been answered, so dead nodes hold up no
- * others. Either window shrinks while packets get lost, and grows back.
+ * an overdue request stops counting once a later one has been answered, so dead nodes hold up
+ * others only briefly. Either window shrinks while packets get lost, and grows back.
  *
  * A silent node keeps its limit. Once a request has used up its tries there, those that wait for
  * the same attribute of that node may fail with it, unsent.
@@ -485,7 +485,8 @@ void mad_queue_free(struct mad_queue *queue);
  * It asks each node for its capabilities once, and takes each counter from the widest attribute
  * that has it. Data is counted in octets. A counter that a port does not have is 0, and lacks its
  * bit in `present`. Details that are refused or lost are absent too, and no error. So are those of
- * a host whose driver answers for them with other counters, as Linux's mlx5 does.
+ * a host whose driver answers for them with other counters or with zeros, as Linux's mlx5 and mlx4
+ * do.
  *
  * Each request has the service level, P_Key index and global route of its entry's `dest`, and the
  * key from `pma_key_set`. A zeroed `dest` means service level 0, and the SA is not asked for one.

@@ -52,8 +52,8 @@ impl Options {
         Self { max_hops: NonZeroU32::new(hops), ..self }
     }
 
-    /// Never has more than this many SMPs in flight. By default up to 8 are under way, and those to
-    /// silent nodes do not count.
+    /// Never has more than this many SMPs in flight. By default there are up to 8, and an overdue
+    /// one stops counting once a later one has been answered.
     pub const fn window(self, smps: NonZeroUsize) -> Self {
         Self { window: Some(smps), ..self }
     }

@@ -112,7 +112,8 @@ pub struct NetChassis {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct NetConfig {
-    /// The most SMPs in flight. With 0, up to 8 are under way, and silent nodes do not count.
+    /// The most SMPs in flight. With 0 there are up to 8, and an overdue one stops counting once a
+    /// later one has been answered.
     pub max_smps: c_uint,
     /// Whether to print a line on stdout for each node that is reached.
     pub show_progress: c_uint,

@@ -7,8 +7,8 @@
 //! port's timeout.
 //!
 //! No more than `window` requests are under way at once. A `window` of 0 means the default, in which
-//! an overdue request stops counting once a later one has been answered, so dead nodes hold up no
-//! others. Either window shrinks while packets get lost, and grows back.
+//! an overdue request stops counting once a later one has been answered, so dead nodes hold up others
+//! only briefly. Either window shrinks while packets get lost, and grows back.
 //!
 //! A silent node keeps its limit. Once a request has used up its tries there, those that wait for
 //! the same attribute of that node may fail with it, unsent.

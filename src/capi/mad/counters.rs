@@ -146,7 +146,8 @@ unsafe fn reader<P: Deref<Target = OpenPort>>(
 /// It asks each node for its capabilities once, and takes each counter from the widest attribute
 /// that has it. Data is counted in octets. A counter that a port does not have is 0, and lacks its
 /// bit in `present`. Details that are refused or lost are absent too, and no error. So are those of
-/// a host whose driver answers for them with other counters, as Linux's mlx5 does.
+/// a host whose driver answers for them with other counters or with zeros, as Linux's mlx5 and
+/// mlx4 do.
 ///
 /// Each request has the service level, P_Key index and global route of its entry's `dest`, and the
 /// key from `pma_key_set`. A zeroed `dest` means service level 0, and the SA is not asked for one.

@@ -4,7 +4,7 @@
 //! prints their fields. A program opens a port with `mad_rpc_open_port`, names a destination with
 //! an `ib_portid_t`, calls a function such as `smp_query_via` or `pma_query_via`, and takes the
 //! reply apart with `mad_decode_field`. infiniband/mad_ext.h adds batches, queues for event loops,
-//! counters in one call, whole SA tables and `mad_last_error`.
+//! counters in one call, traps, whole SA tables and `mad_last_error`.
 //!
 //! # Conventions
 //!

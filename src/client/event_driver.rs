@@ -9,7 +9,7 @@ use super::connection::Connection;
 use super::driver::Driver;
 use super::job::Job;
 use super::roster::{JobId, Progress};
-use super::transport::Transport;
+use super::transport::{Devices, Transport};
 use crate::engine::{GroupId, Window};
 use crate::sys::Errno;
 use crate::sys::wake::{Epoll, EventFd};
@@ -59,15 +59,18 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
     pub(crate) fn new(connection: Arc<Connection<D>>, window: Window) -> Result<Self, Errno> {
         let (event, epoll) = (Arc::new(EventFd::new()?), Epoll::new()?);
         epoll.add(event.descriptor())?;
-        let added = connection.devices().iter().try_for_each(|one| epoll.add(one.descriptor()));
-        let is_simulated = match added {
+        let add =
+            |devices: &Devices<D>| devices.iter().try_for_each(|one| epoll.add(one.descriptor()));
+        // The descriptors of a closed port may be another file's by now.
+        let added = connection.while_open(add);
+        let is_simulated = match added.unwrap_or(Ok(())) {
             Err(Errno::EBADF) => true,
             added => added.map(|()| false)?,
         };
         let driver = Driver::new(connection, window);
         driver.caller.rest(&mut driver.caller.connection.lock(), &event, false);
-        let (turn, read_error) = (None, None);
-        Ok(Self { driver, event, epoll, is_simulated, watches_devices: true, turn, read_error })
+        let (watches_devices, turn, read_error) = (added.is_some(), None, None);
+        Ok(Self { driver, event, epoll, is_simulated, watches_devices, turn, read_error })
     }
 
     /// Starts a job. Its first requests are sent at once if there is room.

@@ -8,8 +8,8 @@ use super::port::Port;
 use crate::client::error::{Error, Result};
 use crate::client::fault::{Cause, good_reply};
 use crate::client::sa::TABLE_LIMIT;
-use crate::client::{Driver, Exchange, Job, ToRequest};
-use crate::engine::{Event, Request, Tid, Window};
+use crate::client::{Batch, Exchange, Job, ToRequest};
+use crate::engine::{Completion, Event, Request, Tid, Window};
 use crate::wire::attribute::Attribute;
 use crate::wire::packet::COMMON_HEADER_SIZE;
 use crate::wire::umad::Address;
@@ -26,6 +26,14 @@ pub enum Setback {
     Retrying(u32),
     /// The request is sent again, to another destination.
     Redirected(Destination),
+}
+
+impl ToRequest for Result<Request> {
+    type Error = Error;
+
+    fn request(&self) -> Self {
+        self.clone()
+    }
 }
 
 struct Observed<F> {
@@ -98,17 +106,14 @@ impl Port {
         &self,
         queries: impl IntoIterator<Item = (Destination, u32)>,
     ) -> Vec<Result<A>> {
-        let mut driver = Driver::new(Arc::clone(&self.connection), Window::ByClass);
-        let mut results = Vec::new();
-        for (index, (destination, modifier)) in queries.into_iter().enumerate() {
-            match self.query::<A>(destination, modifier, None) {
-                Ok(request) => _ = driver.submit(self.job(request).map(move |one| (index, one))),
-                Err(error) => results.push((index, Err(error))),
-            }
-        }
-        while let Some((index, reply)) = driver.wait().map(|progress| progress.output) {
-            results.push((index, reply.map(|reply| reply.mad().read())));
-        }
+        let request = |(destination, modifier)| self.query::<A>(destination, modifier, None);
+        let (requests, mut results) = (queries.into_iter().map(request).collect(), Vec::new());
+        let conclude = |index, _: &Result<Request>, outcome: Result<&Completion>| {
+            let read = |done| good_reply(done).map(|reply| reply.mad.read::<A>());
+            let result = outcome.and_then(|done| read(done).map_err(|f| self.local.error(f)));
+            results.push((index, result));
+        };
+        self.run(Window::ByClass, Batch::new(requests, conclude));
         results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::message::Message;
 use super::port::Port;
@@ -65,7 +65,7 @@ struct Failed(Error);
 impl Job for Failed {
     type Output = Result<Message>;
 
-    fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
+    fn poll(&mut self) -> Step<Self::Output> {
         Step::Done(Err(self.0.clone()))
     }
 }

@@ -140,8 +140,11 @@ impl Port {
         let is_answered = !mad.is_response() && mad.method() != method::SEND;
         let timeout_ms = if is_answered { self.timing().timeout_ms } else { 0 };
         let subject = Some(Subject::of(&mad, &address));
-        let sent =
-            Sender::new(Arc::clone(&self.connection)).send(&Transmit { mad, address, timeout_ms });
+        let sent = Sender::new(Arc::clone(&self.connection)).send(Transmit {
+            mad: mad.into(),
+            address,
+            timeout_ms,
+        });
         sent.map_err(|failure| {
             self.local.error(Fault { subject, ..Cause::Request(failure).into() })
         })

@@ -28,28 +28,41 @@ unsafe extern "C" {
 /// Lends `state` to `body`, and drops it afterwards, also if the thread is cancelled in `body`.
 /// Whatever must not leak across a system call has to live in `state`.
 pub fn owning<S, T>(state: S, body: impl FnOnce(&mut S) -> T) -> T {
+    let (state, result) = lending(state, body);
+    // A descriptor's `close` must not leave the rest half dropped.
+    without_cancellation(|| drop(state));
+    result
+}
+
+/// As [`owning`], but gives `state` back unless the thread is cancelled.
+pub fn lending<S, T>(state: S, body: impl FnOnce(&mut S) -> T) -> (S, T) {
     unsafe extern "C" fn drop_state<S>(state: *mut c_void) {
-        // A descriptor's `close` must not leave the rest half dropped.
         let _uncancellable = Uncancellable::begin();
         // SAFETY: this is the pointer registered below, whose frame is still there. The C library
         // calls us once, when `body` will not run again.
         unsafe { state.cast::<S>().drop_in_place() }
     }
-    struct Registered(*mut CleanupBuffer);
+    struct Registered {
+        buffer: *mut CleanupBuffer,
+        drops_state: bool,
+    }
     impl Drop for Registered {
         fn drop(&mut self) {
             // SAFETY: this is the thread's most recent cleanup buffer.
-            unsafe { _pthread_cleanup_pop(self.0, 1) };
+            unsafe { _pthread_cleanup_pop(self.buffer, self.drops_state.into()) };
         }
     }
 
     let (mut state, mut buffer) = (ManuallyDrop::new(state), CleanupBuffer::uninit());
-    let (state, buffer) = (&raw mut *state, &raw mut buffer);
+    let (lent, buffer) = (&raw mut *state, &raw mut buffer);
     // SAFETY: `buffer` and `state` stay in place until `Registered` pops them.
-    unsafe { _pthread_cleanup_push(buffer, drop_state::<S>, state.cast()) };
-    let _registered = Registered(buffer);
+    unsafe { _pthread_cleanup_push(buffer, drop_state::<S>, lent.cast()) };
+    let mut registered = Registered { buffer, drops_state: true };
     // SAFETY: `state` is live, and nothing else uses it until `body` is over.
-    body(unsafe { &mut *state })
+    let result = body(unsafe { &mut *lent });
+    registered.drops_state = false;
+    drop(registered);
+    (ManuallyDrop::into_inner(state), result)
 }
 
 /// Runs `body` with the thread's cancellation held back.

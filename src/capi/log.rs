@@ -11,6 +11,7 @@ use crate::capi::text::Text;
 const LINE_SIZE: usize = 1024;
 
 /// Prints `kind: [pid] function: message` in one write, and leaves `errno` alone.
+#[cold]
 pub fn print(kind: &str, function: &str, message: Arguments<'_>) {
     let mut buffer = [0; LINE_SIZE];
     let mut text = Text::new(&mut buffer);

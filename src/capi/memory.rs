@@ -47,6 +47,10 @@ impl LentBuffer {
 
     /// Copies as much as fits, and gives the buffer back.
     pub fn fill(&self, bytes: &[u8]) {
+        // Threads that only read do not fight over the cache line.
+        if self.start.load(Ordering::Relaxed).is_null() {
+            return;
+        }
         let start = self.start.swap(ptr::null_mut(), Ordering::Acquire);
         if !start.is_null() {
             let count = bytes.len().min(self.size.load(Ordering::Relaxed));

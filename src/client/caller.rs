@@ -73,7 +73,7 @@ impl<D: Transport> Caller<D> {
         let mut outcome = Err(Failure::Closed);
         if !state.is_closed {
             drop(state);
-            outcome = self.connection.devices().send(&transmit);
+            outcome = self.connection.devices().send(transmit);
             *now = Instant::now();
             state = self.connection.lock();
         }
@@ -88,25 +88,28 @@ impl<D: Transport> Caller<D> {
     }
 
     /// Waits until something has happened on the port, or until `limit`. It fails with EINTR after
-    /// a signal, and with the device's error if that cannot be read.
+    /// a signal, and with the device's error if that cannot be read. It brings `now` up to date.
     pub(super) fn wait<'a>(
         &'a self,
         mut state: Locked<'a>,
-        now: Instant,
+        now: &mut Instant,
         limit: Option<Instant>,
     ) -> (Locked<'a>, Result<(), Errno>) {
         // The caller has acted on all that the engine has said so far, and needs no waking for it.
         state.collect_due();
         if !self.may_read(&mut state) {
-            return self.sleep(state, limit.map(|limit| limit.duration_since(now)));
+            let slept = self.sleep(state, limit.map(|limit| limit.duration_since(*now)));
+            *now = Instant::now();
+            return slept;
         }
         let until = state.engine.poll_timeout().into_iter().chain(limit).min();
-        if until.is_some_and(|until| until <= now) {
-            let (state, outcome) = self.catch_up(state, now);
+        if until.is_some_and(|until| until <= *now) {
+            let (state, outcome) = self.catch_up(state, *now);
+            *now = Instant::now();
             return (state, outcome.map(drop));
         }
         let devices = self.connection.devices();
-        let mut timeout = until.map(|until| until - now);
+        let mut timeout = until.map(|until| until - *now);
         let needs_poll = devices.needs_poll();
         let interrupt = needs_poll.then(|| self.connection.interrupt(&mut state)).flatten();
         if needs_poll && interrupt.is_none() {
@@ -114,16 +117,17 @@ impl<D: Transport> Caller<D> {
         }
         // In a busy window the next reply is usually there, and reading it at once saves a poll.
         let is_busy = state.engine.in_flight() > 1;
-        state.reader_wait = Some(Wait { until });
+        // Only another thread could need to interrupt the wait.
+        state.reader_wait = needs_poll.then_some(Wait { until });
         drop(state);
         let first = match if is_busy { devices.try_receive() } else { Ok(None) } {
             Ok(None) => devices.receive(timeout, interrupt),
             first => first,
         };
-        let (mut state, outcome) = self.deliver(first);
+        *now = Instant::now();
+        let (mut state, outcome) = self.deliver(first, *now);
         // Nothing had come by then. So a late notice counts as late, however long we take to wake.
-        let is_over =
-            |&until: &Instant| outcome == Ok(false) && !needs_poll && until <= Instant::now();
+        let is_over = |&until: &Instant| outcome == Ok(false) && !needs_poll && until <= *now;
         if let Some(until) = until.filter(is_over) {
             state.engine.handle_timeout(until);
         }
@@ -132,6 +136,7 @@ impl<D: Transport> Caller<D> {
 
     /// Reads what has come, and then runs the timers. So nothing times out while its reply lies
     /// unread, however long this process was held up. The caller must be the reader.
+    #[inline(never)]
     pub(super) fn catch_up<'a>(
         &'a self,
         mut state: Locked<'a>,
@@ -145,8 +150,9 @@ impl<D: Transport> Caller<D> {
                 break;
             }
             drop(state);
-            let outcome;
-            (state, outcome) = self.deliver(self.connection.devices().try_receive());
+            let (first, outcome);
+            first = self.connection.devices().try_receive();
+            (state, outcome) = self.deliver(first, Instant::now());
             match outcome {
                 Ok(true) if plan.reads_left > 0 => plan.reads_left -= 1,
                 Ok(true) => {
@@ -168,6 +174,7 @@ impl<D: Transport> Caller<D> {
     fn deliver(
         &self,
         first: Result<Option<(&D, Received)>, Errno>,
+        now: Instant,
     ) -> (Locked<'_>, Result<bool, Errno>) {
         let message = match first {
             Ok(Some((_, first))) if first.length() > MAD_SIZE && self.leaves_queued(&first) => {
@@ -185,7 +192,7 @@ impl<D: Transport> Caller<D> {
         let outcome = match message {
             Ok(Some(message)) => {
                 if let Some(message) = state.mailbox.sort(message) {
-                    state.engine.handle_packet(message, Instant::now());
+                    state.engine.handle_packet(message, now);
                 }
                 Ok(true)
             }
@@ -208,6 +215,7 @@ impl<D: Transport> Caller<D> {
             && state.left_queued.replace(key) != Some(key)
     }
 
+    #[inline(never)]
     fn sleep<'a>(
         &'a self,
         mut state: Locked<'a>,

@@ -80,11 +80,22 @@ pub(super) struct State {
 
 impl State {
     fn wake(&mut self, group: GroupId) {
-        self.due.extend(self.sleepers.remove(&group).map(|sleeper| sleeper.waker));
+        if let Some(sleeper) = self.sleepers.remove(&group) {
+            self.due.push(sleeper.waker);
+        }
     }
 
     /// Finds everyone who can go on.
     pub(super) fn collect_due(&mut self) {
+        if self.sleepers.is_empty() && self.reader_wait.is_none() {
+            self.engine.forget_woken();
+        } else {
+            self.wake_those_due();
+        }
+    }
+
+    #[inline(never)]
+    fn wake_those_due(&mut self) {
         while let Some(group) = self.engine.poll_woken() {
             // The reader must not sleep through a place that another caller has freed.
             if self.reader == Some(group) {
@@ -92,8 +103,9 @@ impl State {
             }
             self.wake(group);
         }
-        let listeners = self.sleepers.iter().filter(|(_, one)| self.has_message(&one.interests));
-        for listener in Vec::from_iter(listeners.map(|(&group, _)| group)) {
+        while let Some((&listener, _)) =
+            self.sleepers.iter().find(|(_, sleeper)| self.has_message(&sleeper.interests))
+        {
             self.wake(listener);
         }
         let is_sooner = |wait: &Wait| match (self.engine.poll_timeout(), wait.until) {
@@ -146,10 +158,10 @@ impl State {
 }
 
 /// The locked state. Releasing it wakes the callers that can go on.
+///
+/// Nothing that holds it may reach a point where the thread can be cancelled.
 pub(super) struct Locked<'a> {
     guard: Option<MutexGuard<'a, State>>,
-    /// Dropped after the guard.
-    _uncancellable: Uncancellable,
 }
 
 #[allow(clippy::expect_used)] // Only `drop` takes the guard.
@@ -218,14 +230,14 @@ impl<D: Transport> Connection<D> {
     }
 
     pub(super) fn lock(&self) -> Locked<'_> {
-        let _uncancellable = Uncancellable::begin();
-        let guard = Some(self.state.lock().unwrap_or_else(PoisonError::into_inner));
-        Locked { guard, _uncancellable }
+        Locked { guard: Some(self.state.lock().unwrap_or_else(PoisonError::into_inner)) }
     }
 
     /// What ends the reader's wait. It is made when a program with threads first needs it.
     pub(super) fn interrupt(&self, state: &mut State) -> Option<&EventFd> {
         if state.interrupt.is_none() {
+            // With stdin closed, this closes a descriptor.
+            let _uncancellable = Uncancellable::begin();
             let event = Arc::new(EventFd::new().ok()?);
             state.interrupt = Some(Arc::clone(self.interrupt.get_or_init(|| event)));
         }

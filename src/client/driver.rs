@@ -47,10 +47,9 @@ impl<D: Transport, J: Job> Driver<D, J> {
 
     /// Ends a job whose last output has not been taken, and tells whether there was one.
     pub(crate) fn cancel(&mut self, job: JobId) -> bool {
-        while let Some(request) = self.roster.withdraw(job) {
-            self.caller.connection.lock().engine.cancel(request);
-        }
-        self.roster.remove(job).is_some()
+        let Some((_job, requests)) = self.roster.remove(job) else { return false };
+        requests.into_iter().for_each(|id| self.caller.connection.lock().engine.cancel(id));
+        true
     }
 
     /// Blocks until a job has something for the program. `None` means that there is no job.
@@ -104,9 +103,8 @@ impl<D: Transport, J: Job> Driver<D, J> {
         self.caller.interests = self.roster.interests();
         let Self { caller, roster } = self;
         let work = caller.inside(|mut state| {
-            let mut waited = None;
+            let (mut now, mut waited) = (Instant::now(), None);
             loop {
-                let mut now = Instant::now();
                 let work;
                 (state, work) = advance(caller, roster, state, &mut now, waited.take());
                 match work {
@@ -114,9 +112,10 @@ impl<D: Transport, J: Job> Driver<D, J> {
                     Some(work) => return (state, work),
                     None => {
                         // A signal changes nothing for requests, and a device's error ends them.
-                        let reading;
-                        (state, reading) = caller.wait(state, now, roster.alarm());
-                        waited = Some((reading, now));
+                        let (start, reading);
+                        start = now;
+                        (state, reading) = caller.wait(state, &mut now, roster.alarm());
+                        waited = Some((reading, start));
                     }
                 }
             }

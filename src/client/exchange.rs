@@ -1,7 +1,6 @@
-//! The job of one request. A batch is many of these on one driver.
+//! The job of one request.
 
 use std::convert::Infallible;
-use std::time::Instant;
 
 use super::job::{Job, Step, Tag};
 use crate::engine::{Completion, Event, Request};
@@ -12,6 +11,9 @@ pub(crate) trait ToRequest {
     type Error;
 
     fn request(&self) -> Result<Request, Self::Error>;
+
+    /// Called once, before the request is put in line.
+    fn begin(&self) {}
 
     /// Sees the retries and redirects on the way.
     fn observe(&mut self, _step: Event) {}
@@ -40,11 +42,14 @@ impl<Q: ToRequest> Exchange<Q> {
 impl<Q: ToRequest> Job for Exchange<Q> {
     type Output = Result<Box<Completion>, Q::Error>;
 
-    fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
+    fn poll(&mut self) -> Step<Self::Output> {
         match self.outcome.take() {
             Some(outcome) => Step::Done(outcome.map_err(|error| *error)),
             None if std::mem::replace(&mut self.has_asked, true) => Step::Wait,
-            None => Step::Ask(0),
+            None => {
+                self.source.begin();
+                Step::Ask(0)
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::engine::{Completion, Failure, Received, Request};
 use crate::host::{self, Selector};
 use crate::sys::Errno;
-use crate::wire::bytes::copy_prefix;
+use crate::wire::bytes::padded;
 use crate::wire::field::IB_SA_MKEY_F;
 use crate::wire::text::until_nul;
 use crate::wire::umad::Address;
@@ -92,11 +92,7 @@ pub(crate) struct PortName {
 
 impl PortName {
     pub(crate) fn new(adapter: Option<&[u8]>, number: i32) -> Self {
-        let adapter = adapter.map(|name| {
-            let mut copy = [0; 64];
-            copy_prefix(&mut copy, until_nul(name));
-            copy
-        });
+        let adapter = adapter.map(|name| padded(until_nul(name)));
         Self { adapter, number, device: None }
     }
 

@@ -11,7 +11,7 @@ pub(crate) type Tag = u64;
 
 /// What a job wants next.
 pub(crate) enum Step<T> {
-    /// Puts a request in line, in place of any that has the same tag and has not ended.
+    /// Puts a request in line, in place of a probe that has the same tag and has not ended.
     Ask(Tag),
     /// It has done a piece of work, and has more.
     Continue,
@@ -33,10 +33,10 @@ pub(crate) trait Job {
     type Output;
 
     /// Called at the start, and again after every step but a wait, and after every input.
-    fn poll(&mut self, now: Instant) -> Step<Self::Output>;
+    fn poll(&mut self) -> Step<Self::Output>;
 
-    /// Builds a request. This is called when the job asks for it, and again when its turn comes, so
-    /// that it takes little memory in between. `None` drops it.
+    /// Builds a request. This is called when the job asks for it, and may be again when its turn
+    /// comes, so that it takes little memory in between. `None` drops it.
     ///
     /// The port may be locked, so this must not block.
     fn request(&mut self, _tag: Tag) -> Option<Request> {
@@ -66,8 +66,8 @@ pub(crate) struct Map<J, F> {
 impl<J: Job, T, F: FnMut(J::Output) -> T> Job for Map<J, F> {
     type Output = T;
 
-    fn poll(&mut self, now: Instant) -> Step<T> {
-        match self.job.poll(now) {
+    fn poll(&mut self) -> Step<T> {
+        match self.job.poll() {
             Step::Ask(tag) => Step::Ask(tag),
             Step::Continue => Step::Continue,
             Step::Wait => Step::Wait,
@@ -93,8 +93,8 @@ impl<J: Job, T, F: FnMut(J::Output) -> T> Job for Map<J, F> {
 impl<J: Job + ?Sized> Job for Box<J> {
     type Output = J::Output;
 
-    fn poll(&mut self, now: Instant) -> Step<J::Output> {
-        J::poll(self, now)
+    fn poll(&mut self) -> Step<J::Output> {
+        J::poll(self)
     }
 
     fn request(&mut self, tag: Tag) -> Option<Request> {

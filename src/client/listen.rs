@@ -51,9 +51,9 @@ impl Receive {
 impl Job for Receive {
     type Output = Result<Received, Failure>;
 
-    fn poll(&mut self, now: Instant) -> Step<Self::Output> {
+    fn poll(&mut self) -> Step<Self::Output> {
         if !std::mem::replace(&mut self.has_listened, true) {
-            let until = self.timeout.and_then(|timeout| now.checked_add(timeout));
+            let until = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
             return Step::Listen { interest: self.interest, until };
         }
         let is_poll = self.timeout == Some(Duration::ZERO);

@@ -2,6 +2,7 @@
 //!
 //! It works on any [`Transport`], so that Rust and C programs run the same code.
 
+mod batch;
 mod caller;
 mod connection;
 pub(crate) mod counters;
@@ -22,6 +23,7 @@ pub(crate) mod timing;
 mod transport;
 pub(crate) mod traps;
 
+pub(crate) use batch::Batch;
 pub(crate) use connection::Connection;
 pub(crate) use driver::Driver;
 pub(crate) use event_driver::EventDriver;

@@ -1,12 +1,12 @@
 //! A driver's jobs: which can go on, and which request or message is whose.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Instant;
 
 use super::connection::State;
 use super::job::{Job, Step, Tag};
 use super::listen::Interest;
-use crate::engine::{Event, Failure, GroupId, Id, Map, Request};
+use crate::engine::{Event, Failure, GroupId, Id, Map, Request, Target};
 use crate::sys::Errno;
 
 /// Names a job. The jobs of a driver count up from 0.
@@ -26,60 +26,81 @@ struct Listener {
     until: Option<Instant>,
 }
 
+struct Slot<J> {
+    job: J,
+    is_ready: bool,
+    /// How many of its requests have not ended, and the last that it asked for.
+    requests: usize,
+    latest: Option<Id>,
+}
+
 pub(super) struct Roster<J: Job> {
-    jobs: Map<JobId, J>,
+    slots: Map<JobId, Slot<J>>,
     next_id: u64,
-    /// The jobs that are to be polled. The oldest goes first, so requests keep their order.
-    ready: BTreeSet<JobId>,
-    /// A job rests until what it has told is taken.
-    told: BTreeMap<JobId, Progress<J::Output>>,
+    /// The jobs that are to be polled. Each goes on until it waits, so requests keep their order.
+    ready: VecDeque<JobId>,
+    /// No job is polled until this is taken.
+    told: Option<Progress<J::Output>>,
     listeners: BTreeMap<JobId, Listener>,
     owners: Map<Id, (JobId, Tag)>,
-    requests: BTreeMap<(JobId, Tag), Id>,
+    /// The requests that a job may still replace.
+    probes: Map<(JobId, Tag), Id>,
+    /// The last request that was asked for. Its turn often comes at once.
+    newest: Option<(Id, Request)>,
+}
+
+impl<J> Slot<J> {
+    fn wake(&mut self, id: JobId, ready: &mut VecDeque<JobId>) {
+        if !std::mem::replace(&mut self.is_ready, true) {
+            ready.push_back(id);
+        }
+    }
 }
 
 impl<J: Job> Roster<J> {
     pub(super) fn new() -> Self {
-        let (jobs, ready, told, listeners, owners, requests) = Default::default();
-        Self { jobs, next_id: 0, ready, told, listeners, owners, requests }
+        let (slots, ready, told, listeners, owners, probes, newest) = Default::default();
+        Self { slots, next_id: 0, ready, told, listeners, owners, probes, newest }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.jobs.len()
+        self.slots.len()
     }
 
     pub(super) fn add(&mut self, job: J) -> JobId {
         let id = JobId(self.next_id);
         self.next_id += 1;
-        self.jobs.insert(id, job);
-        self.ready.insert(id);
+        self.slots.insert(id, Slot { job, is_ready: true, requests: 0, latest: None });
+        self.ready.push_back(id);
         id
     }
 
-    /// Its requests are left for [`withdraw`](Self::withdraw).
-    pub(super) fn remove(&mut self, id: JobId) -> Option<J> {
-        self.ready.remove(&id);
-        self.told.remove(&id);
-        self.listeners.remove(&id);
-        self.jobs.remove(&id)
-    }
-
-    /// Forgets one of a job's requests, for the engine to cancel.
-    pub(super) fn withdraw(&mut self, job: JobId) -> Option<Id> {
-        let (_, &id) = self.requests.range((job, Tag::MIN)..=(job, Tag::MAX)).next()?;
-        self.forget(id);
-        Some(id)
-    }
-
-    fn forget(&mut self, id: Id) {
-        if let Some(owner) = self.owners.remove(&id) {
-            self.requests.remove(&owner);
+    /// Gives the job, and its requests for the engine to cancel.
+    pub(super) fn remove(&mut self, job: JobId) -> Option<(J, Vec<Id>)> {
+        let slot = self.slots.remove(&job)?;
+        self.told.take_if(|told| told.job == job);
+        self.listeners.remove(&job);
+        let latest = slot.latest.filter(|id| slot.requests > 0 && self.owners.contains_key(id));
+        let mut requests = Vec::from_iter(latest);
+        if requests.len() < slot.requests {
+            let own = self.owners.iter().filter(|(_, (owner, _))| *owner == job);
+            requests = own.map(|(&id, _)| id).collect();
         }
+        requests.iter().for_each(|&id| _ = self.forget(id));
+        Some((slot.job, requests))
+    }
+
+    /// Gives the owner of a request that has ended.
+    fn forget(&mut self, id: Id) -> Option<(JobId, Tag)> {
+        let owner = self.owners.remove(&id)?;
+        self.probes.remove(&owner);
+        self.slots.get_mut(&owner.0)?.requests -= 1;
+        Some(owner)
     }
 
     /// Whether there is anything to do that needs no input.
     pub(super) fn has_work(&self) -> bool {
-        !self.ready.is_empty() || !self.told.is_empty()
+        !self.ready.is_empty() || self.told.is_some()
     }
 
     pub(super) fn has_requests(&self) -> bool {
@@ -87,64 +108,70 @@ impl<J: Job> Roster<J> {
     }
 
     pub(super) fn take_progress(&mut self) -> Option<Progress<J::Output>> {
-        let (id, progress) = self.told.pop_first()?;
-        self.ready.insert(id);
-        Some(progress)
+        self.told.take()
     }
 
     /// Lets one job take a step, and tells whether one was ready. `submit` puts a request in line,
     /// and cancels the one that it replaces.
     pub(super) fn poll_job(&mut self, submit: impl FnOnce(&Request, Option<Id>) -> Id) -> bool {
-        let Some(id) = self.ready.pop_first() else { return false };
-        let Some(job) = self.jobs.get_mut(&id).filter(|_| !self.told.contains_key(&id)) else {
-            return true;
-        };
+        let Some(&id) = self.ready.front().filter(|_| self.told.is_none()) else { return false };
+        // The job may have been cancelled.
+        let Some(slot) = self.slots.get_mut(&id) else { return self.ready.pop_front().is_some() };
         self.listeners.remove(&id);
-        match job.poll(Instant::now()) {
+        let step = slot.job.poll();
+        if !matches!(step, Step::Ask(_) | Step::Continue | Step::Tell(_)) {
+            slot.is_ready = false;
+            self.ready.pop_front();
+        }
+        match step {
             Step::Ask(tag) => {
-                if let Some(request) = job.request(tag) {
-                    let replaced = self.requests.get(&(id, tag)).copied();
-                    replaced.inspect(|&replaced| self.forget(replaced));
-                    let submitted = submit(&request, replaced);
-                    self.owners.insert(submitted, (id, tag));
-                    self.requests.insert((id, tag), submitted);
+                let Some(request) = slot.job.request(tag) else { return true };
+                let replaced = self.probes.get(&(id, tag)).copied();
+                let submitted = submit(&request, replaced);
+                (slot.requests, slot.latest) = (slot.requests + 1, Some(submitted));
+                replaced.and_then(|replaced| self.forget(replaced));
+                self.owners.insert(submitted, (id, tag));
+                if request.target == Target::Unknown {
+                    self.probes.insert((id, tag), submitted);
                 }
-                self.ready.insert(id);
+                self.newest = Some((submitted, request));
             }
-            Step::Continue => _ = self.ready.insert(id),
-            Step::Wait => {}
+            Step::Continue | Step::Wait => {}
             Step::Listen { interest, until } => {
                 self.listeners.insert(id, Listener { interest, until });
             }
-            Step::Tell(output) => {
-                self.told.insert(id, Progress { job: id, output, is_last: false });
-            }
-            Step::Done(output) => {
-                self.told.insert(id, Progress { job: id, output, is_last: true });
-            }
+            Step::Tell(output) => self.told = Some(Progress { job: id, output, is_last: false }),
+            Step::Done(output) => self.told = Some(Progress { job: id, output, is_last: true }),
         }
         true
     }
 
     /// Builds a request whose turn has come.
     pub(super) fn build(&mut self, id: Id) -> Option<Request> {
+        if let Some((_, request)) = self.newest.take_if(|(newest, _)| *newest == id) {
+            return Some(request);
+        }
         let &(job, tag) = self.owners.get(&id)?;
-        let request = self.jobs.get_mut(&job)?.request(tag);
+        let slot = self.slots.get_mut(&job)?;
+        let request = slot.job.request(tag);
         if request.is_none() {
+            slot.wake(job, &mut self.ready);
             self.forget(id);
-            self.ready.insert(job);
         }
         request
     }
 
     pub(super) fn handle(&mut self, id: Id, event: Event) {
-        let Some(&(owner, tag)) = self.owners.get(&id) else { return };
-        if matches!(event, Event::Done(_)) {
-            self.forget(id);
-        }
-        if let Some(job) = self.jobs.get_mut(&owner) {
-            job.handle(tag, event);
-            self.ready.insert(owner);
+        // It may depend on this outcome, as an entry does whose payload is another's reply.
+        self.newest = None;
+        let owner = match event {
+            Event::Done(_) => self.forget(id),
+            _ => self.owners.get(&id).copied(),
+        };
+        let Some((job, tag)) = owner else { return };
+        if let Some(slot) = self.slots.get_mut(&job) {
+            slot.wake(job, &mut self.ready);
+            slot.job.handle(tag, event);
         }
     }
 
@@ -173,9 +200,15 @@ impl<J: Job> Roster<J> {
     }
 
     fn wake_listeners(&mut self, mut wakes: impl FnMut(&mut J, &Listener) -> bool) {
-        self.listeners.retain(|id, listener| {
-            let is_woken = self.jobs.get_mut(id).is_some_and(|job| wakes(job, listener));
-            self.ready.extend(is_woken.then_some(id));
+        if self.listeners.is_empty() {
+            return;
+        }
+        self.listeners.retain(|&id, listener| {
+            let Some(slot) = self.slots.get_mut(&id) else { return false };
+            let is_woken = wakes(&mut slot.job, listener);
+            if is_woken {
+                slot.wake(id, &mut self.ready);
+            }
             !is_woken
         });
     }

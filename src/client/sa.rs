@@ -1,7 +1,5 @@
 //! Whole tables from the subnet administrator.
 
-use std::time::Instant;
-
 use super::exchange::Exchange;
 use super::fault::{Cause, Fault};
 use super::job::{Job, Step, Tag};
@@ -58,8 +56,8 @@ impl TableFetch {
 impl Job for TableFetch {
     type Output = Result<Records, Fault>;
 
-    fn poll(&mut self, now: Instant) -> Step<Self::Output> {
-        let completion = match self.exchange.poll(now) {
+    fn poll(&mut self) -> Step<Self::Output> {
+        let completion = match self.exchange.poll() {
             Step::Done(Ok(completion)) => *completion,
             Step::Ask(tag) => return Step::Ask(tag),
             _ => return Step::Wait,

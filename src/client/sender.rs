@@ -15,7 +15,7 @@ impl<D: Transport> Sender<D> {
     }
 
     /// Sends a MAD once. Its reply, or the notice of its timeout, is kept for a listener.
-    pub(crate) fn send(&self, transmit: &Transmit) -> Result<(), Failure> {
+    pub(crate) fn send(&self, transmit: Transmit) -> Result<(), Failure> {
         self.0.connection.expect_answer(&transmit.mad);
         self.while_open(|| self.0.connection.devices().send(transmit))
     }

@@ -63,17 +63,18 @@ impl<D: Transport> Devices<D> {
         buffer
     }
 
-    pub(super) fn send(&self, transmit: &Transmit) -> Result<(), Failure> {
+    pub(super) fn send(&self, transmit: Transmit) -> Result<(), Failure> {
         let Transmit { mad, address, timeout_ms } = transmit;
-        let mut bytes = [0; FULL_SIZE + MAD_SIZE];
+        let (class, mut bytes) = (mad.class(), [0; FULL_SIZE + MAD_SIZE]);
         bytes[FULL_SIZE..].copy_from_slice(&mad.0);
-        // The buffer is on the stack, which a cancelled thread does not leak.
-        let header_size = self.for_class(mad.class()).header_size().min(FULL_SIZE);
+        // A thread that is cancelled in the write leaks nothing that is on its stack.
+        drop(mad);
+        let header_size = self.for_class(class).header_size().min(FULL_SIZE);
         let (_, buffer) = bytes.split_at_mut(FULL_SIZE - header_size);
         if let Some(mut header) = Header::new(buffer.split_at_mut(header_size).0) {
-            header.set_address(address);
+            header.set_address(&address);
         }
-        self.send_buffer(mad.class(), buffer, *timeout_ms)
+        self.send_buffer(class, buffer, timeout_ms)
     }
 
     pub(super) fn send_buffer(

@@ -1,7 +1,6 @@
 //! A crawl as a job on a port.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use super::crawl::{Crawl, Get};
 use super::graph::{Block, Graph};
@@ -76,7 +75,7 @@ impl<O: FnMut(Event<'_>)> Discovery<O> {
 impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
     type Output = Result<Found, Fault>;
 
-    fn poll(&mut self, _now: Instant) -> Step<Self::Output> {
+    fn poll(&mut self) -> Step<Self::Output> {
         if let Some(fault) = self.fault.take() {
             return Step::Done(Err(fault));
         }

@@ -81,10 +81,11 @@ impl Flight {
         self.sent + (self.timeout + self.grace)
     }
 
-    /// The next time at which its silence means something.
-    pub(super) fn next_stage(&self) -> Instant {
+    /// Notes and gives the next time at which its silence means something.
+    pub(super) fn plan_stage(&mut self) -> Instant {
         let end = if self.is_late { self.timeout + self.grace } else { self.timeout };
         let stays = self.on_path.iter().chain(&self.at_node);
-        self.sent + stays.map(|stay| stay.overdue_after).fold(end, Duration::min)
+        let age = stays.map(|stay| stay.overdue_after).fold(end, Duration::min);
+        *self.timer.insert(self.sent + age)
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::backlog::Backlog;
 use super::congestion::Congestion;
 use super::gate::Gate;
 use super::id::{GroupId, Id, Node};
 use super::limits::{ByService, Service, Window};
 use super::lines::{Lines, Resend, Waiting};
-use super::outbox::Outbox;
-use super::request::{Request, Transmit};
+use super::request::{Event, Request, Transmit};
 use super::tids::Key;
 
 /// The group's tries on their way through the subnet.
@@ -30,7 +30,7 @@ pub(super) struct Group {
     pub(super) window: Window,
     pub(super) submitted: u64,
     /// The requests that wait in a serial group, which needs no lines.
-    pub(super) in_order: BTreeMap<u64, Node>,
+    pub(super) in_order: Backlog<()>,
     pub(super) lines: Lines,
     /// By serial number, the resends that need no room in the window.
     pub(super) ready: ByService<BTreeMap<u64, (Resend, Node)>>,
@@ -43,10 +43,11 @@ pub(super) struct Group {
     pub(super) last_service: Service,
     /// The try that its driver is writing.
     pub(super) sending: Option<Key>,
-    pub(super) outbox: Outbox,
+    /// The events that its driver has not taken yet.
+    pub(super) outbox: Backlog<Event>,
     /// For all classes, unless SMPs have their own.
     path: Path,
-    smp_path: Option<Path>,
+    smp_path: Option<Box<Path>>,
 }
 
 impl Group {
@@ -54,7 +55,7 @@ impl Group {
         Self {
             window,
             submitted: 0,
-            in_order: BTreeMap::new(),
+            in_order: Backlog::new(),
             lines: Lines::default(),
             ready: ByService::default(),
             under_way: 0,
@@ -62,33 +63,39 @@ impl Group {
             longest_timeout: Duration::ZERO,
             last_service: Service::General,
             sending: None,
-            outbox: Outbox::default(),
+            outbox: Backlog::new(),
             path: Path::new(window.size(Service::General)),
             smp_path: (window == Window::ByClass)
-                .then(|| Path::new(window.size(Service::DirectedSmp))),
+                .then(|| Box::new(Path::new(window.size(Service::DirectedSmp)))),
         }
     }
 
     pub(super) fn path(&mut self, service: Service) -> &mut Path {
-        self.smp_path.as_mut().filter(|_| service.is_smp()).unwrap_or(&mut self.path)
+        self.smp_path.as_deref_mut().filter(|_| service.is_smp()).unwrap_or(&mut self.path)
     }
 
     pub(super) fn submit(&mut self, group: GroupId, request: &Request) -> Id {
-        let (node, serial) = (Node::of(request), self.submitted);
+        let id = Id { group, serial: self.submitted, node: Node::of(request) };
         self.submitted += 1;
         self.longest_timeout = self.longest_timeout.max(request.timeout());
         if self.window.is_serial() {
-            self.in_order.insert(serial, node);
+            self.in_order.push(id, ());
         } else {
             let (question, may_be_early) = (request.question(), request.may_be_early());
-            self.lines.add(node, serial, Waiting { question, may_be_early });
+            self.lines.add(id.node, id.serial, Waiting { question, may_be_early });
         }
-        Id { group, serial, node }
+        id
+    }
+
+    pub(super) fn has_anything_to_send(&self) -> bool {
+        self.in_order.len() > 0
+            || !self.lines.is_empty()
+            || Service::ALL.iter().any(|&service| !self.ready.get(service).is_empty())
     }
 
     /// Takes out a request that has not had its turn.
     pub(super) fn withdraw(&mut self, id: Id) {
-        self.in_order.remove(&id.serial);
+        self.in_order.forget(id);
         self.lines.remove(id.node, None, id.serial);
     }
 

@@ -1,5 +1,7 @@
 //! The names of groups, requests and agents.
 
+use std::hash::{Hash, Hasher};
+
 use super::limits::Service;
 use super::request::{Request, Target};
 
@@ -36,10 +38,17 @@ impl Node {
 }
 
 /// A request. Ids sort by group, and then in the order of submission.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Id {
     pub(super) group: GroupId,
     pub(super) serial: u64,
     /// Tells in which line it waits.
     pub(super) node: Node,
+}
+
+impl Hash for Id {
+    /// The node follows from the rest.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.group.0.rotate_left(32) ^ self.serial);
+    }
 }

@@ -87,6 +87,10 @@ pub(super) struct Lines {
 }
 
 impl Lines {
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_node.is_empty()
+    }
+
     pub(super) fn get(&self, node: Node) -> Option<&Line> {
         self.by_node.get(&node).map(|line| &**line)
     }

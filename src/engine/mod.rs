@@ -12,6 +12,7 @@
 //!
 //! `docs/congestion.md` has the rules by which tries are sent and counted.
 
+mod backlog;
 mod congestion;
 mod flight;
 mod gate;
@@ -22,7 +23,6 @@ pub(crate) mod limits;
 mod lines;
 mod machine;
 mod map;
-mod outbox;
 mod pacing;
 mod request;
 mod round_trip;
@@ -30,6 +30,7 @@ mod scheduler;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod tids;
+mod timers;
 mod transaction;
 
 pub(crate) use id::{GroupId, Id};

@@ -57,7 +57,7 @@ impl KernelAgent {
         let Some(last_free) = limit.checked_sub(self.in_flight + 1) else { return };
         match self.waiting_calls.get(last_free) {
             Some(&call) => woken.push(call),
-            None => woken.extend(std::mem::take(&mut self.waiting_groups)),
+            None => woken.extend(std::iter::from_fn(|| self.waiting_groups.pop_first())),
         }
     }
 }

@@ -1,11 +1,12 @@
 //! What goes into the engine, and what comes out.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::map::Fibonacci;
 use crate::sys::Errno;
-use crate::wire::bytes::copy_prefix;
+use crate::wire::bytes::padded;
 use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::umad::{Address, FULL_SIZE, Header};
 use crate::wire::{class, method};
@@ -17,7 +18,8 @@ const MELLANOX_EXTENDED_PORT_INFO: u16 = 0xff90;
 /// A MAD that is ready to go, and what to expect of it.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
-    pub mad: Box<Mad>,
+    /// Its tries share it.
+    pub mad: Arc<Mad>,
     /// A redirect changes it.
     pub address: Address,
     pub target: Target,
@@ -38,7 +40,7 @@ impl Request {
     pub(crate) fn new(mad: Mad, address: Address, timeout_ms: u32, tries: u32) -> Self {
         Self {
             target: Target::Node(node_id(&mad, &address)),
-            mad: Box::new(mad),
+            mad: Arc::new(mad),
             address,
             tid: Tid::Fresh,
             timeout_ms,
@@ -76,7 +78,7 @@ impl Request {
     }
 
     pub(super) fn transmit(&self) -> Transmit {
-        Transmit { mad: Mad::clone(&self.mad), address: self.address, timeout_ms: self.timeout_ms }
+        Transmit { mad: Arc::clone(&self.mad), address: self.address, timeout_ms: self.timeout_ms }
     }
 }
 
@@ -147,11 +149,9 @@ impl Received {
     /// `buffer` starts with a header, and the message after it has `length` bytes. Of a long
     /// message, this keeps the first segment.
     pub(crate) fn new(buffer: &[u8], header_size: usize, length: usize) -> Self {
-        let (mut header, mut mad) = ([0; FULL_SIZE], Box::new(Mad::ZEROS));
         let (head, body) = buffer.split_at(header_size.min(buffer.len()));
-        copy_prefix(&mut header, head);
-        copy_prefix(&mut mad.0, body.get(..length).unwrap_or(body));
-        Self { header, header_size, mad, length, long: Vec::new() }
+        let mad = Box::new(Mad(padded(body.get(..length).unwrap_or(body))));
+        Self { header: padded(head), header_size, mad, length, long: Vec::new() }
     }
 
     /// As [`new`](Self::new), keeping every segment.
@@ -253,7 +253,7 @@ pub(crate) enum Event {
 /// One try of a request, for the driver to send.
 #[derive(Clone, Debug)]
 pub(crate) struct Transmit {
-    pub mad: Mad,
+    pub mad: Arc<Mad>,
     pub address: Address,
     pub timeout_ms: u32,
 }

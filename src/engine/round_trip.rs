@@ -14,33 +14,40 @@ pub(super) const TICK: Duration = Duration::from_millis(1);
 /// How many slow agents are remembered.
 const SLOW_AGENTS: usize = 1024;
 
-/// The mean and the deviation of the round trips, smoothed as TCP and QUIC do it.
-#[derive(Default)]
-pub(super) struct RoundTrip(Option<(Duration, Duration)>);
+/// The round trips, smoothed as TCP and QUIC do it.
+pub(super) struct RoundTrip {
+    /// In microseconds.
+    mean_and_deviation: Option<(u64, u64)>,
+    /// By now most answers have come.
+    pub(super) usual: Duration,
+}
+
+impl Default for RoundTrip {
+    fn default() -> Self {
+        Self { mean_and_deviation: None, usual: GUESS }
+    }
+}
 
 impl RoundTrip {
     pub(super) fn is_measured(&self) -> bool {
-        self.0.is_some()
+        self.mean_and_deviation.is_some()
     }
 
     pub(super) fn measure(&mut self, sample: Duration) {
-        self.0 = Some(match self.0 {
-            None => (sample, sample / 2),
-            Some((mean, deviation)) => {
-                // One slow agent must not pass for a slow subnet.
-                let sample = sample.min(self.overdue());
-                ((mean * 7 + sample) / 8, (deviation * 3 + mean.abs_diff(sample)) / 4)
-            }
-        });
-    }
-
-    /// By now most answers have come. The mean counts twice, since agents differ.
-    pub(super) fn usual(&self) -> Duration {
-        self.0.map_or(GUESS, |(mean, deviation)| (mean * 2 + deviation * 4).max(TICK))
+        // One slow agent must not pass for a slow subnet.
+        let sample = if self.is_measured() { sample.min(self.overdue()) } else { sample };
+        let sample = sample.as_micros() as u64;
+        let smooth = |(mean, deviation): (u64, u64)| {
+            ((mean * 7 + sample) / 8, (deviation * 3 + mean.abs_diff(sample)) / 4)
+        };
+        let (mean, deviation) = self.mean_and_deviation.map_or((sample, sample / 2), smooth);
+        self.mean_and_deviation = Some((mean, deviation));
+        // The mean counts twice, since agents differ.
+        self.usual = Duration::from_micros(mean * 2 + deviation * 4).max(TICK);
     }
 
     pub(super) fn overdue(&self) -> Duration {
-        self.usual().max(FLOOR)
+        self.usual.max(FLOOR)
     }
 }
 

@@ -15,6 +15,7 @@ use super::map::Map;
 use super::pacing::KernelAgent;
 use super::request::Transmit;
 use super::round_trip::back_off;
+use super::tids::Key;
 
 /// This many of the tries beyond a silent node's limit go to requests that wait, if there are any.
 /// They show an agent that only ignores some attribute.
@@ -24,7 +25,7 @@ const NEWCOMERS: u32 = 2;
 pub(super) enum Turn {
     First(Id),
     Again(Id, Resend),
-    Witness(Id, Box<Transmit>),
+    Witness(Id, Transmit),
 }
 
 /// Who may have room for one more try at some time.
@@ -98,9 +99,16 @@ impl Scheduler {
     /// The next request of a serial group, once the one before is over.
     pub(super) fn next_in_order(&mut self, id: GroupId) -> Option<Id> {
         let group = self.group(id).filter(|group| group.may_start() && group.has_place())?;
-        group.in_order.pop_first().map(|(serial, node)| Id { group: id, serial, node })
+        group.in_order.pop().map(|(id, ())| id)
     }
 
+    /// Whether the kernel has room for that request. If not, its group is woken when it may have.
+    pub(super) fn may_send_in_order(&mut self, Id { group: id, node, .. }: Id) -> bool {
+        let group = self.groups.get(&id);
+        group.is_some_and(|group| has_kernel_room(&mut self.kernel, group, id, node.service()))
+    }
+
+    #[inline(never)]
     pub(super) fn next_turn(&mut self, id: GroupId, now: Instant) -> Option<Turn> {
         let group = self.groups.get_mut(&id).filter(|group| group.has_place())?;
         let mut service = group.last_service;
@@ -108,9 +116,7 @@ impl Scheduler {
             service = service.next();
             let has_work =
                 !group.ready.get(service).is_empty() || group.lines.next(service).is_some();
-            let limit = service.kernel_limit_for(group.window, group.longest_timeout);
-            let is_single = group.window == Window::Single;
-            if has_work && self.kernel.get_mut(service).has_room(limit, id, is_single) {
+            if has_work && has_kernel_room(&mut self.kernel, group, id, service) {
                 let turn = take_ready(group, id, service)
                     .or_else(|| take_from_a_line(group, id, service, &mut self.nodes, now));
                 if turn.is_some() {
@@ -133,6 +139,7 @@ impl Scheduler {
     /// told when the next may.
     pub(super) fn start(
         &mut self,
+        key: Key,
         flight: &mut Flight,
         replaces: Option<Number>,
         overdue_after: Duration,
@@ -142,7 +149,7 @@ impl Scheduler {
         let Some(group) = self.groups.get_mut(&id.group) else { return };
         self.kernel.get_mut(id.node.service()).acquire(id.group);
         *self.copies.get_mut(id.node.service()) += usize::from(flight.is_speculative);
-        group.places += 1;
+        (group.places, group.sending) = (group.places + 1, Some(key));
         let is_serial = group.window.is_serial();
         flight.loads_node = !is_serial && role != Role::Witness;
         let mut enter = |gate: &mut Gate, limit, factor, most, stuck| {
@@ -222,12 +229,11 @@ impl Scheduler {
 
     /// The kernel has let go of a try. If it is overdue and unanswered, it counts at the gates until
     /// it is [released](Self::release) or replaced.
-    pub(super) fn end(&mut self, flight: &mut Flight, is_answered: bool) {
+    pub(super) fn end(&mut self, key: Key, flight: &mut Flight, is_answered: bool) {
         let Flight { id, number, .. } = *flight;
         let service = id.node.service();
         self.kernel.get_mut(service).release(service.kernel_limit(), &mut self.woken);
         self.excuse(flight);
-        self.give_up_place(flight);
         let leave = |is_fresh: bool| {
             move |gate: &mut Gate| {
                 if is_fresh {
@@ -238,13 +244,17 @@ impl Scheduler {
                 }
             }
         };
-        self.change_path(id, leave(flight.on_path.is_some()));
         if flight.loads_node {
             self.change_node(id.node, leave(flight.at_node.is_some()));
         }
-        if let Some(group) = self.group(id.group).filter(|_| is_answered) {
+        let Some(group) = self.groups.get_mut(&id.group) else { return };
+        group.sending.take_if(|sending| *sending == key);
+        group.places -= usize::from(std::mem::take(&mut flight.has_place));
+        leave(flight.on_path.is_some())(&mut group.path(service).gate);
+        if is_answered {
             group.lines.note_answer(id.node);
         }
+        self.woken.push(id.group);
     }
 
     pub(super) fn release(&mut self, id: Id, number: Number) {
@@ -283,6 +293,16 @@ impl Scheduler {
     }
 }
 
+fn has_kernel_room(
+    kernel: &mut ByService<KernelAgent>,
+    group: &Group,
+    id: GroupId,
+    service: Service,
+) -> bool {
+    let limit = service.kernel_limit_for(group.window, group.longest_timeout);
+    kernel.get_mut(service).has_room(limit, id, group.window == Window::Single)
+}
+
 fn take_ready(group: &mut Group, id: GroupId, service: Service) -> Option<Turn> {
     while let Some((serial, (resend, node))) = group.ready.get_mut(service).pop_first() {
         if group.needs_no_room(service, resend) {
@@ -310,7 +330,7 @@ fn take_from_a_line(
             && witness.node.service() == service
             && !nodes.contains_key(&witness.node)
         {
-            return Some(Turn::Witness(*witness, Box::new(transmit.clone())));
+            return Some(Turn::Witness(*witness, transmit.clone()));
         }
     }
     loop {

@@ -52,6 +52,7 @@ impl Tids {
     }
 
     /// Keeps a TID out of use, since an answer to it may still come or the kernel would swallow one.
+    #[cold]
     pub(super) fn retire(&mut self, key: Key) {
         if self.is_own(key) || !self.retired.insert(key) {
             return;

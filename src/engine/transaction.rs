@@ -46,8 +46,9 @@ pub(super) struct Transaction {
     pub(super) first_try: Number,
     /// The latest regular try, and when it was sent.
     pub(super) regular: Option<(Number, Instant)>,
-    /// The tries that may be in flight.
-    pub(super) tries: Vec<Key>,
+    /// The tries that may be in flight. Most requests have one, which needs no memory of its own.
+    latest_key: Option<Key>,
+    earlier_keys: Vec<Key>,
     /// The try that stands in line.
     pub(super) resend: Option<Resend>,
     pub(super) next_copy: Option<Instant>,
@@ -68,7 +69,8 @@ impl Transaction {
             back_offs: 0,
             first_try: 0,
             regular: None,
-            tries: Vec::new(),
+            latest_key: None,
+            earlier_keys: Vec::new(),
             resend: None,
             next_copy: None,
             first_sent: None,
@@ -95,9 +97,17 @@ impl Transaction {
             self.regular = Some((number, now));
         }
         (self.tries_made, self.resend) = (self.tries_made + 1, None);
-        if !self.tries.contains(&key) {
-            self.tries.push(key);
-        }
+        self.earlier_keys.extend(self.latest_key.replace(key));
+        self.earlier_keys.retain(|&earlier| earlier != key);
+    }
+
+    pub(super) fn take_tries(&mut self) -> impl Iterator<Item = Key> + use<> {
+        std::mem::take(&mut self.earlier_keys).into_iter().chain(self.latest_key.take())
+    }
+
+    /// When its next copy is due, and the try that stands in line.
+    pub(super) fn take_plans(&mut self) -> (Option<Instant>, Option<Resend>) {
+        (self.next_copy.take(), self.resend.take())
     }
 
     /// The regular try has been written.
@@ -166,6 +176,7 @@ impl Transaction {
     }
 
     /// Each destination gets all tries, but none is taken on after the first one's time is up.
+    #[cold]
     fn redirect(&mut self, to: &ClassPortInfo, now: Instant) -> Verdict {
         // A redirect to a GID alone goes to the caller as a status.
         if to.redirect_lid() == 0 {

@@ -9,8 +9,8 @@ unsafe extern "C" {
     fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
 }
 
-/// While this lives, its thread has no cancellation point. Whatever takes a lock needs one, since
-/// even `close` and a new `HashMap` could otherwise end the thread with the lock held.
+/// While this lives, its thread has no cancellation point. Whatever calls the system under a lock
+/// needs one, since even `close` and a new `HashMap` could end the thread with the lock held.
 pub(crate) struct Uncancellable {
     previous: c_int,
     /// The state belongs to one thread.

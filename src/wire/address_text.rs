@@ -5,7 +5,7 @@
 use std::fmt;
 use std::net::Ipv6Addr;
 
-use super::bytes::copy_prefix;
+use super::bytes::padded;
 use super::id::{Gid, Guid, is_unicast};
 use super::packet::PATH_SIZE;
 use super::text::{leading_c_number, leading_number, until_nul, whole_number};
@@ -32,9 +32,7 @@ pub struct ParseAddressError {
 
 impl ParseAddressError {
     pub(crate) fn new(text: &[u8], expected: AddressKind) -> Self {
-        let mut start = [0; 40];
-        copy_prefix(&mut start, text);
-        Self { start, expected }
+        Self { start: padded(text), expected }
     }
 }
 

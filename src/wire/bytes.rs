@@ -8,3 +8,12 @@ pub(crate) fn copy_prefix(target: &mut [u8], source: &[u8]) {
         target.copy_from_slice(source);
     }
 }
+
+/// As much of `source` as fits, and zeros after it.
+pub(crate) fn padded<const N: usize>(source: &[u8]) -> [u8; N] {
+    source.first_chunk().copied().unwrap_or_else(|| {
+        let mut array = [0; N];
+        copy_prefix(&mut array, source);
+        array
+    })
+}

@@ -106,7 +106,7 @@ pub unsafe extern "C" fn drpath2str(
         // SAFETY: `path` is NULL or valid, and `dstr` is NULL or has room for `dstr_size` bytes.
         let (path, text) = unsafe { (path.as_ref(), pointers::text(dstr, dstr_size)) };
         let mut text = required(text, "dstr")?;
-        required(path, "path")?.write_text(&mut text);
+        text.format(format_args!("{}", required(path, "path")?));
         text.finish();
         Ok(dstr)
     })

@@ -24,10 +24,9 @@ use super::error::{Mistake, Parameter, required};
 use super::handle;
 use super::report::call;
 use crate::capi::abi::{MadCall, MadPort, MadQuery};
-use crate::capi::cancel;
-use crate::client::Driver;
-use crate::engine::Window;
+use crate::client::Batch;
 use crate::engine::limits::{DEFAULT_GMP_WINDOW, DEFAULT_SMP_WINDOW};
+use crate::engine::{Completion, Window};
 use crate::wire::class;
 
 /// The entries of a program's array. An empty one may be NULL.
@@ -59,14 +58,14 @@ unsafe fn run(
 ) -> c_int {
     let work = |port: &handle::OpenPort| {
         let (entries, timing) = (entries?, port.timing(timeout_ms as c_int)?);
-        cancel::owning(Driver::new(port.connection(), window), |driver| {
-            for kind in entries {
-                // SAFETY: the entries are valid until the batch returns, which drops the driver.
-                driver.submit(unsafe { Entry::new(kind, port, timing) }.job());
-            }
-            let ended = std::iter::from_fn(|| driver.wait());
-            Ok(ended.map(|progress| c_int::from(progress.output.conclude(port))).sum())
-        })
+        // SAFETY: the entries are valid until the batch returns, which drops the job.
+        let entries = entries.map(|kind| unsafe { Entry::new(kind, port, timing) }).collect();
+        let mut failed = 0;
+        let conclude = |_, entry: &Entry, outcome: Result<&Completion, Mistake>| {
+            failed += c_int::from(entry.conclude(outcome, port));
+        };
+        port.run(window, Batch::new(entries, conclude));
+        Ok(failed)
     };
     // SAFETY: `port` is NULL or open.
     call(-1, || unsafe { handle::using(port, "port", work) })

@@ -4,7 +4,6 @@ use std::ffi::{c_int, c_void};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 use super::handle::OpenPort;
 use super::queue::{self, Conclusion};
@@ -56,7 +55,7 @@ impl LentDiscovery {
 impl Job for LentDiscovery {
     type Output = Conclusion;
 
-    fn poll(&mut self, _now: Instant) -> Step<Conclusion> {
+    fn poll(&mut self) -> Step<Conclusion> {
         let Crawler { state, poll, .. } = self.crawler.0;
         // SAFETY: the state is the crawler's own.
         match self.fault.map_or_else(|| unsafe { poll(state) }, |_| Next::Done) {

@@ -15,9 +15,9 @@ use crate::capi::abi::{
     Attribute, IB_PC_DATA_SZ, IB_SMP_DATA_SIZE, MadCall, MadQuery, PortId, Rpc,
 };
 use crate::capi::pointers::Buffer;
+use crate::client::ToRequest;
 use crate::client::fault::good_reply;
 use crate::client::timing::Timing;
-use crate::client::{Exchange, Job, ToRequest};
 use crate::engine::{Completion, Request};
 use crate::wire::class::{self, DATA_OFFSET};
 use crate::wire::field::IB_PC_PORT_SELECT_F;
@@ -40,22 +40,6 @@ pub(super) struct Entry {
     key: u64,
 }
 
-/// An entry that has its outcome, which has not been written to it yet.
-pub(super) struct Ended {
-    entry: Entry,
-    outcome: Result<Box<Completion>, Mistake>,
-}
-
-impl Ended {
-    /// Writes the outcome to the entry, and tells whether it has failed.
-    pub(super) fn conclude(self, port: &OpenPort) -> bool {
-        let Self { entry, outcome } = self;
-        let outcome = outcome.map_err(Error::from).and_then(|done| entry.store(&done, port));
-        entry.report(outcome.as_ref().err());
-        outcome.is_err()
-    }
-}
-
 impl Entry {
     /// # Safety
     /// Until it is concluded or dropped, the entry is valid, and its pointers are NULL or reach as
@@ -65,8 +49,11 @@ impl Entry {
         Self { kind, timing, key: key.load(Relaxed) }
     }
 
-    pub(super) fn job(self) -> impl Job<Output = Ended> {
-        Exchange::new(self).map(move |outcome| Ended { entry: self, outcome })
+    /// Writes the outcome to the entry, and tells whether it has failed.
+    pub(super) fn conclude(&self, outcome: Result<&Completion, Mistake>, port: &OpenPort) -> bool {
+        let outcome = outcome.map_err(Error::from).and_then(|done| self.store(done, port));
+        self.report(outcome.as_ref().err());
+        outcome.is_err()
     }
 
     fn report(&self, error: Option<&Error>) {

@@ -1,14 +1,16 @@
 //! What a `struct ibmad_port *` points to.
 
+use std::convert::Infallible;
 use std::ffi::c_int;
 use std::ptr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicU64, Ordering::*};
+use std::sync::{Arc, Mutex};
 
 use once_cell::race::OnceBox;
 
 use super::error::{Error, Mistake, Parameter, required};
 use super::settings;
+use super::single::Traced;
 use crate::capi::abi::{MAD_DEF_RETRIES, MadPort};
 use crate::capi::cancel;
 use crate::capi::fork::PerProcess;
@@ -17,8 +19,8 @@ use crate::capi::transport::Libibumad;
 use crate::client::explain::local::opened_port;
 use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::timing::Timing;
-use crate::client::{Connection, Devices, Driver, Job, Transport};
-use crate::engine::{Failure, Window};
+use crate::client::{Connection, Devices, Driver, Exchange, Job, Transport};
+use crate::engine::{Completion, Failure, Window};
 use crate::host;
 use crate::host::entry::PortEntry;
 use crate::host::nodes::DEVICE_PREFIX;
@@ -26,11 +28,15 @@ use crate::host::sysfs::parse_index;
 use crate::sys::Errno;
 use crate::sys::cancel::Uncancellable;
 
+type CallDriver = Driver<Libibumad, Exchange<Traced>>;
+
 /// A port's devices and settings. Every call holds a reference of its own, so a
 /// port that is closed under it is freed by the last one out.
 pub(super) struct OpenPort {
     pub devices: Arc<Devices<Libibumad>>,
     connection: PerProcess<Arc<Connection<Libibumad>>>,
+    /// The driver of the last single call. Making one would be a good part of the next call's work.
+    spare: PerProcess<Mutex<Option<Box<CallDriver>>>>,
     name: PortName,
     was_opened: bool,
     /// 0 stands for the process's setting, here and in `tries`.
@@ -47,6 +53,7 @@ impl OpenPort {
         Self {
             devices,
             connection: PerProcess::empty(),
+            spare: PerProcess::empty(),
             name,
             was_opened,
             timeout_ms,
@@ -70,6 +77,19 @@ impl OpenPort {
     /// Runs a job to its end. The thread may be cancelled meanwhile.
     pub(super) fn run<J: Job>(&self, window: Window, job: J) -> J::Output {
         cancel::owning(Driver::new(self.connection(), window), |driver| driver.run(job))
+    }
+
+    /// As `run`, for a single call.
+    pub(super) fn call(&self, job: Exchange<Traced>) -> Result<Box<Completion>, Infallible> {
+        let Ok(mut spare) = self.spare.get_or_init(Mutex::default).try_lock() else {
+            return self.run(Window::Single, job);
+        };
+        let new = || Box::new(Driver::new(self.connection(), Window::Single));
+        let driver = spare.take().unwrap_or_else(new);
+        let ((mut spare, driver), outcome) =
+            cancel::lending((spare, driver), |(_, driver)| driver.run(job));
+        *spare = Some(driver);
+        outcome
     }
 
     /// Registers an agent, and returns its id. A close waits for that, or else libibumad could
@@ -129,6 +149,7 @@ impl OpenPort {
     }
 
     /// A fault as this port's error.
+    #[cold]
     pub(super) fn error(&self, fault: impl Into<Fault>) -> Error {
         let (fault, mut name) = (fault.into(), self.name);
         match fault.cause {
@@ -186,7 +207,25 @@ pub(super) unsafe fn using<T>(
     work: impl FnOnce(&OpenPort) -> Result<T, Error>,
 ) -> Result<T, Error> {
     // SAFETY: the port is NULL or open.
-    cancel::owning(unsafe { share(port, name) }?, |port| work(port))
+    unsafe { holding(port, name, |port| work(port?)) }
+}
+
+/// As [`using`], for work that has something to do before it refuses NULL.
+///
+/// # Safety
+/// `port` is NULL or open when this is called.
+pub(super) unsafe fn holding<T>(
+    port: *const MadPort,
+    name: Parameter,
+    work: impl FnOnce(Result<&OpenPort, Mistake>) -> T,
+) -> T {
+    // SAFETY: the port is NULL or open.
+    let port = unsafe { share(port, name) };
+    let (port, result) = cancel::lending(port, |port| work(port.as_deref().map_err(|why| *why)));
+    if let Some(closed) = port.ok().and_then(Arc::into_inner) {
+        cancel::without_cancellation(|| drop(closed));
+    }
+    result
 }
 
 /// # Safety

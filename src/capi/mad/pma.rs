@@ -9,7 +9,7 @@ use std::fmt::Arguments;
 use std::ptr::NonNull;
 
 use super::error::{Error, Mistake, required};
-use super::handle;
+use super::handle::{self, OpenPort};
 use super::report::call_into;
 use super::single::Call;
 use super::warnings::{debug, warning};
@@ -17,7 +17,6 @@ use crate::capi::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
 use crate::capi::abi::{
     Attribute, IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, MadPort, PortId, Rpc,
 };
-use crate::capi::cancel;
 use crate::capi::pointers::Buffer;
 use crate::wire::field::*;
 use crate::wire::{class, method};
@@ -35,21 +34,22 @@ unsafe fn request(
     buffer: NonNull<c_void>,
     prepare: impl FnOnce(),
 ) -> Result<(), Error> {
-    // SAFETY: `srcport` is NULL or open, and `buffer` has `IB_PC_DATA_SZ` bytes.
-    let (port, data) =
-        unsafe { (handle::share(srcport, "srcport"), Buffer::new(buffer.as_ptr(), IB_PC_DATA_SZ)) };
-    cancel::owning(port, |port| {
+    // SAFETY: `buffer` has `IB_PC_DATA_SZ` bytes.
+    let data = unsafe { Buffer::new(buffer.as_ptr(), IB_PC_DATA_SZ) };
+    let work = |port: Result<&OpenPort, Mistake>| {
         debug!(function, "lid {} {trace}", dest.lid as u32);
         // This comes first, since old programs rely on the refusal of LID -1 without a port.
         if dest.lid == -1 {
             warning!(function, "only lid routed is supported");
             return Err(Mistake::NeedsLid.into());
         }
-        let port = port.as_ref().map_err(|mistake| *mistake)?;
+        let port = port?;
         prepare();
         dest.aim_at_pma();
         Call::in_place(port, &mut rpc, dest, data).run()
-    })
+    };
+    // SAFETY: `srcport` is NULL or open.
+    unsafe { handle::holding(srcport, "srcport", work) }
 }
 
 fn rpc(method: u8, id: c_uint, timeout: c_uint) -> Rpc {

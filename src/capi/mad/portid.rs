@@ -1,7 +1,7 @@
 //! `ib_portid_t` and `ib_dr_path_t`: their text, and what they mean on the wire.
 
 use std::ffi::c_int;
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::error::Mistake;
 use super::warnings::debug;
@@ -34,14 +34,6 @@ impl DrPath {
         })
     }
 
-    pub(super) fn write_text(&self, text: &mut Text<'_>) {
-        let Self { drslid, drdlid, p: [start, hops @ ..], .. } = self;
-        text.format(format_args!("slid {drslid}; dlid {drdlid}; {start}"));
-        for port in hops.iter().take(self.cnt.try_into().unwrap_or(0)) {
-            text.format(format_args!(",{port}"));
-        }
-    }
-
     /// Bad text leaves the ports alone and makes the count -1.
     pub(super) fn read_text(
         &mut self,
@@ -55,6 +47,15 @@ impl DrPath {
         copy_prefix(&mut self.p, &entries);
         self.cnt = entries.len() as c_int - 1;
         Ok(())
+    }
+}
+
+impl fmt::Display for DrPath {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { drslid, drdlid, p: [start, hops @ ..], cnt } = self;
+        write!(out, "slid {drslid}; dlid {drdlid}; {start}")?;
+        let mut hops = hops.iter().take((*cnt).try_into().unwrap_or(0));
+        hops.try_for_each(|port| out.write_char(',').and_then(|()| port.fmt(out)))
     }
 }
 
@@ -146,8 +147,7 @@ impl PortId {
             }
             text.push(" ");
         }
-        text.push("DR path ");
-        self.drpath.write_text(text);
+        text.format(format_args!("DR path {}", self.drpath));
     }
 }
 

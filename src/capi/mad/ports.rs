@@ -16,7 +16,7 @@ use super::umad_calls;
 use super::warnings::warning;
 use crate::capi::abi::MethodMask;
 use crate::capi::abi::{MAD_DEF_RETRIES, MadPort, PortsItem, PortsPair};
-use crate::capi::cancel::{owning, without_cancellation};
+use crate::capi::cancel::without_cancellation;
 use crate::capi::pointers;
 use crate::client::Transport;
 use crate::client::fault::PortName;
@@ -74,7 +74,7 @@ pub(super) unsafe fn with_port<T>(
     work: impl FnOnce(&OpenPort) -> T,
 ) -> T {
     // SAFETY: `port` is NULL or open.
-    local(failed, || Ok(owning(unsafe { handle::share(port, "srcport") }?, |port| work(port))))
+    local(failed, || unsafe { handle::holding(port, "srcport", |port| port.map(work)) })
 }
 
 /// Opens a port, and registers a client for each of the `num_classes` classes in `mgmt_classes`.

@@ -35,7 +35,7 @@ use crate::capi::cancel::without_cancellation;
 use crate::capi::crawler::QueueHead;
 use crate::capi::transport::Libibumad;
 use crate::client::fault::Cause;
-use crate::client::{EventDriver, Job, JobId, Progress, ToRequest, Transport};
+use crate::client::{EventDriver, Exchange, Job, JobId, Progress, ToRequest, Transport};
 use crate::engine::{Failure, Window};
 use crate::sys::Errno;
 use crate::sys::wake::in_whole_ms;
@@ -108,7 +108,9 @@ unsafe fn submit_request<E>(
         // SAFETY: the entry stays valid until it is returned or cancelled.
         let entry = unsafe { Entry::new(kind(entry), port, port.timing(timeout_ms as c_int)?) };
         port.agent(entry.request()?.mad.class())?;
-        Ok(entry.job().map(|ended| Box::new(|port: &OpenPort| _ = ended.conclude(port)) as _))
+        Ok(Exchange::new(entry).map(move |outcome| -> Conclusion {
+            Box::new(move |port| _ = entry.conclude(outcome.as_deref().map_err(|&e| e), port))
+        }))
     };
     // SAFETY: `queue` is NULL or this thread's.
     unsafe { submit(queue, entry, start) }

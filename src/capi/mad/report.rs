@@ -81,6 +81,7 @@ pub(super) fn note_warning() {
 }
 
 /// Makes this the thread's last error, prints its cause if that is wanted, and sets `errno`.
+#[cold]
 pub(super) fn record(error: &Error) {
     LAST_ERROR.set(Some(*error));
     let has_warned = HAS_WARNED.replace(false);

@@ -75,18 +75,15 @@ pub(super) fn send(
     let keyed = rpc.with_pm_key(port.pm_key());
     let request = encode::request(&keyed, dest, parts, timing).map_err(warn_of_bad_route)?;
     let Request { mad, address, timeout_ms, .. } = request.clone();
-    // For libibumad's trace.
-    umad_calls::set_address(Buffer::of(&mut [0; FULL_SIZE]), &address);
+    umad_calls::trace_address(&address);
     if settings::debug_level() != 0 {
         ibwarn!(NAME, "data offs {} sz {}", rpc.dataoffs, rpc.datasz);
         xdump(Stream::stderr(), b"mad send data\n", rpc.data(&mad));
     }
-    sending(port, |sender| sender.send(&Transmit { mad: *mad, address, timeout_ms })).map_err(
-        |failure| {
-            warning!(NAME, "send failed; {}", Strerror(failure.errno()));
-            port.error(Fault::of_request(Cause::Request(failure), &request))
-        },
-    )
+    sending(port, |sender| sender.send(Transmit { mad, address, timeout_ms })).map_err(|failure| {
+        warning!(NAME, "send failed; {}", Strerror(failure.errno()));
+        port.error(Fault::of_request(Cause::Request(failure), &request))
+    })
 }
 
 /// Sends one MAD once, as `mad_build_pkt` builds it, and does not wait. `mad_receive_via` gives its

@@ -11,15 +11,15 @@ use super::settings;
 use super::umad_calls;
 use super::warnings::{debug, shown_error, warning};
 use crate::capi::abi::{PortId, RmppHeader, Rpc};
+use crate::capi::libibumad;
 use crate::capi::log::{Pointer, ibwarn};
 use crate::capi::pointers::Buffer;
 use crate::capi::stdio::{Stream, Strerror};
-use crate::capi::{cancel, libibumad};
 use crate::client::fault::{Cause, Fault};
 use crate::client::{Exchange, ToRequest};
-use crate::engine::{Event, Failure, Received, Request, Tid, Window};
+use crate::engine::{Event, Failure, Received, Request, Tid};
 use crate::wire::Status;
-use crate::wire::bytes::copy_prefix;
+use crate::wire::bytes::padded;
 use crate::wire::field::*;
 use crate::wire::packet::{MAD_SIZE, Mad};
 use crate::wire::umad::{Address, FULL_SIZE};
@@ -27,14 +27,18 @@ use crate::wire::umad::{Address, FULL_SIZE};
 const EXCHANGE: &str = "_do_madrpc";
 const RMPP: &str = "mad_rpc_rmpp";
 
-/// A request whose retries and redirects are traced.
-struct Traced<'a>(&'a Request);
+/// A request that is traced, with its retries and redirects.
+pub(super) struct Traced(Request);
 
-impl ToRequest for Traced<'_> {
+impl ToRequest for Traced {
     type Error = Infallible;
 
     fn request(&self) -> Result<Request, Infallible> {
         self.0.request()
+    }
+
+    fn begin(&self) {
+        trace_send(&self.0.mad, &self.0.address);
     }
 
     fn observe(&mut self, step: Event) {
@@ -97,10 +101,7 @@ impl<'a> Call<'a> {
         mut check: impl FnMut(&mut Self, &Mad) -> Result<(), Cause>,
     ) -> Result<(), Error> {
         let request = Request { follows_redirects, ..self.request(function)? };
-        let Ok(completion) = cancel::owning(request, |request| {
-            trace_send(&request.mad, &request.address);
-            self.port.run(Window::Single, Exchange::new(Traced(request)))
-        });
+        let Ok(completion) = self.port.call(Exchange::new(Traced(request)));
         if completion.was_redirected {
             self.dest.redirect(&completion.request.address);
         }
@@ -169,6 +170,7 @@ fn warn_of_no_reply(failure: Failure, &Request { tries, timeout_ms, .. }: &Reque
     }
 }
 
+#[cold]
 fn trace_step(step: Event, mad: &Mad, timeout_ms: c_int) {
     match step {
         Event::Discarded(answer) => trace_answer(&answer),
@@ -187,21 +189,21 @@ fn trace_step(step: Event, mad: &Mad, timeout_ms: c_int) {
 }
 
 fn trace_send(mad: &Mad, address: &Address) {
-    let mut header = [0; FULL_SIZE];
-    umad_calls::set_address(Buffer::of(&mut header), address);
     if settings::debug_level() > 1 {
+        let mut header = [0; FULL_SIZE];
+        umad_calls::set_address(Buffer::of(&mut header), address);
         let buffer = [header.split_at(libibumad::header_size()).0, &mad.0].concat();
         ibwarn!(EXCHANGE, ">>> sending: len {MAD_SIZE} pktsz {}", buffer.len());
         xdump(Stream::stderr(), b"send buf\n", &buffer);
+    } else {
+        umad_calls::trace_address(address);
     }
     settings::SAVED_MAD.fill(&mad.0);
 }
 
 fn trace_answer(answer: &Received) {
     if settings::debug_level() > 2 {
-        let mut header = [0; FULL_SIZE];
-        copy_prefix(&mut header, answer.header());
-        umad_calls::dump_address(&header);
+        umad_calls::dump_address(&padded(answer.header()));
     }
     if settings::debug_level() > 1 {
         ibwarn!(EXCHANGE, "rcv buf:");

@@ -24,6 +24,7 @@ unsafe extern "C" {
     fn umad_set_grh(umad: *mut u8, address: *const c_void) -> c_int;
     fn umad_set_pkey(umad: *mut u8, index: c_int) -> c_int;
     fn umad_addr_dump(address: *const c_void);
+    safe fn umad_debug(level: c_int) -> c_int;
     safe fn umad_init() -> c_int;
 }
 
@@ -56,6 +57,13 @@ pub(super) fn find_pair(
         })
     })?;
     Ok(pair)
+}
+
+/// Prints what libibumad's trace has always shown of a MAD's address.
+pub(super) fn trace_address(address: &Address) {
+    if umad_debug(-1) > 0 {
+        set_address(Buffer::of(&mut [0; FULL_SIZE]), address);
+    }
 }
 
 /// Writes an address into the header of a umad buffer, in a way that `umad_debug` traces.

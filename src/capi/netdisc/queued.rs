@@ -5,7 +5,6 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
-use std::time::Instant;
 
 use super::discover::{DEFAULTS, draft, options, saturated};
 use super::mirror::Draft;
@@ -109,7 +108,7 @@ unsafe extern "C" fn poll(state: *mut c_void) -> Next {
     if let Some(found) = found {
         return if found.as_mut().is_ok_and(Draft::step) { Next::Continue } else { Next::Done };
     }
-    match discovery.poll(Instant::now()) {
+    match discovery.poll() {
         Step::Ask(tag) => Next::Ask(tag),
         Step::Continue => Next::Continue,
         Step::Done(outcome) => {

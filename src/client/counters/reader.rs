@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::time::Instant;
 
 use super::counter::CounterValues;
 use super::options::CounterOptions;
@@ -98,7 +97,7 @@ pub(crate) struct CounterReader<R> {
 impl<R: Readout> Job for CounterReader<R> {
     type Output = R::Output;
 
-    fn poll(&mut self, _now: Instant) -> Step<R::Output> {
+    fn poll(&mut self) -> Step<R::Output> {
         if let Some(tag) = self.unasked.next() {
             return Step::Ask(tag);
         }

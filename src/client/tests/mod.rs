@@ -1,5 +1,6 @@
 //! The driver and its jobs, on a device in memory.
 
+mod batch;
 mod counters;
 mod loopback;
 mod threads;

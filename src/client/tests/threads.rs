@@ -40,7 +40,7 @@ const STYLES: [Style; 6] = [
 ];
 
 fn stray(index: usize) -> Message {
-    Message::Mad(*request(index, 1).mad)
+    Message::Mad(Arc::unwrap_or_clone(request(index, 1).mad))
 }
 
 fn job(request: Request) -> impl Job<Output = Outcome> {
@@ -112,9 +112,9 @@ impl Load {
     fn of_caller(self, number: usize) -> impl Iterator<Item = Request> {
         (number * Self::EACH..(number + 1) * Self::EACH).map(move |index| {
             let mut request = request(index, 1 + (index % self.nodes) as u16);
-            request.mad.0[1] = self.class;
+            Arc::make_mut(&mut request.mad).0[1] = self.class;
             if let Some(tid) = self.tid {
-                request.mad.set_tid(tid);
+                Arc::make_mut(&mut request.mad).set_tid(tid);
                 request.tid = Tid::Used;
             }
             request
@@ -284,7 +284,7 @@ fn hurried(request: Request) -> Request {
 fn a_request_times_out_in_an_endless_flood() {
     unless_stuck(|| {
         let (port, _was_sent) = port_with_dead_nodes();
-        port.devices().gsi.push(Message::Flood(*request(0, 1).mad));
+        port.devices().gsi.push(Message::Flood(Arc::unwrap_or_clone(request(0, 1).mad)));
         for style in STYLES {
             let outcomes = ask(&port, style, to_node(DEAD_LID, 0..1).map(hurried));
             assert!(matches!(outcomes[..], [Err(Failure::Timeout { .. })]), "{style:?}");

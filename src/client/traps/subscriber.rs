@@ -94,14 +94,14 @@ fn add_agent<D: Registrar>(devices: &Devices<D>) -> Result<Option<u32>, Cause> {
 impl<D: Registrar> Job for Subscriber<D> {
     type Output = Result<News, Fault>;
 
-    fn poll(&mut self, now: Instant) -> Step<Self::Output> {
+    fn poll(&mut self) -> Step<Self::Output> {
         if self.connection.lock().mailbox.take_overflow() {
             self.subscription.note_gap();
         }
-        let step = self.subscription.poll(now);
+        let step = self.subscription.poll(Instant::now());
         if let Some(response) = self.subscription.take_response() {
             // If it cannot be sent, the report comes again.
-            self.connection.while_open(|devices| devices.send(&response));
+            self.connection.while_open(|devices| devices.send(response));
         }
         step
     }
@@ -129,9 +129,9 @@ impl<D: Registrar> Drop for Subscriber<D> {
         self.connection.while_open(|devices| {
             let first_tid = wake::random_seed();
             for (mut farewell, serial) in self.subscription.farewells().zip(0..) {
-                farewell.mad.set_tid(first_tid.wrapping_add(serial).into());
+                Arc::make_mut(&mut farewell.mad).set_tid(first_tid.wrapping_add(serial).into());
                 self.connection.lock().mailbox.expect_answer(&farewell.mad, Instant::now());
-                _ = devices.send(&farewell);
+                _ = devices.send(farewell);
             }
             self.agent.inspect(|&agent| devices.gsi.remove_agent(agent));
         });

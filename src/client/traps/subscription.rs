@@ -12,7 +12,7 @@ use super::trap::Trap;
 use crate::client::fault::{Cause, Fault, good_reply};
 use crate::client::sa::{Records, TableQuery};
 use crate::client::timing::Timing;
-use crate::client::{Interest, Job, Step, Tag};
+use crate::client::{Interest, Step, Tag};
 use crate::engine::{Completion, Event, Failure, Received, Request, Transmit};
 use crate::host::status::SaRoute;
 use crate::sys::Errno;
@@ -167,7 +167,7 @@ impl<H: Host> Subscription<H> {
         let (address, count) = self.placed.unwrap_or_default();
         let timeout_ms = self.plan.timing.timeout_ms;
         let placed = self.registrations.iter().take(count);
-        placed.map(move |info| Transmit { mad: self.set(info, false), address, timeout_ms })
+        placed.map(move |info| Transmit { mad: self.set(info, false).into(), address, timeout_ms })
     }
 
     fn set(&self, registration: &InformInfo, subscribes: bool) -> Mad {
@@ -323,7 +323,7 @@ impl<H: Host> Subscription<H> {
         let trap = report.mad.decode::<Notice>().map(Trap::from);
         let status = if trap.is_some() { Status::OK } else { Status::UNSUPPORTED_ATTRIBUTE };
         self.response = Header::new(report.header()).map(|header| Transmit {
-            mad: report.mad.response(status).with_key(0),
+            mad: report.mad.response(status).with_key(0).into(),
             // The driver reports no Q_Key that could be echoed.
             address: Address { qkey: DEFAULT_QKEY, ..header.address() },
             // With one, the kernel would wait for an answer to the answer.
@@ -351,10 +351,9 @@ fn is_hopeless(cause: Cause) -> bool {
         if matches!(failure.errno(), Errno::EBADF | Errno::EIO | Errno::EINVAL))
 }
 
-impl<H: Host> Job for Subscription<H> {
-    type Output = Result<News, Fault>;
-
-    fn poll(&mut self, now: Instant) -> Step<Self::Output> {
+/// The methods of a job, with the time passed in.
+impl<H: Host> Subscription<H> {
+    pub(super) fn poll(&mut self, now: Instant) -> Step<Result<News, Fault>> {
         if let Some(completion) = self.completion.take() {
             self.conclude(*completion, now);
         }
@@ -372,7 +371,7 @@ impl<H: Host> Job for Subscription<H> {
         }
     }
 
-    fn request(&mut self, _tag: Tag) -> Option<Request> {
+    pub(super) fn request(&mut self, _tag: Tag) -> Option<Request> {
         let timing = self.plan.timing;
         match self.phase {
             Phase::Locating => {
@@ -392,13 +391,13 @@ impl<H: Host> Job for Subscription<H> {
         }
     }
 
-    fn handle(&mut self, _tag: Tag, event: Event) {
+    pub(super) fn handle(&mut self, _tag: Tag, event: Event) {
         if let Event::Done(completion) = event {
             self.completion = Some(completion);
         }
     }
 
-    fn hear(&mut self, message: Result<Received, Failure>) {
+    pub(super) fn hear(&mut self, message: Result<Received, Failure>) {
         match message.map_err(Cause::Request) {
             Ok(report) => self.report = Some(report),
             Err(cause) if is_hopeless(cause) => self.news.push_back(Err(cause.into())),

@@ -15,7 +15,7 @@ impl Engine {
         let is_answer = |flight: &Flight| {
             message.is_answer() || (flight.is_send && message.mad.method() == method::SEND)
         };
-        self.flights.get(&Key::of(&message.mad)).is_some_and(|flight| is_answer(flight))
+        self.flights.get(&Key::of(&message.mad)).is_some_and(is_answer)
     }
 
     /// Whether a message is the program's own business, and no answer to a request of ours.
@@ -53,10 +53,11 @@ impl Engine {
         if matches!(verdict, Verdict::Reply) {
             return self.finish(id, Ok(reply));
         }
+        // A reply counts only for the address that its try went to.
+        let tries = transaction.take_tries();
+        self.disown(id, tries, Parting::Answered);
         self.tids.retire(key);
         self.emit(id, Event::Discarded(reply));
-        // A reply counts only for the address that its try went to.
-        self.disown_tries(id, Parting::Answered);
         match verdict {
             Verdict::Fail(failure) => self.finish(id, Err(failure)),
             _ => self.resend(id, Resend::Anew, Some(Event::Redirected(address))),
@@ -70,10 +71,9 @@ impl Engine {
             self.round_trips.get_mut(id.node.service()).measure(took);
             self.slow_agents.measure(id.node, took);
         }
-        let both = self.active.get(&id).zip(self.scheduler.group(id.group));
-        let Some((transaction, group)) = both.filter(|(_, group)| !group.window.is_serial()) else {
-            return;
-        };
+        let group = self.scheduler.group(id.group).filter(|group| !group.window.is_serial());
+        let Some(group) = group else { return };
+        let Some(transaction) = self.active.get(&id) else { return };
         let path = group.path(id.node.service());
         if flight.number != transaction.first_try {
             return path.congestion.lost(transaction.first_try, self.last_sent);

@@ -16,17 +16,11 @@ use super::lines::Resend;
 use super::map::Map;
 use super::request::{Completion, Event, Failure, Received, Request};
 use super::round_trip::{RoundTrip, SlowAgents};
-use super::scheduler::{Scheduler, Stuck};
+use super::scheduler::Scheduler;
 use super::tids::{Key, Tids};
+use super::timers::{Timer, Timers};
 use super::transaction::Transaction;
 use crate::wire::packet::Mad;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Timer {
-    Try(Key),
-    Copy(Id),
-    Extra(Stuck),
-}
 
 /// All requests of one port.
 pub(crate) struct Engine {
@@ -34,9 +28,9 @@ pub(crate) struct Engine {
     groups_opened: u64,
     /// The requests that have had their turn.
     active: Map<Id, Box<Transaction>>,
-    flights: Map<Key, Box<Flight>>,
+    flights: Map<Key, Flight>,
     last_sent: Number,
-    timers: BTreeSet<(Instant, Timer)>,
+    timers: Timers,
     round_trips: ByService<RoundTrip>,
     slow_agents: SlowAgents,
     /// Whether a request may be sent before its timeout, if its schedule says so.
@@ -55,7 +49,7 @@ impl Engine {
             active: Map::default(),
             flights: Map::default(),
             last_sent: 0,
-            timers: BTreeSet::new(),
+            timers: Timers::default(),
             round_trips: ByService::default(),
             slow_agents: SlowAgents::default(),
             sends_early: true,
@@ -126,6 +120,11 @@ impl Engine {
         self.scheduler.woken.pop()
     }
 
+    /// For when nobody sleeps.
+    pub(crate) fn forget_woken(&mut self) {
+        self.scheduler.woken.clear();
+    }
+
     /// Keeps the answer to a MAD that the program sends past the engine.
     pub(crate) fn expect_answer(&mut self, sent: &Mad) {
         self.inbox.keeps_answers = true;
@@ -138,19 +137,17 @@ impl Engine {
     }
 
     /// Takes a try out of flight.
-    fn land(&mut self, key: Key, is_answered: bool) -> Option<Box<Flight>> {
+    fn land(&mut self, key: Key, is_answered: bool) -> Option<Flight> {
         let mut flight = self.flights.remove(&key)?;
         if let Some(timer) = flight.timer {
-            self.timers.remove(&(timer, Timer::Try(key)));
+            self.timers.clear(timer, Timer::Try(key));
         }
-        if let Some(group) = self.scheduler.group(flight.id.group) {
-            group.sending.take_if(|sending| *sending == key);
-        }
-        self.scheduler.end(&mut flight, is_answered);
+        self.scheduler.end(key, &mut flight, is_answered);
         Some(flight)
     }
 
     /// Ends a try that has no answer and no successor. It gives the request that awaited it.
+    #[cold]
     fn drop_try(&mut self, key: Key) -> Option<Id> {
         let flight = self.land(key, false)?;
         self.scheduler.release(flight.id, flight.number);
@@ -159,6 +156,7 @@ impl Engine {
     }
 
     /// Puts a request's next try in line.
+    #[cold]
     fn resend(&mut self, id: Id, resend: Resend, reason: Option<Event>) {
         self.call_off_resend(id);
         if let Some((transaction, group)) =
@@ -175,11 +173,15 @@ impl Engine {
 
     /// Forgets the try that a request has planned or put in line.
     fn call_off_resend(&mut self, id: Id) {
-        let Some(transaction) = self.active.get_mut(&id) else { return };
-        if let Some(due) = transaction.next_copy.take() {
-            self.timers.remove(&(due, Timer::Copy(id)));
+        let plans = self.active.get_mut(&id).map(|transaction| transaction.take_plans());
+        self.withdraw_plans(id, plans.unwrap_or_default());
+    }
+
+    fn withdraw_plans(&mut self, id: Id, (next_copy, resend): (Option<Instant>, Option<Resend>)) {
+        if let Some(due) = next_copy {
+            self.timers.clear(due, Timer::Copy(id));
         }
-        let Some(resend) = transaction.resend.take() else { return };
+        let Some(resend) = resend else { return };
         if let Some(group) = self.scheduler.group(id.group) {
             group.withdraw_resend(id, resend);
         }
@@ -189,9 +191,8 @@ impl Engine {
     }
 
     /// Makes a request deaf to its tries in flight. They stay until the kernel lets go of them.
-    fn disown_tries(&mut self, id: Id, parting: Parting) {
-        let Some(transaction) = self.active.get_mut(&id) else { return };
-        for key in transaction.tries.drain(..) {
+    fn disown(&mut self, id: Id, tries: impl Iterator<Item = Key>, parting: Parting) {
+        for key in tries {
             if let Some(flight) = self.flights.get_mut(&key).filter(|flight| flight.id == id) {
                 self.scheduler.disown(flight, parting);
             }
@@ -199,9 +200,9 @@ impl Engine {
     }
 
     fn deactivate(&mut self, id: Id, parting: Parting) -> Option<Box<Transaction>> {
-        self.call_off_resend(id);
-        self.disown_tries(id, parting);
-        let transaction = self.active.remove(&id)?;
+        let mut transaction = self.active.remove(&id)?;
+        self.withdraw_plans(id, transaction.take_plans());
+        self.disown(id, transaction.take_tries(), parting);
         if let Some(group) = self.scheduler.group(id.group) {
             group.under_way -= 1;
             self.scheduler.woken.push(id.group);

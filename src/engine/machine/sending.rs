@@ -1,14 +1,17 @@
 //! Turning turns into tries.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Engine, Timer};
+use super::Engine;
 use crate::engine::flight::{Flight, Number, Parting, Role, Stay};
 use crate::engine::id::{GroupId, Id};
 use crate::engine::lines::Resend;
+use crate::engine::map::Map;
 use crate::engine::request::{Completion, Event, Failure, Request, Schedule, Tid, Transmit};
 use crate::engine::scheduler::Turn;
-use crate::engine::tids::Key;
+use crate::engine::tids::{Key, Tids};
+use crate::engine::timers::Timer;
 use crate::engine::transaction::{Transaction, grace_for};
 use crate::sys::Errno;
 use crate::wire::method;
@@ -40,10 +43,16 @@ impl Engine {
         now: Instant,
         mut build: impl FnMut(Id) -> Option<Request>,
     ) -> Option<(Id, Transmit)> {
-        self.fail_hopeless(group, &mut build);
+        let open = self.scheduler.group(group).filter(|group| group.has_anything_to_send())?;
+        if !open.window.is_serial() {
+            self.fail_hopeless(group, &mut build);
+        }
         while let Some(id) = self.scheduler.next_in_order(group) {
             if let Some(request) = build(id) {
                 self.activate(id, request);
+                if self.scheduler.may_send_in_order(id) {
+                    return self.send(id, Resend::Anew, now);
+                }
                 self.resend(id, Resend::Anew, None);
             }
         }
@@ -61,7 +70,7 @@ impl Engine {
                 }
                 Turn::Again(id, resend) => return self.send(id, resend, now),
                 Turn::Witness(id, mut transmit) => {
-                    self.give_fresh_tid(&mut transmit.mad);
+                    give_fresh_tid(&mut transmit.mad, &mut self.tids, &self.flights);
                     let (role, grace) = (Role::Witness, grace_for(transmit.timeout()));
                     let kinship = Kinship {
                         role,
@@ -71,12 +80,13 @@ impl Engine {
                         grace,
                     };
                     self.launch(id, &transmit, kinship, now);
-                    return Some((id, *transmit));
+                    return Some((id, transmit));
                 }
             }
         }
     }
 
+    #[inline(never)]
     fn fail_hopeless(&mut self, id: GroupId, mut build: impl FnMut(Id) -> Option<Request>) {
         let Some(group) = self.scheduler.groups.get_mut(&id) else { return };
         while group.outbox.len() < HOPELESS_AT_ONCE {
@@ -102,9 +112,8 @@ impl Engine {
     }
 
     fn send(&mut self, id: Id, resend: Resend, now: Instant) -> Option<(Id, Transmit)> {
-        let transaction = self.active.get(&id)?;
-        let (mut transmit, key) =
-            (transaction.request.transmit(), Key::of(&transaction.request.mad));
+        let transaction = self.active.get_mut(&id)?;
+        let key = Key::of(&transaction.request.mad);
         let role = if resend == Resend::Copy { Role::Copy } else { Role::Regular };
         // A retry keeps its TID if it can, so that the kernel passes on a late reply to the last try.
         let is_retry = matches!(resend, Resend::After(_));
@@ -121,32 +130,25 @@ impl Engine {
             shares_tid: keeps_tid && is_retry,
             may_be_copied: resend == Resend::Anew && transaction.request.may_be_early(),
             grace: if role == Role::Copy {
-                grace_for(transmit.timeout())
+                grace_for(transaction.request.timeout())
             } else {
                 transaction.grace
             },
         };
-        if !keeps_tid {
-            self.give_fresh_tid(&mut transmit.mad);
-        }
-        self.launch(id, &transmit, kinship, now);
-        let transaction = self.active.get_mut(&id)?;
         if role == Role::Regular && !keeps_tid {
             transaction.request.tid = Tid::Fresh;
-            transaction.request.mad.set_tid(transmit.mad.tid());
+            give_fresh_tid(&mut transaction.request.mad, &mut self.tids, &self.flights);
         }
-        transaction.start_try(role, self.last_sent, Key::of(&transmit.mad), now);
+        let mut transmit = transaction.request.transmit();
+        if role == Role::Copy {
+            give_fresh_tid(&mut transmit.mad, &mut self.tids, &self.flights);
+        }
+        transaction.start_try(role, self.last_sent + 1, Key::of(&transmit.mad), now);
+        self.launch(id, &transmit, kinship, now);
         if kinship.follows.is_some() {
             self.plan_copy(id, now);
         }
         Some((id, transmit))
-    }
-
-    fn give_fresh_tid(&mut self, mad: &mut Mad) {
-        mad.set_tid(self.tids.fresh().into());
-        while self.flights.contains_key(&Key::of(mad)) {
-            mad.set_tid(self.tids.fresh().into());
-        }
     }
 
     /// Puts a try in flight.
@@ -154,7 +156,7 @@ impl Engine {
         let (Kinship { role, follows, shares_tid, may_be_copied, grace }, timeout) =
             (kinship, transmit.timeout());
         let overdue_after = self.overdue_after(id.node.service(), timeout);
-        let usual = self.round_trips.get(id.node.service()).usual().min(overdue_after);
+        let usual = self.round_trips.get(id.node.service()).usual.min(overdue_after);
         // Where others have overtaken a request's last try, nobody should wait long for its next.
         let stay = |is_suspect| match is_suspect {
             true => Stay { overdue_after: usual, awaits_evidence: false },
@@ -171,7 +173,7 @@ impl Engine {
         // A silent cable must not hold up the other probes.
         at_node.awaits_evidence &= !id.node.is_unknown();
         self.last_sent += 1;
-        let mut flight = Box::new(Flight {
+        let mut flight = Flight {
             number: self.last_sent,
             id,
             role,
@@ -188,16 +190,12 @@ impl Engine {
             has_place: true,
             is_speculative: role == Role::Copy,
             parting: (role == Role::Witness).then_some(Parting::Answered),
+        };
+        let (key, replaces) = (Key::of(&transmit.mad), follows.filter(|_| role == Role::Regular));
+        self.scheduler.start(key, &mut flight, replaces, overdue_after, |due, stuck| {
+            self.timers.set(due, Timer::Extra(stuck));
         });
-        let replaces = follows.filter(|_| role == Role::Regular);
-        self.scheduler.start(&mut flight, replaces, overdue_after, |due, stuck| {
-            self.timers.insert((due, Timer::Extra(stuck)));
-        });
-        let key = Key::of(&transmit.mad);
         self.flights.insert(key, flight);
-        if let Some(group) = self.scheduler.group(id.group) {
-            group.sending = Some(key);
-        }
     }
 
     /// Reports how the write of a try went. `now` is the time after it.
@@ -214,7 +212,7 @@ impl Engine {
                 // The clock starts now, so that it never runs out before the kernel's.
                 flight.sent = now;
                 transaction.into_iter().for_each(|transaction| transaction.start_clock(now));
-                self.set_timer(key);
+                self.timers.set(flight.plan_stage(), Timer::Try(key));
             }
             // The kernel may hold a request of the program's own with this TID.
             (Err(Failure::Send(Errno::EINVAL)), Some(transaction))
@@ -230,5 +228,13 @@ impl Engine {
                 }
             }
         }
+    }
+}
+
+fn give_fresh_tid(mad: &mut Arc<Mad>, tids: &mut Tids, flights: &Map<Key, Flight>) {
+    let mad = Arc::make_mut(mad);
+    mad.set_tid(tids.fresh().into());
+    while flights.contains_key(&Key::of(mad)) {
+        mad.set_tid(tids.fresh().into());
     }
 }

@@ -2,24 +2,26 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Engine, Timer};
+use super::Engine;
 use crate::engine::flight::{Flight, Number};
 use crate::engine::id::Id;
 use crate::engine::limits::{Service, Window};
 use crate::engine::lines::Resend;
 use crate::engine::request::{Event, Received, Schedule, Tid};
 use crate::engine::tids::Key;
+use crate::engine::timers::Timer;
 
 impl Engine {
     /// When [`handle_timeout`](Self::handle_timeout) has work.
     pub(crate) fn poll_timeout(&self) -> Option<Instant> {
-        self.timers.first().map(|&(due, _)| due)
+        self.timers.first().map(|(due, _)| due)
     }
 
     /// Runs the timers up to `now`. Every message that had come by then must have been handled.
+    #[cold]
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
-        while let Some(&(due, timer)) = self.timers.first().filter(|(due, _)| *due <= now) {
-            self.timers.remove(&(due, timer));
+        while let Some((due, timer)) = self.timers.first().filter(|(due, _)| *due <= now) {
+            self.timers.clear(due, timer);
             match timer {
                 Timer::Try(key) => self.age(key, now),
                 Timer::Copy(id) => self.consider_copy(id, now),
@@ -31,12 +33,6 @@ impl Engine {
     /// A short timeout leaves room for a few tries, whatever the round trips say.
     pub(super) fn overdue_after(&self, service: Service, timeout: Duration) -> Duration {
         self.round_trips.get(service).overdue().min(timeout / 4)
-    }
-
-    pub(super) fn set_timer(&mut self, key: Key) {
-        if let Some(flight) = self.flights.get_mut(&key) {
-            self.timers.insert((*flight.timer.insert(flight.next_stage()), Timer::Try(key)));
-        }
     }
 
     fn age(&mut self, key: Key, now: Instant) {
@@ -59,9 +55,9 @@ impl Engine {
         if flight.expiry() <= now {
             return self.time_out(key, None, now);
         }
-        let Flight { number, is_late, .. } = **flight;
+        let Flight { number, is_late, .. } = *flight;
         let is_current = flight.is_current();
-        self.set_timer(key);
+        self.timers.set(flight.plan_stage(), Timer::Try(key));
         let Some(transaction) = self.active.get(&id).filter(|_| is_current) else { return };
         if is_late && transaction.is_brief() && transaction.has_made_its_tries() {
             self.give_up(id, number, true, now);
@@ -113,6 +109,7 @@ impl Engine {
         self.plan_copy(id, now);
     }
 
+    #[cold]
     pub(super) fn plan_copy(&mut self, id: Id, now: Instant) {
         let Some(timeout) = self.active.get(&id).map(|own| own.request.timeout()) else { return };
         let first =
@@ -120,11 +117,12 @@ impl Engine {
         let Some(transaction) = self.active.get_mut(&id) else { return };
         let due = now + transaction.copy_interval(first);
         if transaction.allows_copy_at(due) {
-            self.timers.insert((*transaction.next_copy.insert(due), Timer::Copy(id)));
+            self.timers.set(*transaction.next_copy.insert(due), Timer::Copy(id));
         }
     }
 
     /// The kernel has sent its `notice` for a try, or should have by now.
+    #[cold]
     pub(super) fn time_out(&mut self, key: Key, notice: Option<Received>, now: Instant) {
         if !self.flights.get(&key).is_some_and(|own| own.is_current()) {
             self.drop_try(key);

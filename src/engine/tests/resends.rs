@@ -1,5 +1,6 @@
 //! When a request is sent again, which answers count, and when it fails.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::scene::{OVERDUE, Scene, TIMEOUT, early, notice_of, reply_to, request};
@@ -52,8 +53,8 @@ fn only_a_get_without_effects_is_sent_early() {
         (0x0a, method::GET, 0x50, false),
     ] {
         let mut request = brief(class, 1);
-        request.mad.0[3] = method;
-        request.mad.0[16..18].copy_from_slice(&u16::to_be_bytes(attribute));
+        Arc::make_mut(&mut request.mad).0[3] = method;
+        Arc::make_mut(&mut request.mad).0[16..18].copy_from_slice(&u16::to_be_bytes(attribute));
         let (sent, _) = timeline(&mut Scene::measured(class), Window::Single, request);
         assert_eq!(sent != [0, 1145, 2145], is_early, "{class} {method} {attribute}: {sent:?}");
     }

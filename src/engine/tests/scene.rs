@@ -1,6 +1,7 @@
 //! An engine that a test moves by hand, one message at a time.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::engine::{
@@ -84,7 +85,7 @@ impl Scene {
         let (id, sent) =
             self.engine.poll_transmit(group, self.now, |id| self.waiting.remove(&id))?;
         self.engine.handle_sent(id, outcome, self.now);
-        Some(sent.mad)
+        Some(Arc::unwrap_or_clone(sent.mad))
     }
 
     /// Sends all that the limits allow.

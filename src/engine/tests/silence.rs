@@ -1,5 +1,7 @@
 //! What silent tries hold up: a window until the path shows life, and their node until it is given up.
 
+use std::sync::Arc;
+
 use super::scene::{OVERDUE, Scene, TIMEOUT, early, indexes, reply_to, request, sweep};
 use crate::engine::{Event, Failure, GroupId, Request, Schedule, Window};
 use crate::wire::class::{PERFORMANCE, SMP};
@@ -74,7 +76,7 @@ fn a_silent_node_keeps_its_limit_until_its_requests_fail_together() {
 fn another_attribute_does_not_fail_with_an_ignored_one() {
     let mut scene = Scene::measured(PERFORMANCE);
     let mut other = request(PERFORMANCE, 1, 9);
-    other.mad.0[17] = 0x12;
+    Arc::make_mut(&mut other.mad).0[17] = 0x12;
     let group = scene.open(Window::ByClass, sweep(PERFORMANCE, 1, 9).chain([other]));
     let (_, last) = scene.run_in_silence(group, 4 * TIMEOUT).pop().unwrap();
     assert_eq!((timeouts(&mut scene, group).len(), last.modifier()), (9, 9));

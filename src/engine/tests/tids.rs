@@ -1,5 +1,7 @@
 //! When a transaction id may be used again.
 
+use std::sync::Arc;
+
 use crate::engine::{Failure, Received, Request, Tid, Window};
 use crate::sys::Errno;
 use crate::wire::class::SA;
@@ -13,7 +15,7 @@ const REFUSAL: Failure = Failure::Send(Errno::EINVAL);
 
 fn with_tid(tid: Tid) -> Request {
     let mut request = Request { tid, ..request(SA, 1, 0) };
-    request.mad.set_tid(CHOSEN);
+    Arc::make_mut(&mut request.mad).set_tid(CHOSEN);
     request
 }
 

@@ -135,11 +135,12 @@ impl Kernel {
     fn launch(&mut self, dice: &mut Dice, service: Service) {
         let in_flight = self.in_flight.entry(service).or_default();
         let waiting = self.waiting.get_mut(&service).filter(|_| *in_flight < pace(service));
-        let Some(Transmit { mut mad, address, timeout_ms }) = waiting.and_then(VecDeque::pop_front)
+        let Some(Transmit { mad, address, timeout_ms }) = waiting.and_then(VecDeque::pop_front)
         else {
             return;
         };
         *in_flight += 1;
+        let mut mad = Mad::clone(&mad);
         let (key, timeout) = (Key::of(&mad), Duration::from_millis(timeout_ms.into()));
         mad.0[8..12].fill(0xbb);
         mad.0[REPLIER..][..2].copy_from_slice(&address.lid.to_be_bytes());

@@ -5,9 +5,6 @@
 //! filled in. If it is NULL, it is looked up on each call. The `timeout` parameters are ignored in
 //! favour of the port's timeout.
 
-// The headers show the parameters' names.
-#![allow(unused_variables)]
-
 use std::ffi::{c_char, c_int};
 
 use super::error::{Error, Mistake, required};
@@ -116,6 +113,7 @@ impl Lookup<'_> {
 /// - ENXIO: no subnet manager has configured the port.
 /// - ETIMEDOUT, EIO, EINVAL and others: a request failed, as `mad_rpc` describes.
 #[unsafe(no_mangle)]
+#[allow(unused_variables)] // The header shows the parameter's name.
 pub unsafe extern "C" fn ib_resolve_smlid_via(
     sm_id: *mut PortId,
     timeout: c_int,
@@ -137,6 +135,7 @@ pub unsafe extern "C" fn ib_resolve_smlid_via(
 /// # Errors
 /// The errors are those of `ib_resolve_smlid_via`.
 #[unsafe(no_mangle)]
+#[allow(unused_variables)] // The header shows the parameter's name.
 pub unsafe extern "C" fn ib_resolve_guid_via(
     portid: *mut PortId,
     guid: *mut u64,
@@ -158,6 +157,7 @@ pub unsafe extern "C" fn ib_resolve_guid_via(
 /// # Errors
 /// The errors are those of `ib_resolve_smlid_via`.
 #[unsafe(no_mangle)]
+#[allow(unused_variables)] // The header shows the parameter's name.
 pub unsafe extern "C" fn ib_resolve_gid_via(
     portid: *mut PortId,
     gid: *mut u8,

@@ -182,6 +182,7 @@ BETTER(queue_keeps_nothing_cancelled, "single", "entries that are cancelled behi
 		EXPECT(mad_queue_pma(queue, query, 0) == 0);
 	}
 	expect_no_growth(50000, submit_and_cancel);
+	mad_queue_free(queue);
 }
 
 BETTER(queue_cancels_what_has_finished, "single", "entries whose replies have been read are cancelled untouched, in linear time")

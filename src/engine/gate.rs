@@ -43,6 +43,10 @@ impl Gate {
         self.stuck.contains_key(&number)
     }
 
+    pub(super) fn held(&self) -> impl Iterator<Item = Number> {
+        self.stuck.keys().copied()
+    }
+
     pub(super) fn room(&self, limit: usize, now: Instant) -> Option<Room> {
         if self.load() < limit {
             return Some(Room::Free);

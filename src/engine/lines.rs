@@ -65,6 +65,11 @@ impl Line {
         self.resends.first().copied()
     }
 
+    pub(super) fn retry_after(&self, number: Number) -> Option<(Resend, u64)> {
+        let retry = Resend::After(number);
+        self.resends.range((retry, 0)..=(retry, u64::MAX)).next().copied()
+    }
+
     pub(super) fn first_copy(&self) -> Option<(Resend, u64)> {
         self.resends.range((Resend::Copy, 0)..).next().copied()
     }

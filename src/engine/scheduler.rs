@@ -55,9 +55,12 @@ impl Load {
         let again = |(resend, serial)| (Some(resend), serial);
         let first = line.first_waiting().filter(|_| may_start);
         let (resend, room) = (line.first_resend(), self.gate.room(limit, now));
-        let takes_a_place = matches!(resend, Some((Resend::After(old), _)) if self.gate.holds(old));
-        if room == Some(Room::Free) || takes_a_place {
+        if room == Some(Room::Free) {
             return resend.map(again).or(first.map(|(serial, _)| (None, serial)));
+        }
+        // A retry that has a place must not wait behind one that needs it.
+        if let Some(retry) = self.gate.held().find_map(|number| line.retry_after(number)) {
+            return Some(again(retry));
         }
         if self.gate.is_full_of_copies(limit) {
             let regular = resend.filter(|&(resend, _)| resend != Resend::Copy).map(again);
@@ -323,20 +326,26 @@ fn take_from_a_line(
 ) -> Option<Turn> {
     let (may_start, path) = (group.may_start(), group.path(service));
     let (room, extras) = (path.gate.room(path.congestion.size(), now)?, path.gate.extras());
+    let witness = path.witness.as_ref().filter(|_| room == Room::Extra).cloned();
+    let next = group.lines.next(service).and_then(|node| group.lines.get(node))?;
+    // Lines with resends go first.
+    if !may_start && next.first_resend().is_none() {
+        return None;
+    }
     // An extra try is to show whether the path delivers, so it should go to a node that is alive.
     // The witness's node may have just died too, and so it takes only every other turn.
-    if let Some((witness, transmit)) = path.witness.as_ref().filter(|_| room == Room::Extra) {
+    if let Some((witness, transmit)) = witness {
         if extras % 2 == 0
             && witness.node.service() == service
             && !nodes.contains_key(&witness.node)
         {
-            return Some(Turn::Witness(*witness, transmit.clone()));
+            return Some(Turn::Witness(witness, transmit));
         }
     }
     loop {
         let node = match room {
-            Room::Free => group.lines.next(service)?,
-            Room::Extra => group.lines.elsewhere(service, extras / 2)?,
+            Room::Extra if may_start => group.lines.elsewhere(service, extras / 2)?,
+            _ => group.lines.next(service)?,
         };
         let (line, idle) = (group.lines.get(node)?, Load::default());
         let load = nodes.get(&node).unwrap_or(&idle);

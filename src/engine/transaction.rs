@@ -130,6 +130,11 @@ impl Transaction {
         self.tries_made - if self.is_brief() { 0 } else { self.copies } >= self.request.tries
     }
 
+    /// Whether this is its last regular try, with no redirect since.
+    pub(super) fn ends_with(&self, last: Number) -> bool {
+        self.has_made_its_tries() && self.regular.is_some_and(|(number, _)| number == last)
+    }
+
     /// Whether a copy would come before the regular try's timeout, and within the request's time.
     pub(super) fn allows_copy_at(&self, time: Instant) -> bool {
         let has_overrun = self.is_brief() && self.tries_made - self.copies > 1;

@@ -26,6 +26,10 @@ impl Engine {
                 Timer::Try(key) => self.age(key, now),
                 Timer::Copy(id) => self.consider_copy(id, now),
                 Timer::Extra(stuck) => self.scheduler.wake(stuck),
+                Timer::Failure { id, last, notice_was_late } => {
+                    self.fail_unanswered(id, last, notice_was_late, now);
+                }
+                Timer::Lapse(id, number) => self.scheduler.release(id, number),
             }
         }
     }
@@ -136,15 +140,29 @@ impl Engine {
         transaction.request.tid = if notice.is_some() { Tid::Used } else { Tid::Fresh };
         transaction.spend_grace(now.duration_since(flight.sent).saturating_sub(flight.timeout));
         let (tries_made, is_over) = (transaction.tries_made, transaction.has_made_its_tries());
+        let may_have_unread_reply = notice.is_some() && transaction.copies > 0;
         if let Some(notice) = notice {
             self.emit(id, Event::Discarded(notice));
         }
-        if is_over && !self.grant_last_chance(id) {
-            self.give_up(id, number, flight.is_late, now);
-            self.scheduler.release(id, number);
-        } else {
+        if !is_over || self.grant_last_chance(id) {
             self.resend(id, Resend::After(number), Some(Event::Retrying { tries_made }));
+            // Its driver may not be running, and other groups may be waiting for the node.
+            self.timers.set(now + flight.timeout, Timer::Lapse(id, number));
+        } else if may_have_unread_reply {
+            // Timers run only once the device has been read empty.
+            self.timers
+                .set(now, Timer::Failure { id, last: number, notice_was_late: flight.is_late });
+        } else {
+            self.fail_unanswered(id, number, flight.is_late, now);
         }
+    }
+
+    /// Fails a request whose `last` try the kernel has let go of, unless it has got on since.
+    fn fail_unanswered(&mut self, id: Id, last: Number, notice_was_late: bool, now: Instant) {
+        if self.active.get(&id).is_some_and(|transaction| transaction.ends_with(last)) {
+            self.give_up(id, last, notice_was_late, now);
+        }
+        self.scheduler.release(id, last);
     }
 
     /// Where packets get lost, or the node has answered before, silence may not be what it seems. A

@@ -10,7 +10,8 @@ pub(crate) struct Dice(DefaultHasher);
 impl Dice {
     pub(crate) fn new(seed: u64) -> Self {
         let mut hasher = DefaultHasher::new();
-        hasher.write_u64(seed);
+        // A seed means the same case on every machine.
+        hasher.write(&seed.to_le_bytes());
         Self(hasher)
     }
 

@@ -17,7 +17,7 @@ use dice::for_seeds;
 #[test]
 fn every_request_ends_once_with_its_own_answer_or_a_failure_that_had_a_cause() {
     let (mut endings, mut cancelled) = (HashSet::new(), 0);
-    for_seeds(600, |dice| {
+    for_seeds(20_000, |dice| {
         let batch_size = dice.pick(&[2, 8, 24]);
         let summary = simulation::check(dice, batch_size);
         endings.extend(summary.endings.iter().map(|end| end.as_ref().err().map(discriminant)));
@@ -31,6 +31,6 @@ fn every_request_ends_once_with_its_own_answer_or_a_failure_that_had_a_cause() {
 #[test]
 fn the_limits_hold_under_large_batches() {
     let mut most = 0;
-    for_seeds(25, |dice| most = simulation::check(dice, 200).most_in_flight.max(most));
+    for_seeds(200, |dice| most = simulation::check(dice, 200).most_in_flight.max(most));
     assert!(most >= 124, "the simulation no longer reaches the kernel's limits");
 }

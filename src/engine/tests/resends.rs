@@ -150,3 +150,16 @@ fn copies_leave_most_of_the_kernel_s_places_to_first_tries() {
     }
     assert_eq!(scene.engine.in_flight(), 124);
 }
+
+#[test]
+fn the_reply_to_a_copy_counts_though_it_is_read_after_the_last_notice() {
+    let mut scene = Scene::measured(SMP);
+    let group = scene.open(Window::Single, [Request { tries: 1, ..early(SMP, 1, 0) }]);
+    let sent = scene.run_in_silence(group, 2 * OVERDUE);
+    // The process has been held up for longer than the timeout.
+    scene.stall(2 * TIMEOUT);
+    scene.deliver(notice_of(&sent[0].1));
+    scene.deliver(reply_to(&sent[1].1));
+    scene.wait(OVERDUE);
+    assert!(scene.completion(group).unwrap().result.is_ok());
+}

@@ -97,6 +97,11 @@ impl Scene {
         self.engine.handle_packet(message, self.now);
     }
 
+    /// Lets time pass without running the timers.
+    pub(super) fn stall(&mut self, time: Duration) {
+        self.now += time;
+    }
+
     pub(super) fn wait(&mut self, time: Duration) {
         self.now += time;
         self.engine.handle_timeout(self.now);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::scene::{OVERDUE, Scene, TIMEOUT, early, indexes, reply_to, request, sweep};
+use super::scene::{OVERDUE, Scene, TIMEOUT, early, indexes, notice_of, reply_to, request, sweep};
 use crate::engine::{Event, Failure, GroupId, Request, Schedule, Window};
 use crate::wire::class::{PERFORMANCE, SMP};
 
@@ -104,4 +104,35 @@ fn many_requests_fail_together_a_few_in_each_call() {
         ended += done;
         assert_eq!(scene.send(group).len(), 0);
     }
+}
+
+#[test]
+fn retries_that_nobody_sends_hold_their_node_for_one_timeout() {
+    let mut scene = Scene::measured(SMP);
+    let idle = scene.open(Window::ByClass, sweep(SMP, 1, 2));
+    let sent = scene.send(idle);
+    scene.wait(TIMEOUT);
+    sent.iter().for_each(|mad| scene.deliver(notice_of(mad)));
+    let other = scene.open(Window::ByClass, [request(SMP, 1, 7)]);
+    let (ms, mad) = scene.run_in_silence(other, TIMEOUT * 3 / 2).remove(0);
+    assert_eq!((ms, mad.modifier()), (TIMEOUT.as_millis(), 7));
+}
+
+#[test]
+fn a_retry_that_has_its_place_at_a_node_overtakes_one_that_has_lost_it() {
+    let mut scene = Scene::measured(SMP);
+    let group = scene.open(Window::Default(8), sweep(SMP, 1, 4).chain([request(SMP, 2, 4)]));
+    let mut sent = scene.send(group);
+    scene.wait(2 * OVERDUE);
+    // The node answers its second request, so the first stops counting, and two more take its places.
+    scene.deliver(reply_to(&sent[2]));
+    sent.extend(scene.send(group));
+    assert_eq!(indexes(&sent), [0, 4, 1, 2, 3]);
+    // Another node's late answer shows that the path delivers.
+    scene.submit(group, request(SMP, 3, 5));
+    let witness = scene.send(group).remove(0);
+    scene.deliver(reply_to(&witness));
+    scene.wait(TIMEOUT);
+    [0, 3, 4].iter().for_each(|&place| scene.deliver(notice_of(&sent[place])));
+    assert_eq!(indexes(&scene.send(group)), [2, 3]);
 }

@@ -72,7 +72,9 @@ pub(super) fn check_room(ledger: &Ledger, index: usize, now: Instant) {
     let at_node = |flight: &Flight| ledger.limited_node(flight.index) == Some(node);
     let fresh = count(&|flight, _| at_node(flight) && is_fresh(flight, now));
     let stuck = count(&|flight, other| {
-        let counts = flight.is_first && other.is_pending() && target != Target::Unknown;
+        // A request whose resend was refused has ended, though its driver may not know yet.
+        let is_awaited = other.is_pending() && other.refusals == 0;
+        let counts = flight.is_first && is_awaited && target != Target::Unknown;
         at_node(flight) && counts && !is_fresh(flight, now) && !flight.is_overtaken_at_node
     });
     let has_room = fresh + stuck < node_limit(node) || (fresh == 0 && is_early);

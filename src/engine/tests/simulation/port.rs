@@ -346,13 +346,15 @@ pub(crate) fn check(dice: &mut Dice, batch_size: usize) -> Summary {
     let engine = Engine::new(dice.number() as u32);
     let (ledger, summary, strays_read) = Default::default();
     let budget = 4 * batch_size;
+    // A cancelled try stops counting once it is overdue, though a slow agent may still have it.
+    let may_overflow = !is_calm || (slow_lid.is_some() && habits.cancel > 0);
     let mut port = Port { dice, habits, engine, kernel, ledger, summary, budget, strays_read };
     port.run(openings);
 
     let Port { mut engine, kernel, ledger, summary, strays_read, .. } = port;
     assert!(ledger.groups.iter().all(|group| group.is_closed), "requests wait for ever");
     assert_eq!(engine.in_flight(), 0);
-    assert!(!is_calm || kernel.fabric.dropped == 0, "a node's queue has overflowed");
+    assert!(may_overflow || kernel.fabric.dropped == 0, "a node's queue has overflowed");
     // The kernel keeps a try that we have given up on only if its timer or its answers are odd.
     let Faults { late_notice, no_notice, stall, passes_everything, .. } = kernel.faults;
     let is_regular = (late_notice, no_notice, stall, passes_everything) == (0, 0, 0, false);

@@ -239,8 +239,7 @@ impl<D: Transport> Caller<D> {
     }
 
     fn join_sleepers(&self, state: &mut Locked<'_>, waker: Waker, wants_to_read: bool) {
-        let interests = self.interests.clone();
-        state.sleepers.insert(self.group, Sleeper { waker, wants_to_read, interests });
+        state.start_sleeping(self.group, Sleeper { waker, wants_to_read }, &self.interests);
     }
 }
 

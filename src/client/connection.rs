@@ -44,7 +44,6 @@ pub(super) struct Sleeper {
     pub(super) waker: Waker,
     /// Whether it would read, if nobody else did.
     pub(super) wants_to_read: bool,
-    pub(super) interests: BTreeSet<Interest>,
 }
 
 /// Reading what had come by `start`, so that the timers can run up to then.
@@ -65,7 +64,9 @@ pub(super) struct State {
     pub(super) reader: Option<GroupId>,
     pub(super) reader_wait: Option<Wait>,
     interrupt: Option<Arc<EventFd>>,
-    pub(super) sleepers: BTreeMap<GroupId, Sleeper>,
+    sleepers: BTreeMap<GroupId, Sleeper>,
+    /// The few sleepers that wait for messages. Every unlock looks at them, and not at the others.
+    listeners: BTreeMap<GroupId, BTreeSet<Interest>>,
     pub(super) catch_up: Option<CatchUp>,
     /// A long message that a listener has left in the kernel for the program to fetch.
     pub(super) left_queued: Option<Key>,
@@ -80,7 +81,7 @@ pub(super) struct State {
 
 impl State {
     fn wake(&mut self, group: GroupId) {
-        if let Some(sleeper) = self.sleepers.remove(&group) {
+        if let Some(sleeper) = self.stop_sleeping(group) {
             self.due.push(sleeper.waker);
         }
     }
@@ -104,7 +105,7 @@ impl State {
             self.wake(group);
         }
         while let Some((&listener, _)) =
-            self.sleepers.iter().find(|(_, sleeper)| self.has_message(&sleeper.interests))
+            self.listeners.iter().find(|(_, interests)| self.has_message(interests))
         {
             self.wake(listener);
         }
@@ -123,8 +124,26 @@ impl State {
         }
     }
 
-    pub(super) fn stop_sleeping(&mut self, group: GroupId) {
-        self.sleepers.remove(&group);
+    pub(super) fn sleeper(&self, group: GroupId) -> Option<&Sleeper> {
+        self.sleepers.get(&group)
+    }
+
+    pub(super) fn start_sleeping(
+        &mut self,
+        group: GroupId,
+        sleeper: Sleeper,
+        interests: &BTreeSet<Interest>,
+    ) {
+        self.stop_sleeping(group);
+        self.sleepers.insert(group, sleeper);
+        if !interests.is_empty() {
+            self.listeners.insert(group, interests.clone());
+        }
+    }
+
+    pub(super) fn stop_sleeping(&mut self, group: GroupId) -> Option<Sleeper> {
+        self.listeners.remove(&group);
+        self.sleepers.remove(&group)
     }
 
     pub(super) fn has_message(&self, interests: &BTreeSet<Interest>) -> bool {
@@ -215,6 +234,7 @@ impl<D: Transport> Connection<D> {
             reader_wait: None,
             interrupt: None,
             sleepers: BTreeMap::new(),
+            listeners: BTreeMap::new(),
             catch_up: None,
             left_queued: None,
             is_closed: false,
@@ -291,8 +311,8 @@ impl<D: Transport> Connection<D> {
         let closed = Arc::clone(state.closer.insert(Arc::default()));
         state.engine.handle_failure(Failure::Closed);
         state.interrupt_reader();
-        while let Some((_, sleeper)) = state.sleepers.pop_first() {
-            state.due.push(sleeper.waker);
+        while let Some((&group, _)) = state.sleepers.first_key_value() {
+            state.wake(group);
         }
         self.enter(&mut state);
         drop(state);

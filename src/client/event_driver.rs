@@ -146,7 +146,7 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
     fn choose_what_to_watch(&mut self) {
         let caller = &self.driver.caller;
         let state = caller.connection.lock();
-        let is_ours = state.sleepers.get(&caller.group).is_none_or(|own| !own.wants_to_read);
+        let is_ours = state.sleeper(caller.group).is_none_or(|own| !own.wants_to_read);
         let is_watched = is_ours && self.read_error.is_none() && !state.is_closed;
         // The lock keeps an open port from being closed while its devices are added.
         if is_watched != self.watches_devices && !self.is_simulated {
@@ -184,7 +184,7 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
             return None;
         }
         let state = caller.connection.lock();
-        if !state.sleepers.contains_key(&caller.group) {
+        if state.sleeper(caller.group).is_none() {
             return Some(Duration::ZERO);
         }
         let (timer, now) = (state.engine.poll_timeout(), Instant::now());

@@ -117,7 +117,9 @@ impl<J: Job> Roster<J> {
         let Some(&id) = self.ready.front().filter(|_| self.told.is_none()) else { return false };
         // The job may have been cancelled.
         let Some(slot) = self.slots.get_mut(&id) else { return self.ready.pop_front().is_some() };
-        self.listeners.remove(&id);
+        if !self.listeners.is_empty() {
+            self.listeners.remove(&id);
+        }
         let step = slot.job.poll();
         if !matches!(step, Step::Ask(_) | Step::Continue | Step::Tell(_)) {
             slot.is_ready = false;

@@ -33,20 +33,34 @@ pub(super) enum Resend {
 
 /// Lines with resends go first. Probes follow: so few may be in flight that they would be left over
 /// for the end.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Rank {
     Resends,
     Probes,
     Others,
 }
 
-/// A place in the order of turns.
-type Ticket = (Rank, u64);
+/// A place in the order of turns: a rank above a running number, so that one comparison sorts by both.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Ticket(u64);
+
+impl Ticket {
+    const RANK_SHIFT: u32 = 62;
+
+    fn new(rank: Rank, number: u64) -> Self {
+        Self((rank as u64) << Self::RANK_SHIFT | number)
+    }
+
+    fn has_rank(self, rank: Rank) -> bool {
+        self.0 >> Self::RANK_SHIFT == rank as u64
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Line {
-    /// By serial number.
-    waiting: BTreeMap<u64, Waiting>,
+    /// With its serial number. Most hosts have no other request, and so need no map.
+    first: Option<(u64, Waiting)>,
+    behind: BTreeMap<u64, Waiting>,
     resends: BTreeSet<(Resend, u64)>,
     /// `None` while it stands aside.
     ticket: Option<Ticket>,
@@ -58,7 +72,16 @@ pub(super) struct Line {
 
 impl Line {
     pub(super) fn first_waiting(&self) -> Option<(u64, Waiting)> {
-        self.waiting.first_key_value().map(|(&serial, &waiting)| (serial, waiting))
+        self.first
+    }
+
+    /// Tells whether the request was waiting.
+    fn remove_waiting(&mut self, serial: u64) -> bool {
+        if self.first.is_some_and(|(first, _)| first == serial) {
+            self.first = self.behind.pop_first();
+            return true;
+        }
+        self.behind.remove(&serial).is_some()
     }
 
     pub(super) fn first_resend(&self) -> Option<(Resend, u64)> {
@@ -102,8 +125,10 @@ impl Lines {
 
     pub(super) fn add(&mut self, node: Node, serial: u64, waiting: Waiting) {
         let line = self.by_node.entry(node).or_default();
-        line.waiting.insert(serial, waiting);
-        if line.waiting.len() == 1 {
+        if line.first.is_some() {
+            line.behind.insert(serial, waiting);
+        } else {
+            line.first = Some((serial, waiting));
             self.line_up(node);
         }
     }
@@ -118,7 +143,7 @@ impl Lines {
         let Some(line) = self.by_node.get_mut(&node) else { return };
         let was_there = match resend {
             Some(resend) => line.resends.remove(&(resend, serial)),
-            None => line.waiting.remove(&serial).is_some(),
+            None => line.remove_waiting(serial),
         };
         if !was_there {
             return;
@@ -128,7 +153,7 @@ impl Lines {
         } else {
             self.hopeless.remove(&node);
         }
-        let is_empty = line.waiting.is_empty() && line.resends.is_empty();
+        let is_empty = line.first.is_none() && line.resends.is_empty();
         self.step_aside(node);
         if is_empty {
             self.by_node.remove(&node);
@@ -146,11 +171,11 @@ impl Lines {
             true if node.is_unknown() => Rank::Probes,
             true => Rank::Others,
         };
-        if line.ticket.is_some_and(|(own, _)| own == rank) {
+        if line.ticket.is_some_and(|ticket| ticket.has_rank(rank)) {
             return;
         }
         self.tickets += 1;
-        let (turns, ticket) = (self.turns.get_mut(node.service()), (rank, self.tickets));
+        let (turns, ticket) = (self.turns.get_mut(node.service()), Ticket::new(rank, self.tickets));
         if let Some(old) = line.ticket.replace(ticket) {
             turns.remove(&old);
         }
@@ -171,13 +196,13 @@ impl Lines {
     /// together tend to be dead together.
     pub(super) fn elsewhere(&self, service: Service, attempt: u32) -> Option<Node> {
         let turns = self.turns.get(service);
-        let tickets = || turns.range((Rank::Others, 0)..).map(|(&(_, ticket), _)| ticket);
+        let tickets = || turns.range(Ticket::new(Rank::Others, 0)..).map(|(ticket, _)| ticket.0);
         let Some((first, last)) = tickets().next().zip(tickets().next_back()) else {
             return self.next(service);
         };
         // From the end: 0, 1/2, 1/4, 3/4, 1/8 and so on.
         let back = (last - first).saturating_mul((attempt as u8).reverse_bits().into()) / 256;
-        turns.range((Rank::Others, last - back)..).next().map(|(_, &node)| node)
+        turns.range(Ticket(last - back)..).next().map(|(_, &node)| node)
     }
 
     pub(super) fn note_overdue(&mut self, node: Node) {

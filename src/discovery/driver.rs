@@ -1,12 +1,11 @@
 //! A discovery as a job on a port: it sends the survey's questions, and lets the walk go on.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::graph::{Block, Graph};
 use super::options::Options;
 use super::problem::{Failure, Problem};
-use super::survey::{Outcome, Query};
+use super::survey::{Outcome, Query, QuestionId};
 use super::walk::{Event, Walk};
 use crate::client::fault::{Cause, Fault, good_reply};
 use crate::client::timing::Timing;
@@ -84,8 +83,6 @@ impl Plan {
 pub(crate) struct Discovery<O> {
     /// `None` once the result has been handed over.
     walk: Option<Walk>,
-    /// The queries that have no outcome yet.
-    pending: BTreeMap<Tag, Query>,
     plan: Plan,
     observer: O,
     /// Only the local port can make a discovery fail.
@@ -97,13 +94,13 @@ pub(crate) struct Discovery<O> {
 impl<O: FnMut(Event<'_>)> Discovery<O> {
     pub(crate) fn new(plan: Plan, observer: O) -> Self {
         let walk = Some(Walk::new(&plan.options));
-        Self { walk, pending: BTreeMap::new(), plan, observer, fault: None, silent_path: None }
+        Self { walk, plan, observer, fault: None, silent_path: None }
     }
 
     /// Takes the data of a reply, or the reason why there is none.
     pub(super) fn answer(&mut self, tag: Tag, outcome: Outcome) {
-        if let (Some(query), Some(walk)) = (self.pending.remove(&tag), &mut self.walk) {
-            walk.survey.record(&query, outcome);
+        if let Some(walk) = &mut self.walk {
+            walk.survey.record(QuestionId(tag as u32), outcome);
         }
     }
 }
@@ -121,12 +118,11 @@ impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
         // request replaces the old one.
         if let Some(query) = walk.survey.poll_query() {
             if self.silent_path.is_some() {
-                walk.survey.record(&query, Err(Failure::SilentPath));
+                walk.survey.record(query.id, Err(Failure::SilentPath));
                 return Step::Continue;
             }
-            let tag = query.id.0.into();
-            self.pending.insert(tag, query);
-            return Step::Ask(tag, self.plan.request(&query, walk.survey.target(query.question)));
+            let request = self.plan.request(&query, walk.survey.target(query.question));
+            return Step::Ask(query.id.0.into(), request);
         }
         // Even an SMP that the walk does not need is awaited, since a reply that comes after the
         // port is closed crashes ibsim's preload.

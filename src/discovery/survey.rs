@@ -11,7 +11,7 @@ use super::graph::Block;
 use super::options::Options;
 use super::problem::Failure;
 use super::rules::{Topic, Visit, Way};
-use crate::engine::Target;
+use crate::engine::{Map, Target};
 use crate::wire::Guid;
 use crate::wire::attribute::{NodeInfo, PortInfo};
 use crate::wire::id::is_unicast;
@@ -19,7 +19,7 @@ use crate::wire::id::is_unicast;
 pub(super) type Outcome = Result<Block, Failure>;
 
 /// A question that has been asked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct QuestionId(pub(super) u32);
 
 impl QuestionId {
@@ -29,7 +29,7 @@ impl QuestionId {
 
 /// A topic, and the node that it is about. Two nodes may share a GUID, so a node is known by the
 /// probe that it answered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Question {
     pub(super) about: QuestionId,
     pub(super) topic: Topic,
@@ -43,25 +43,33 @@ pub(super) struct Query {
     pub(super) way: Way,
 }
 
-/// The maps are trees, because growing a large hash table would hold up an event loop.
+/// How far a question has come.
+#[derive(Clone, Copy)]
+enum State {
+    Open(Way),
+    Ended(Outcome),
+}
+
 pub(super) struct Survey {
     options: Options,
-    ids: BTreeMap<Question, QuestionId>,
-    /// By id, each question's topic, and its outcome once that is known.
-    asked: Vec<(Topic, Option<Outcome>)>,
+    /// The questions, by id.
+    asked: Vec<(Question, State)>,
+    /// By the probe that has found a node, the questions about that node. One table of all questions
+    /// would hold up an event loop whenever it grew.
+    ids: Map<QuestionId, BTreeMap<Topic, QuestionId>>,
     /// The probe that first reached each switch, and its way.
     switches: BTreeMap<Guid, (QuestionId, Way)>,
     /// By a switch's GUID and port, the node whose probe has come in there.
     neighbours: BTreeMap<(Guid, u8), Guid>,
-    unsent: VecDeque<Query>,
+    unsent: VecDeque<QuestionId>,
     /// How many questions have an outcome.
     ended: usize,
 }
 
 impl Survey {
     pub(super) fn new(options: Options) -> Self {
-        let (ids, asked, switches, neighbours, unsent) = Default::default();
-        Self { options, ids, asked, switches, neighbours, unsent, ended: 0 }
+        let (asked, ids, switches, neighbours, unsent) = Default::default();
+        Self { options, asked, ids, switches, neighbours, unsent, ended: 0 }
     }
 
     /// Queues a question about the node at the end of `way`, unless it has been asked before. `None`
@@ -69,12 +77,23 @@ impl Survey {
     pub(super) fn ask(&mut self, about: QuestionId, way: Way, topic: Topic) -> Option<Query> {
         let (question, way) = (Question { about, topic }, way.of(topic)?);
         let new = QuestionId(self.asked.len() as u32);
-        let query = Query { id: *self.ids.entry(question).or_insert(new), question, way };
-        if query.id == new {
-            self.asked.push((topic, None));
-            self.unsent.push_back(query);
+        let id = *self.ids.entry(about).or_default().entry(topic).or_insert(new);
+        if id == new {
+            self.asked.push((question, State::Open(way)));
+            self.unsent.push_back(id);
         }
-        Some(query)
+        Some(Query { id, question, way })
+    }
+
+    /// The id of a question, if it has been asked.
+    fn id(&self, about: QuestionId, topic: Topic) -> Option<QuestionId> {
+        self.ids.get(&about)?.get(&topic).copied()
+    }
+
+    /// The query of a question that has no outcome yet.
+    fn open_query(&self, id: QuestionId) -> Option<Query> {
+        let (question, State::Open(way)) = *self.asked.get(id.0 as usize)? else { return None };
+        Some(Query { id, question, way })
     }
 
     pub(super) fn is_done(&self) -> bool {
@@ -84,7 +103,12 @@ impl Survey {
     /// The next question to send. A probe that is still unanswered is given a second time if it
     /// becomes known which node will answer it.
     pub(super) fn poll_query(&mut self) -> Option<Query> {
-        self.unsent.pop_front()
+        loop {
+            let id = self.unsent.pop_front()?;
+            if let Some(query) = self.open_query(id) {
+                return Some(query);
+            }
+        }
     }
 
     /// The node that will answer a question, as far as that is known.
@@ -109,11 +133,12 @@ impl Survey {
 
     /// The PortInfo of port 0 of the switch that this probe has found.
     fn port0(&self, about: QuestionId) -> Option<PortInfo> {
-        self.answer(*self.ids.get(&Question { about, topic: Topic::PortInfo(0) })?)
+        self.answer(self.id(about, Topic::PortInfo(0))?)
     }
 
     pub(super) fn outcome(&self, id: QuestionId) -> Option<Outcome> {
-        self.asked.get(id.0 as usize)?.1
+        let (_, State::Ended(outcome)) = *self.asked.get(id.0 as usize)? else { return None };
+        Some(outcome)
     }
 
     /// The attribute that answered a question.
@@ -123,7 +148,7 @@ impl Survey {
 
     /// What a probe has found.
     pub(super) fn visit(&self, probe: QuestionId) -> Option<Visit> {
-        Some(Visit { probe: self.asked.get(probe.0 as usize)?.0, node: self.answer(probe)? })
+        Some(Visit { probe: self.asked.get(probe.0 as usize)?.0.topic, node: self.answer(probe)? })
     }
 
     /// The probe by which the survey knows the switch of this GUID, and that probe's way.
@@ -131,12 +156,14 @@ impl Survey {
         self.switches.get(&guid).copied()
     }
 
-    /// Keeps an outcome, and asks what follows from it.
-    pub(super) fn record(&mut self, query: &Query, outcome: Outcome) {
-        let Some((_, place @ None)) = self.asked.get_mut(query.id.0 as usize) else {
-            return debug_assert!(false, "a query ends once");
+    /// Keeps a question's first outcome, and asks what follows from it.
+    pub(super) fn record(&mut self, id: QuestionId, outcome: Outcome) {
+        let (Some(query), Some((_, state))) =
+            (&self.open_query(id), self.asked.get_mut(id.0 as usize))
+        else {
+            return;
         };
-        *place = Some(outcome);
+        *state = State::Ended(outcome);
         self.ended += 1;
         match (query.question.topic, outcome) {
             (topic, Ok(_)) if topic.is_probe() => self.follow_node(query),
@@ -181,12 +208,8 @@ impl Survey {
             return;
         };
         cable.insert(sender.guid());
-        let way_back = self.switch(switch.guid()).and_then(|(about, way)| {
-            let question = Question { about, topic: Topic::Beyond(switch.local_port()) };
-            let way = way.of(question.topic)?;
-            Some(Query { id: *self.ids.get(&question)?, question, way })
-        });
-        self.unsent.extend(way_back.filter(|query| self.outcome(query.id).is_none()));
+        let back = Topic::Beyond(switch.local_port());
+        self.unsent.extend(self.switch(switch.guid()).and_then(|(about, _)| self.id(about, back)));
     }
 
     fn follow_port(&mut self, &Query { question, way, .. }: &Query, number: u8, port: &PortInfo) {

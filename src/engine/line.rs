@@ -29,7 +29,7 @@ impl LineKey {
     pub(super) fn new(window: Window, node: Option<NodeKey>) -> Option<Self> {
         match window {
             Window::Single => None,
-            Window::Given(1) => Some(Self::Serial),
+            _ if window.is_serial() => Some(Self::Serial),
             _ => Some(node.map_or(Self::Unknown, Self::Node)),
         }
     }

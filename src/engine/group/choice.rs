@@ -75,10 +75,12 @@ impl RequestGroup {
     /// together tend to be dead together.
     fn far_down(&self, traffic: Traffic, round: u32) -> Option<Id> {
         let ready = &self.ready[traffic];
-        let (first, last) = (ready.first()?, ready.last()?);
+        let last = ready.last()?;
+        // An urgent request sorts first whatever its number, so the list is that of one priority.
+        let first = ready.range(Id { serial: 0, ..*last }..).next()?;
         // Counted from the end of the list: 0, 1/2, 1/4, 3/4, 1/8 and so on.
         let share = u64::from((round as u8).reverse_bits());
-        let serial = last.serial - last.serial.saturating_sub(first.serial) * share / 256;
+        let serial = last.serial - (last.serial - first.serial) * share / 256;
         ready.range(Id { serial, ..*last }..).next().copied()
     }
 }

@@ -98,9 +98,13 @@ impl RequestGroup {
     pub(super) fn start(&mut self, id: Id) -> Option<&mut Transaction> {
         let line = self.requests.get(&id)?.line;
         self.change_line(line, |line| line.under_way += usize::from(line.remove(id)));
+        self.unready(id);
+        self.requests.get_mut(&id).map(Box::as_mut)
+    }
+
+    fn unready(&mut self, id: Id) {
         self.ready[id.traffic].remove(&id);
         self.copies.remove(&id);
-        self.requests.get_mut(&id).map(Box::as_mut)
     }
 
     /// Makes a request that is under way ready for another try.
@@ -122,8 +126,7 @@ impl RequestGroup {
     /// Takes out a request without an event.
     pub(super) fn remove(&mut self, id: Id) -> Option<Box<Transaction>> {
         let transaction = self.requests.remove(&id)?;
-        self.ready[id.traffic].remove(&id);
-        self.copies.remove(&id);
+        self.unready(id);
         let leave = |line: &mut Line| line.under_way -= usize::from(!line.remove(id));
         self.change_line(transaction.line, leave);
         self.path_mut(id.traffic).on_request_ended();

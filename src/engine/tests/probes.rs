@@ -1,7 +1,7 @@
 //! What is sent while every try in the window is overdue.
 
 use super::scene::*;
-use crate::engine::{RequestFailure, Window};
+use crate::engine::{Priority, Request, RequestFailure, Window};
 use crate::wire::class::{PERFORMANCE, SMP};
 
 #[test]
@@ -24,6 +24,17 @@ fn probes_repeat_an_answered_get_start_a_far_request_and_resend_in_turn() {
         run.times_to(2).iter().any(|&ms| (1010..2000).contains(&ms)),
         "a resend is a probe too"
     );
+}
+
+#[test]
+fn urgent_requests_do_not_keep_probes_from_the_middle_of_the_list() {
+    let mut scene = Scene::measured(SMP);
+    let urgent = (101..=120).map(|lid| request(SMP, lid, lid.into()));
+    let urgent = urgent.map(|request| Request { priority: Priority::Urgent, ..request });
+    let group = scene.open(Window::ByClass, sweep(SMP, 100, 1).chain(urgent).map(by_default));
+    let run = scene.run(group, |_| None);
+    let lids = run.tries.iter().map(|sent| sent.lid);
+    assert_eq!(Vec::from_iter(lids.filter(|&lid| lid <= 100).take(3)), [100, 99, 50]);
 }
 
 #[test]

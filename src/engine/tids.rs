@@ -1,6 +1,6 @@
 //! Transaction ids, which pair a reply with its request.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use crate::wire::packet::Mad;
 
@@ -29,8 +29,8 @@ pub(super) struct Tids {
     next: u32,
     /// How many TIDs before `next` are known to be the engine's.
     issued: u32,
-    retired: BTreeSet<Key>,
-    oldest_retired_first: VecDeque<Key>,
+    /// The oldest is first.
+    retired: VecDeque<Key>,
 }
 
 impl Tids {
@@ -54,12 +54,11 @@ impl Tids {
     /// Keeps a TID out of use, since an answer to it may still come or the kernel would swallow one.
     #[cold]
     pub(super) fn retire(&mut self, key: Key) {
-        if self.is_own(key) || !self.retired.insert(key) {
-            return;
+        if !self.is_spent(key) {
+            self.retired.push_back(key);
         }
-        self.oldest_retired_first.push_back(key);
         if self.retired.len() > RETIRED_LIMIT {
-            self.oldest_retired_first.pop_front().map(|oldest| self.retired.remove(&oldest));
+            self.retired.pop_front();
         }
     }
 
@@ -73,8 +72,6 @@ impl Tids {
         if self.is_own(key) {
             self.issued = 0;
         }
-        if self.retired.remove(&key) {
-            self.oldest_retired_first.retain(|&retired| retired != key);
-        }
+        self.retired.retain(|&retired| retired != key);
     }
 }

@@ -43,9 +43,10 @@ pub(crate) fn counter_ports(graph: &Graph, includes_down: bool) -> Vec<CounterPo
 /// The LIDs that more than one port answers to.
 fn shared_lids(graph: &Graph) -> BTreeSet<u16> {
     let mut shared = BTreeSet::new();
-    for port in Node::all(graph).flat_map(|node| node.ports()).filter(NodePort::is_end_port) {
-        let holder = |lid| graph.port_by_lid(lid).map(|holder| NodePort::new(graph, holder));
-        let is_anothers = |&lid: &u16| holder(lid).is_some_and(|holder| !holder.is_one_with(port));
+    for port in NodePort::all(graph).filter(NodePort::is_end_port) {
+        let is_anothers = |&lid: &u16| {
+            NodePort::by_lid(graph, lid).is_some_and(|holder| !holder.is_one_with(port))
+        };
         shared.extend(port.entry.facts.lids().filter(is_anothers));
     }
     shared

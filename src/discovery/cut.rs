@@ -18,9 +18,8 @@ pub(super) fn unanswered_ports(graph: &Graph) -> Vec<PortIndex> {
     let start = Node::new(graph, start);
     let distances = distances(start);
     let distance = |port: NodePort<'_>| *distances.get(port.node().index.index())?;
-    let ports = || Node::all(graph).flat_map(|node| node.ports());
 
-    let cables = ports().filter(NodePort::is_first_end);
+    let cables = NodePort::all(graph).filter(NodePort::is_first_end);
     let mut cables: Vec<u32> =
         cables.filter_map(|port| Some(distance(port)?.min(distance(port.peer()?)?))).collect();
     let second_furthest = cables.len().checked_sub(2).map(|at| *cables.select_nth_unstable(at).1);
@@ -29,7 +28,7 @@ pub(super) fn unanswered_ports(graph: &Graph) -> Vec<PortIndex> {
     let by_hops = if start.is_switch() { 0 } else { graph.hops - 1 };
     let lowest_limit = second_furthest.map_or(1, |distance| distance + 1).max(by_hops);
 
-    let open = ports().filter(|port| port.is_up() && port.peer().is_none());
+    let open = NodePort::all(graph).filter(|port| port.is_up() && port.peer().is_none());
     let (mut sure, doubtful): (Vec<_>, Vec<_>) = open
         .filter_map(|port| Some((port.index, distance(port)?)))
         .partition(|&(_, distance)| distance < lowest_limit);

@@ -6,7 +6,7 @@ use std::{fmt, io};
 use super::cache::error::CacheError;
 use super::cache::{self, file};
 use super::diff::{self, Change};
-use super::graph::{Graph, NodeIndex, PortIndex};
+use super::graph::{Graph, NodeIndex};
 use super::health::routes::{self, RouteCheck};
 use super::health::{self, Finding};
 use super::names::NodeNames;
@@ -61,8 +61,7 @@ impl Fabric {
     ///
     /// It fails if the file cannot be written. A file that was there is then left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let records = cache::records(&self.graph).map_err(io::Error::from)?;
-        Ok(file::replace(path.as_ref(), &records)?)
+        Ok(file::replace(path.as_ref(), &cache::records(&self.graph)?)?)
     }
 
     /// As [`save`](Self::save), but it never replaces a file.
@@ -71,13 +70,12 @@ impl Fabric {
     ///
     /// It fails if the file exists, or cannot be written.
     pub fn save_new(&self, path: impl AsRef<Path>) -> Result<()> {
-        let records = cache::records(&self.graph).map_err(io::Error::from)?;
-        Ok(file::create(path.as_ref(), &records)?)
+        Ok(file::create(path.as_ref(), &cache::records(&self.graph)?)?)
     }
 
     /// The node where discovery started.
     pub fn start(&self) -> Node<'_> {
-        self.node(self.start)
+        Node::new(&self.graph, self.start)
     }
 
     /// The port through which that node was reached. A cache file does not keep it.
@@ -103,14 +101,14 @@ impl Fabric {
 
     /// The ports of all nodes, in the order of the nodes.
     pub fn ports(&self) -> impl Iterator<Item = NodePort<'_>> + Clone {
-        self.nodes().flat_map(|node| node.ports())
+        NodePort::all(&self.graph)
     }
 
     /// The two ends of each cable, once.
     pub fn links(&self) -> impl Iterator<Item = (NodePort<'_>, NodePort<'_>)> + Clone {
         self.graph.ports().filter_map(|port| {
             let peer = self.graph[port].peer.filter(|peer| port.index() <= peer.index())?;
-            Some((self.port(port), self.port(peer)))
+            Some((NodePort::new(&self.graph, port), NodePort::new(&self.graph, peer)))
         })
     }
 
@@ -190,40 +188,27 @@ impl Fabric {
 
     /// The node that has this node GUID.
     pub fn node_by_guid(&self, guid: Guid) -> Option<Node<'_>> {
-        self.graph.node_by_guid(guid).map(|node| self.node(node))
+        Node::by_guid(&self.graph, guid)
     }
 
     /// The node at the end of a route that begins at [`start`](Self::start).
     pub fn node_by_route(&self, route: &Route) -> Option<Node<'_>> {
-        self.graph.node_at(route.ports()).map(|node| self.node(node))
+        self.graph.node_at(route.ports()).map(|node| Node::new(&self.graph, node))
     }
 
     /// The port at which such a route arrives. `None` if it has no hops.
     pub fn port_by_route(&self, route: &Route) -> Option<NodePort<'_>> {
-        self.graph.port_at(route.ports()).map(|port| self.port(port))
+        self.graph.port_at(route.ports()).map(|port| NodePort::new(&self.graph, port))
     }
 
     /// The port that has this port GUID. For a switch that is port 0.
     pub fn port_by_guid(&self, guid: Guid) -> Option<NodePort<'_>> {
-        self.graph.port_by_guid(guid).map(|port| self.addressed(port))
+        self.graph.port_by_guid(guid).map(|port| NodePort::new(&self.graph, port).end_port())
     }
 
     /// The port that answers to this LID, by its LMC. For a switch that is port 0.
     pub fn port_by_lid(&self, lid: u16) -> Option<NodePort<'_>> {
-        self.graph.port_by_lid(lid).map(|port| self.addressed(port))
-    }
-
-    /// The port that holds the GUID and LID by which `port` is addressed.
-    fn addressed(&self, port: PortIndex) -> NodePort<'_> {
-        self.port(port).node().port(0).unwrap_or(self.port(port))
-    }
-
-    fn node(&self, id: NodeIndex) -> Node<'_> {
-        Node::new(&self.graph, id)
-    }
-
-    fn port(&self, id: PortIndex) -> NodePort<'_> {
-        NodePort::new(&self.graph, id)
+        NodePort::by_lid(&self.graph, lid).map(NodePort::end_port)
     }
 }
 

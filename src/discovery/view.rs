@@ -37,6 +37,10 @@ impl<'a> Node<'a> {
         graph.nodes().map(|node| Self::new(graph, node))
     }
 
+    pub(super) fn by_guid(graph: &'a Graph, guid: Guid) -> Option<Self> {
+        graph.node_by_guid(guid).map(|node| Self::new(graph, node))
+    }
+
     pub(super) fn is_switch(&self) -> bool {
         self.entry.facts.is_switch()
     }
@@ -143,6 +147,20 @@ impl<'a> NodePort<'a> {
         Self { graph, index, entry: &graph[index] }
     }
 
+    /// The ports of all nodes of a graph, in the order of the nodes.
+    pub(super) fn all(graph: &'a Graph) -> impl Iterator<Item = Self> + Clone {
+        Node::all(graph).flat_map(|node| node.ports())
+    }
+
+    pub(crate) fn by_lid(graph: &'a Graph, lid: u16) -> Option<Self> {
+        graph.port_by_lid(lid).map(|port| Self::new(graph, port))
+    }
+
+    /// The port that holds its GUID, LID and capabilities: port 0 of a switch, or else itself.
+    pub(super) fn end_port(self) -> Self {
+        self.node().port(0).unwrap_or(self)
+    }
+
     /// The port as a sentence names it. Port 0 stands for its switch.
     pub(super) fn name(&self) -> String {
         match self.number() {
@@ -200,7 +218,7 @@ impl<'a> NodePort<'a> {
 
     /// Whether it is known to have no LID. For a switch's port, that depends on port 0.
     pub(super) fn lacks_lid(&self) -> bool {
-        self.lid().is_none() && self.node().port(0).unwrap_or(*self).info().is_some()
+        self.lid().is_none() && self.end_port().info().is_some()
     }
 
     /// Whether the two may rightly share their LIDs: as ports of one switch, or planes of one port.
@@ -291,7 +309,7 @@ impl<'a> NodePort<'a> {
     }
 
     fn speeds(&self, field: SpeedField) -> impl Iterator<Item = Speed> + Clone + use<> {
-        let capabilities = &self.node().port(0).unwrap_or(*self).entry.facts.info;
+        let capabilities = &self.end_port().entry.facts.info;
         field.read(capabilities, &self.entry.facts.info, self.extended_info())
     }
 

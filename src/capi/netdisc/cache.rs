@@ -75,8 +75,7 @@ pub unsafe extern "C" fn ibnd_cache_fabric(
     let write = if keeps_old { file::create } else { file::replace };
     let save = || {
         // SAFETY: programs leave a fabric's pointers and numbers of ports as we made them.
-        let records = unsafe { records(fabric) }.map_err(io::Error::from);
-        records
+        unsafe { records(fabric) }
             .and_then(|records| write(path, &records))
             .inspect_err(|error| report::debug(format_args!("can't save {path:?}: {error}")))
             .map_err(errno_of)
@@ -99,7 +98,7 @@ pub(super) fn errno_of(error: io::Error) -> Errno {
 ///
 /// # Safety
 /// Each pointer in the fabric is NULL or live, and each node has `numports + 1` entries in `ports`.
-unsafe fn records(fabric: &NetFabric) -> Result<CacheRecords, CacheError> {
+unsafe fn records(fabric: &NetFabric) -> io::Result<CacheRecords> {
     // SAFETY: the caller promises that pointers to nodes are NULL or live.
     let node = |node: *mut NetNode| unsafe { node.as_ref() };
     // SAFETY: the caller promises that pointers to ports are NULL or live.

@@ -22,7 +22,7 @@ pub(crate) fn chain_of(guid: Guid) -> usize {
 }
 
 /// The records of a graph. Ports whose PortInfo was never read have none.
-pub(crate) fn records(graph: &Graph) -> Result<CacheRecords, CacheError> {
+pub(crate) fn records(graph: &Graph) -> io::Result<CacheRecords> {
     let (start, _) = graph.start.ok_or(CacheError::NoNodes)?;
     let key = |port: Option<PortIndex>| {
         port.filter(|&port| graph[port].is_read).map(|port| PortKey::of(&graph[port].facts))

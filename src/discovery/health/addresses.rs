@@ -52,8 +52,7 @@ impl<'a> Holders<'a> {
 
 /// Only a cache file can hold two nodes of one GUID, since discovery leaves the second out.
 pub(super) fn duplicate_node_guid(node: Node<'_>) -> Option<Finding<'_>> {
-    let holder = node.graph.node_by_guid(node.guid()).filter(|&holder| holder != node.index)?;
-    let holder = Node::new(node.graph, holder);
+    let holder = Node::by_guid(node.graph, node.guid()).filter(|&holder| holder != node)?;
     let sentence = format!("duplicate GUID on {} and on {}", node.name(), holder.name());
     let plural = "nodes have the GUID of another";
     let finding = Finding::of_node(FindingKind::DuplicateGuid, node, sentence, plural);

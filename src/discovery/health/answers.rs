@@ -39,8 +39,8 @@ impl<'a> DeadEnds<'a> {
 
     /// Whether a link was never followed, as happens under a limit on hops.
     pub(super) fn is_cut_short(&self) -> bool {
-        let mut ports = Node::all(self.graph).flat_map(|node| node.ports());
-        ports.any(|port| port.is_up() && port.peer().is_none() && self.at(port).is_none())
+        NodePort::all(self.graph)
+            .any(|port| port.is_up() && port.peer().is_none() && self.at(port).is_none())
     }
 
     pub(super) fn explain(&mut self, port: NodePort<'a>, end: &DeadEnd) -> Option<Finding<'a>> {

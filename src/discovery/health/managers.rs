@@ -19,8 +19,7 @@ pub(super) fn findings(graph: &Graph) -> Vec<Finding<'_>> {
     };
     // The planes of one port lead to the same manager.
     let mut seen = BTreeSet::new();
-    let ports = Node::all(graph).flat_map(|node| node.ports());
-    let (masters, others): (Vec<Manager<'_>>, Vec<_>) = ports
+    let (masters, others): (Vec<Manager<'_>>, Vec<_>) = NodePort::all(graph)
         .filter_map(|port| Some((port, port.entry.manager?)))
         .filter(|(port, _)| seen.insert((port.node().guid(), port.guid())))
         .partition(|&(_, state)| state == Ok(SmState::Master));
@@ -31,10 +30,8 @@ pub(super) fn findings(graph: &Graph) -> Vec<Finding<'_>> {
 }
 
 fn no_master<'a>(start: Node<'a>, number: u8, others: &[Manager<'a>]) -> Finding<'a> {
-    let named = start.port(0).or(start.port(number)).and_then(|port| {
-        let holder = start.graph.port_by_lid(port.info()?.sm_lid())?;
-        Some(NodePort::new(start.graph, holder))
-    });
+    let own = start.port(0).or(start.port(number));
+    let named = own.and_then(|port| NodePort::by_lid(start.graph, port.info()?.sm_lid()));
     let mut clauses = vec!["no master subnet manager was found".to_owned()];
     clauses.extend(others.iter().map(|(port, state)| match state {
         Ok(state) => format!("the manager on {} is in state {state}", port.name()),

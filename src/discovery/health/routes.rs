@@ -227,7 +227,7 @@ fn describe(
     broken: Breakage,
 ) -> Finding<'_> {
     let Breakage { destinations, routes } = broken;
-    let port_at = |lid| switch.graph.port_by_lid(lid).map(|port| NodePort::new(switch.graph, port));
+    let port_at = |lid| NodePort::by_lid(switch.graph, lid);
     sources.sort_unstable();
     sources.dedup();
     sources.retain(|&source| destinations.iter().any(|&lid| port_at(lid) != port_at(source)));

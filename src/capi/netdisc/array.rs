@@ -23,8 +23,12 @@ impl<T> Array<T> {
         Self(NonNull::slice_from_raw_parts(start, length))
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn pointer(&self, index: usize) -> *mut T {
-        assert!(index < self.0.len(), "the arrays have an item for each id of the graph");
+        assert!(index < self.len(), "the arrays have an item for each id of the graph");
         self.0.cast::<T>().as_ptr().wrapping_add(index)
     }
 }

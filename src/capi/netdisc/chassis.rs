@@ -24,7 +24,8 @@ use crate::discovery::chassis::Xsigo;
 pub unsafe extern "C" fn ibnd_get_chassis_guid(fabric: *mut NetFabric, number: c_uchar) -> u64 {
     // SAFETY: `fabric` is NULL or one of ours that has not been destroyed.
     let Some(mirror) = (unsafe { Mirror::of(fabric) }) else { return report::null("fabric", 0) };
-    mirror.grouping.guid(number).unwrap_or(0)
+    let mut all = (0..mirror.chassis.len()).map(|place| &mirror.chassis[place]);
+    all.find(|chassis| chassis.chassisnum == number).map_or(0, |chassis| chassis.chassisguid)
 }
 
 /// Returns the model of the node's chassis, such as `IS5100`, or NULL if the node is in no slot.

@@ -5,10 +5,10 @@ use std::mem::replace;
 use std::ptr;
 
 use super::array::Array;
-use super::grouping::Grouping;
+use super::grouping;
 use super::origin::Origin;
 use super::port_table::{PortBlock, repeat_at_old_place};
-use crate::capi::abi::netdisc::{NetFabric, NetNode, NetPort};
+use crate::capi::abi::netdisc::{NetChassis, NetFabric, NetNode, NetPort};
 use crate::capi::text::c_array;
 use crate::discovery::cache::chain_of;
 use crate::discovery::graph::{Graph, NodeIndex, PortIndex};
@@ -25,7 +25,7 @@ pub(super) struct Mirror {
     ports: Array<NetPort>,
     /// The `ports` arrays of all nodes, one after the other.
     port_tables: Array<PortBlock>,
-    pub(super) grouping: Grouping,
+    pub(super) chassis: Array<NetChassis>,
 }
 
 /// How many nodes or ports a step copies.
@@ -50,8 +50,9 @@ impl Draft {
             let (nodes, ports) = (node_ids.len(), port_ids.len());
             (std::mem::zeroed(), Array::zeroed(nodes), Array::zeroed(ports), Array::zeroed(blocks))
         };
-        let grouping = Grouping::with_room(0);
-        let mirror = Box::new(Mirror { public, graph, nodes, ports, port_tables, grouping });
+        // SAFETY: an empty array has no items. `publish` replaces it.
+        let chassis = unsafe { Array::zeroed(0) };
+        let mirror = Box::new(Mirror { public, graph, nodes, ports, port_tables, chassis });
         Self { mirror, origin, nodes: Box::new(node_ids), ports: Box::new(port_ids), block: 0 }
     }
 
@@ -73,7 +74,7 @@ impl Draft {
     pub(super) fn publish(mut self) -> *mut NetFabric {
         while self.step() {}
         let mut mirror = self.mirror;
-        mirror.grouping = Grouping::new(&mirror.graph, &mut mirror.nodes);
+        mirror.chassis = grouping::group(&mirror.graph, &mut mirror.nodes);
         mirror.fill_fabric();
         for id in mirror.graph.nodes() {
             repeat_at_old_place(&mut mirror.nodes[id.index()]);
@@ -181,9 +182,9 @@ impl Mirror {
     /// Fills the fabric's other members. Each port goes to the front of its list.
     fn fill_fabric(&mut self) {
         self.public.from_node = self.node(self.graph.start.map(|(node, _)| node));
-        let Self { public: fabric, graph, ports, grouping, .. } = self;
+        let Self { public: fabric, graph, ports, chassis, .. } = self;
         fabric.from_portnum = graph.start.map_or(0, |(_, port)| port.into());
-        fabric.chassis = grouping.first();
+        fabric.chassis = if chassis.len() == 0 { ptr::null_mut() } else { chassis.pointer(0) };
         (fabric.maxhops_discovered, fabric.total_mads_used) = (graph.hops, graph.queries);
         for &id in graph.read_ports() {
             if let Some(head) = fabric.portstbl.get_mut(chain_of(graph[id].facts.guid)) {

@@ -33,10 +33,11 @@ pub unsafe extern "C" fn ibnd_diff(
     later: *mut NetFabric,
     changes: *mut *mut NetChange,
 ) -> c_int {
-    // SAFETY: each fabric is NULL or one of ours that has not been destroyed.
-    let mirrors = unsafe { Mirror::of(earlier).zip(Mirror::of(later)) }.ok_or(Errno::EINVAL);
-    // SAFETY: `changes` is NULL or valid for writing.
-    unsafe { list::deliver(changes, || mirrors.and_then(|(old, new)| list_changes(old, new))) }
+    // SAFETY: each fabric is NULL or live, and `changes` is NULL or valid for writing.
+    unsafe {
+        let old = Mirror::of(earlier).ok_or(Errno::EINVAL);
+        list::deliver(later, changes, |new| list_changes(old?, new))
+    }
 }
 
 fn list_changes(old: &Mirror, new: &Mirror) -> List<NetChange> {

@@ -15,7 +15,7 @@ use crate::capi::abi::netdisc_ext::{IBND_COUNTER_PORTS_DOWN, NetProblem};
 use crate::capi::abi::{MadPortCounters, PortId};
 use crate::capi::mad::growth::values_of;
 use crate::capi::memory;
-use crate::discovery::Node;
+use crate::discovery::NodePort;
 use crate::discovery::counter_ports::counter_ports;
 use crate::discovery::health::errors::{self, Watched};
 use crate::sys::Errno;
@@ -40,14 +40,15 @@ pub unsafe extern "C" fn ibnd_counter_ports(
     flags: c_uint,
     ports: *mut *mut MadPortCounters,
 ) -> c_int {
-    // SAFETY: `fabric` is NULL or one of ours that has not been destroyed.
-    let mirror = unsafe { Mirror::of(fabric) }.filter(|_| flags & !IBND_COUNTER_PORTS_DOWN == 0);
-    let list = || {
-        let ports = counter_ports(&mirror.ok_or(Errno::EINVAL)?.graph, flags != 0);
+    let list = |mirror: &Mirror| {
+        if flags & !IBND_COUNTER_PORTS_DOWN != 0 {
+            return Err(Errno::EINVAL);
+        }
+        let ports = counter_ports(&mirror.graph, flags != 0);
         entries(&Vec::from_iter(ports.iter().filter_map(|port| Some((port.lid?, port.number)))))
     };
-    // SAFETY: `ports` is NULL or valid for writing.
-    unsafe { list::deliver(ports, list) }
+    // SAFETY: `fabric` is NULL or live, and `ports` is NULL or valid for writing.
+    unsafe { list::deliver(fabric, ports, list) }
 }
 
 /// An entry for each LID and port number, followed in the same block by their destinations.
@@ -60,15 +61,13 @@ fn entries(targets: &[(u16, u8)]) -> List<MadPortCounters> {
     let size = targets.len().saturating_mul(size_of::<MadPortCounters>() + size_of::<PortId>());
     let first = memory::allocate::<MadPortCounters>(size)?.as_ptr();
     let destinations = first.wrapping_add(targets.len()).cast::<PortId>();
-    // SAFETY: the block has `size` bytes, which is an entry and a destination for each target. Both
-    // types hold only numbers and pointers, so zeros are valid for them.
-    unsafe {
-        first.cast::<u8>().write_bytes(0, size);
-        for (index, &(lid, number)) in targets.iter().enumerate() {
-            let (entry, destination) = (first.add(index), destinations.add(index));
-            (*destination).lid = lid.into();
-            ((*entry).dest, (*entry).port) = (destination, number.into());
-        }
+    for (index, &(lid, number)) in targets.iter().enumerate() {
+        // SAFETY: the block has an entry and a destination for each target. It is zeroed, which is
+        // valid for both types, since they hold only numbers and pointers.
+        let (entry, destination) =
+            unsafe { (&mut *first.add(index), &mut *destinations.add(index)) };
+        destination.lid = lid.into();
+        (entry.dest, entry.port) = (destination, number.into());
     }
     Ok((first, count))
 }
@@ -103,18 +102,16 @@ pub unsafe extern "C" fn ibnd_check_errors(
         // SAFETY: the program gives `count` entries, which `mad_read_counters` has filled.
         _ => Some(unsafe { slice::from_raw_parts(first, count) }),
     };
-    // SAFETY: `fabric` is NULL or one of ours that has not been destroyed.
-    let mirror = unsafe { Mirror::of(fabric) }.filter(|_| elapsed_ms > 0);
-    let list = || {
-        let (mirror, (earlier, later)) =
-            mirror.zip(array(earlier).zip(array(later))).ok_or(Errno::EINVAL)?;
+    let list = |mirror: &Mirror| {
+        let readings = array(earlier).zip(array(later)).filter(|_| elapsed_ms > 0);
+        let (earlier, later) = readings.ok_or(Errno::EINVAL)?;
         // SAFETY: an entry's `dest` is NULL or valid.
         let ports = earlier.iter().zip(later).filter_map(|pair| unsafe { watched(mirror, pair) });
         let check = errors::check(ports, Duration::from_millis(elapsed_ms.into()));
         problems::publish(mirror, &check.findings)
     };
-    // SAFETY: `problems` is NULL or valid for writing.
-    unsafe { list::deliver(problems, list) }
+    // SAFETY: `fabric` is NULL or live, and `problems` is NULL or valid for writing.
+    unsafe { list::deliver(fabric, problems, list) }
 }
 
 /// # Safety
@@ -125,7 +122,7 @@ unsafe fn watched<'a>(
 ) -> Option<Watched<'a>> {
     // SAFETY: the caller promises that `dest` is NULL or valid.
     let lid = unsafe { later.dest.as_ref() }?.lid.try_into().ok()?;
-    let node = Node::new(graph, graph[graph.port_by_lid(lid)?].node);
+    let node = NodePort::by_lid(graph, lid)?.node();
     let has_answered = earlier.error == 0 && later.error == 0;
     let readings = has_answered.then(|| [earlier, later].map(values_of));
     Some((node.port(later.port.try_into().ok()?)?, readings))

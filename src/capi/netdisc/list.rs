@@ -4,7 +4,9 @@
 use std::ffi::{c_char, c_int};
 use std::ptr;
 
+use super::mirror::Mirror;
 use super::report;
+use crate::capi::abi::netdisc::NetFabric;
 use crate::capi::cancel::without_cancellation;
 use crate::capi::errno::setting_errno;
 use crate::capi::memory;
@@ -84,17 +86,23 @@ pub(super) fn publish<I: Alike, T>(
     Ok((first, count))
 }
 
-/// Hands the list that `make` gives to the program, and returns its length. On failure it stores
-/// NULL, sets errno and returns -1.
+/// Hands the list that `make` gives for a fabric to the program, and returns its length. On failure
+/// it stores NULL, sets errno and returns -1.
 ///
 /// # Safety
-/// `out` is NULL or valid for writing.
-pub(super) unsafe fn deliver<T>(out: *mut *mut T, make: impl FnOnce() -> List<T>) -> c_int {
+/// `fabric` is NULL or one of ours that has not been destroyed. `out` is NULL or valid for writing.
+pub(super) unsafe fn deliver<T>(
+    fabric: *mut NetFabric,
+    out: *mut *mut T,
+    make: impl FnOnce(&Mirror) -> List<T>,
+) -> c_int {
     if out.is_null() {
         return report::null("list", -1);
     }
+    // SAFETY: the caller promises the same of `fabric`.
+    let mirror = unsafe { Mirror::of(fabric) }.ok_or(Errno::EINVAL);
     // A new hash table can be a cancellation point.
-    let list = setting_errno(|| without_cancellation(make));
+    let list = setting_errno(|| without_cancellation(|| make(mirror?)));
     let (first, count) = list.unwrap_or((ptr::null_mut(), -1));
     // SAFETY: `out` is not NULL, so the caller promises that it is valid for writing.
     unsafe { out.write(first) };

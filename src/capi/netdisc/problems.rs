@@ -8,6 +8,7 @@
 //! that is not NULL gives one line for each group.
 
 use std::ffi::c_int;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{fmt, ptr};
 
 use super::list::{self, List, Pointers};
@@ -16,6 +17,7 @@ use super::report;
 use crate::capi::abi::netdisc::NetFabric;
 use crate::capi::abi::netdisc_ext::NetProblemKind::{self, *};
 use crate::capi::abi::netdisc_ext::{NetProblem, NetRouteCounts};
+use crate::capi::pointers;
 use crate::discovery::group::Alike;
 use crate::discovery::{Finding, FindingKind, RouteCheck, health};
 use crate::sys::Errno;
@@ -43,14 +45,9 @@ pub unsafe extern "C" fn ibnd_problems(
     fabric: *mut NetFabric,
     problems: *mut *mut NetProblem,
 ) -> c_int {
-    // SAFETY: `fabric` is NULL or one of ours that has not been destroyed.
-    let mirror = unsafe { Mirror::of(fabric) }.ok_or(Errno::EINVAL);
-    let list = || {
-        let mirror = mirror?;
-        publish_unless_empty(mirror, &health::findings(&mirror.graph))
-    };
-    // SAFETY: `problems` is NULL or valid for writing.
-    unsafe { list::deliver(problems, list) }
+    let list = |mirror: &Mirror| publish_unless_empty(mirror, &health::findings(&mirror.graph));
+    // SAFETY: `fabric` is NULL or live, and `problems` is NULL or valid for writing.
+    unsafe { list::deliver(fabric, problems, list) }
 }
 
 /// Lists the problems of `fabric` that the fabric `known` does not have, so that an operator can
@@ -71,14 +68,13 @@ pub unsafe extern "C" fn ibnd_problems_since(
     fabric: *mut NetFabric,
     problems: *mut *mut NetProblem,
 ) -> c_int {
-    // SAFETY: each fabric is NULL or one of ours that has not been destroyed.
-    let mirrors = unsafe { Mirror::of(known).zip(Mirror::of(fabric)) }.ok_or(Errno::EINVAL);
-    let list = || {
-        let (known, mirror) = mirrors?;
+    let list = |mirror: &Mirror| {
+        // SAFETY: `known` is NULL or one of ours that has not been destroyed.
+        let known = unsafe { Mirror::of(known) }.ok_or(Errno::EINVAL)?;
         publish_unless_empty(mirror, &health::findings_since(&mirror.graph, &known.graph))
     };
-    // SAFETY: `problems` is NULL or valid for writing.
-    unsafe { list::deliver(problems, list) }
+    // SAFETY: `fabric` is NULL or live, and `problems` is NULL or valid for writing.
+    unsafe { list::deliver(fabric, problems, list) }
 }
 
 /// Follows the switches' forwarding tables from each host's port to each LID of every other, and
@@ -100,18 +96,16 @@ pub unsafe extern "C" fn ibnd_check_routes(
     counts: *mut NetRouteCounts,
     problems: *mut *mut NetProblem,
 ) -> c_int {
-    // SAFETY: `fabric` is NULL or one of ours that has not been destroyed.
-    let mirror = unsafe { Mirror::of(fabric) }.filter(|_| !counts.is_null()).ok_or(Errno::EINVAL);
-    let list = || {
-        let mirror = mirror?;
+    let list = |mirror: &Mirror| {
+        // SAFETY: `counts` is NULL or valid for writing.
+        let counts = unsafe { pointers::output(counts) }.ok_or(Errno::EINVAL)?;
         let RouteCheck { findings, checked, broken, unchecked } =
             health::routes::check(&mirror.graph);
-        // SAFETY: `counts` is not NULL, so the program has given it for writing.
-        unsafe { counts.write(NetRouteCounts { checked, broken, unchecked }) };
+        counts.write(NetRouteCounts { checked, broken, unchecked });
         publish(mirror, &findings)
     };
-    // SAFETY: `problems` is NULL or valid for writing.
-    unsafe { list::deliver(problems, list) }
+    // SAFETY: `fabric` is NULL or live, and `problems` is NULL or valid for writing.
+    unsafe { list::deliver(fabric, problems, list) }
 }
 
 /// Turns libibnetdisc's lines on stderr off if `set` is 0, and on if it is greater, for the whole
@@ -121,9 +115,9 @@ pub unsafe extern "C" fn ibnd_check_routes(
 #[unsafe(no_mangle)]
 pub extern "C" fn ibnd_show_errors(set: c_int) -> c_int {
     if set >= 0 {
-        report::show_errors(set != 0);
+        report::SHOWS_ERRORS.store(set != 0, Relaxed);
     }
-    report::shows_errors().into()
+    report::SHOWS_ERRORS.load(Relaxed).into()
 }
 
 /// The one problem of a fabric that has no node. Only C can have such a fabric.

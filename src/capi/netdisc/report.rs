@@ -17,7 +17,7 @@ const PREFIX: &str = "src/query_smp.c:197; ";
 /// Room for two of the longest destinations, or a long path.
 const LINE_SIZE: usize = 2048;
 
-static SHOWS_ERRORS: AtomicBool = AtomicBool::new(true);
+pub(super) static SHOWS_ERRORS: AtomicBool = AtomicBool::new(true);
 
 /// Prints a line in one write.
 fn print(stream: Stream, write: impl FnOnce(&mut Text<'_>)) {
@@ -27,16 +27,8 @@ fn print(stream: Stream, write: impl FnOnce(&mut Text<'_>)) {
     stream.write(text.finish());
 }
 
-pub(super) fn shows_errors() -> bool {
-    SHOWS_ERRORS.load(Ordering::Relaxed)
-}
-
-pub(super) fn show_errors(is_on: bool) {
-    SHOWS_ERRORS.store(is_on, Ordering::Relaxed);
-}
-
 pub(super) fn error(message: Arguments<'_>) {
-    if shows_errors() {
+    if SHOWS_ERRORS.load(Ordering::Relaxed) {
         print(Stream::stderr(), |line| line.format(format_args!("{PREFIX}{message}")));
     }
 }

@@ -91,21 +91,30 @@ pub unsafe extern "C" fn ibnd_find_port_lid(fabric: *mut NetFabric, lid: u16) ->
     unsafe { find(fabric, |mirror| mirror.port(mirror.graph.port_by_lid(lid))) }
 }
 
-/// Calls `visitor` for each item of a list. No reference is held meanwhile, so it may write to them.
+/// Calls `visitor` for each item of some of a fabric's lists. No reference is held meanwhile, so it
+/// may write to them.
 ///
 /// # Safety
-/// The items are live, and `visitor` takes them and `user_data`.
-unsafe fn visit<T>(
-    mut item: *mut T,
+/// `fabric` is NULL or has not been destroyed, and `heads` and `next` give its own links. `visitor`
+/// takes the items and `user_data`.
+unsafe fn visit<T, const N: usize>(
+    fabric: *mut NetFabric,
+    heads: impl FnOnce(&NetFabric) -> [*mut T; N],
     next: impl Fn(&T) -> *mut T,
-    visitor: unsafe extern "C" fn(*mut T, *mut c_void),
+    visitor: Option<unsafe extern "C" fn(*mut T, *mut c_void)>,
     user_data: *mut c_void,
 ) {
-    while !item.is_null() {
-        // SAFETY: the caller promises that the item is live and that the visitor takes it.
-        unsafe {
-            visitor(item, user_data);
-            item = next(&*item);
+    // SAFETY: the caller promises that `fabric` is NULL or live.
+    let Some((heads, visitor)) = unsafe { fabric.as_ref() }.map(heads).zip(visitor) else {
+        return report::null("fabric or func", ());
+    };
+    for mut item in heads {
+        while !item.is_null() {
+            // SAFETY: the item is the fabric's, and the caller promises that the visitor takes it.
+            unsafe {
+                visitor(item, user_data);
+                item = next(&*item);
+            }
         }
     }
 }
@@ -117,13 +126,8 @@ pub unsafe extern "C" fn ibnd_iter_nodes(
     visitor: NodeVisitor,
     user_data: *mut c_void,
 ) {
-    // SAFETY: `fabric` is NULL or has not been destroyed.
-    let first = unsafe { fabric.as_ref() }.map(|fabric| fabric.nodes);
-    let Some((first, visitor)) = first.zip(visitor) else {
-        return report::null("fabric or func", ());
-    };
-    // SAFETY: the fabric's nodes are live, and the program's visitor takes them.
-    unsafe { visit(first, |node| node.next, visitor, user_data) }
+    // SAFETY: `fabric` is NULL or has not been destroyed, and the program's visitor takes nodes.
+    unsafe { visit(fabric, |fabric| [fabric.nodes], |node| node.next, visitor, user_data) }
 }
 
 /// As `ibnd_iter_nodes`, for the nodes of one type: `IB_NODE_CA`, `IB_NODE_SWITCH` or
@@ -141,13 +145,8 @@ pub unsafe extern "C" fn ibnd_iter_nodes_type(
         Ok(NodeType::Router) => fabric.routers,
         _ => ptr::null_mut(),
     };
-    // SAFETY: `fabric` is NULL or has not been destroyed.
-    let first = unsafe { fabric.as_ref() }.map(first);
-    let Some((first, visitor)) = first.zip(visitor) else {
-        return report::null("fabric or func", ());
-    };
-    // SAFETY: the fabric's nodes are live, and the program's visitor takes them.
-    unsafe { visit(first, |node| node.type_next, visitor, user_data) }
+    // SAFETY: `fabric` is NULL or has not been destroyed, and the program's visitor takes nodes.
+    unsafe { visit(fabric, |fabric| [first(fabric)], |node| node.type_next, visitor, user_data) }
 }
 
 /// Calls `visitor` with `user_data` for each port that gave its PortInfo, in the order of `portstbl`.
@@ -157,13 +156,6 @@ pub unsafe extern "C" fn ibnd_iter_ports(
     visitor: PortVisitor,
     user_data: *mut c_void,
 ) {
-    // SAFETY: `fabric` is NULL or has not been destroyed.
-    let chains = unsafe { fabric.as_ref() }.map(|fabric| fabric.portstbl);
-    let Some((chains, visitor)) = chains.zip(visitor) else {
-        return report::null("fabric or func", ());
-    };
-    for first in chains {
-        // SAFETY: the fabric's ports are live, and the program's visitor takes them.
-        unsafe { visit(first, |port| port.htnext, visitor, user_data) }
-    }
+    // SAFETY: `fabric` is NULL or has not been destroyed, and the program's visitor takes ports.
+    unsafe { visit(fabric, |fabric| fabric.portstbl, |port| port.htnext, visitor, user_data) }
 }

@@ -152,19 +152,19 @@ pub unsafe extern "C" fn umad_register2(
 ) -> c_int {
     -code(|| {
         let (attr, agent_id) = (non_null(attr)?, non_null(agent_id)?);
-        // SAFETY: the port is the program's, and `attr` has every member set.
-        match unsafe { register2(&lent(port_fd), attr.read()) } {
-            Ok(id) => {
-                // SAFETY: `agent_id` has room for a `uint32_t`.
-                unsafe { agent_id.write(id) };
-                Ok(0)
-            }
-            Err(refusal) => {
-                // SAFETY: `attr` is a `struct umad_reg_attr` that may be written.
-                unsafe { (*attr).flags = refusal.flags };
-                Err(refusal.errno.into())
+        // SAFETY: the port is the program's. `attr` has every member set and may be written, and
+        // `agent_id` has room for a `uint32_t`.
+        unsafe {
+            let mut attributes = attr.read();
+            match register2(&lent(port_fd), &mut attributes) {
+                Ok(id) => agent_id.write(id),
+                Err(errno) => {
+                    (*attr).flags = attributes.flags;
+                    return Err(errno.into());
+                }
             }
         }
+        Ok(0)
     })
 }
 

@@ -33,20 +33,13 @@ struct Registration2 {
 // The size is part of the ioctl number.
 const _: () = assert!(size_of::<Registration2>() == 40);
 
-/// Why the kernel refused an agent with flags.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct FlagsRefused {
-    pub(super) errno: Errno,
-    /// The flags that were asked for, or, if one was unknown, those that the kernel knows.
-    pub(super) flags: u32,
-}
-
-fn register_with_flags(fd: &Descriptor, agent: &Agent, flags: u32) -> Result<u32, FlagsRefused> {
+/// If a flag is unknown, the kernel fails and leaves in `flags` those that it knows.
+fn register_with_flags(fd: &Descriptor, agent: &Agent, flags: &mut u32) -> Result<u32, Errno> {
     let mut request = Registration2 {
         qp: agent.qp().into(),
         class: agent.class,
         class_version: agent.class_version,
-        flags,
+        flags: *flags,
         method_mask: [agent.methods as u64, (agent.methods >> 64) as u64],
         oui: agent.oui,
         rmpp_version: agent.rmpp_version,
@@ -55,32 +48,38 @@ fn register_with_flags(fd: &Descriptor, agent: &Agent, flags: u32) -> Result<u32
     let number = nix::request_code_readwrite!(MAGIC, 4, size_of::<Registration2>());
     // SAFETY: the argument has the size that the ioctl number states.
     match unsafe { libc::ioctl(fd.as_raw_fd(), number, &raw mut request) } {
-        -1 => Err(FlagsRefused { errno: last_errno(), flags: request.flags }),
+        -1 => {
+            *flags = request.flags;
+            Err(last_errno())
+        }
         _ => Ok(request.id),
     }
 }
 
 /// A kernel without the newer ioctl knows no flags, and still takes an agent that needs none.
-fn register_on_any_kernel(fd: &Descriptor, agent: &Agent, flags: u32) -> Result<u32, FlagsRefused> {
+fn register_on_any_kernel(fd: &Descriptor, agent: &Agent, flags: &mut u32) -> Result<u32, Errno> {
+    let needs_flags = *flags != 0;
     let errno = match register_with_flags(fd, agent, flags) {
-        Err(FlagsRefused { errno: errno @ (Errno::ENOTTY | Errno::EINVAL), .. }) => errno,
+        Err(errno @ (Errno::ENOTTY | Errno::EINVAL)) => errno,
         outcome => return outcome,
     };
     trace!(REGISTER2, "no kernel support for registration flags");
-    if flags != 0 {
-        return Err(FlagsRefused { errno, flags: 0 });
+    *flags = 0;
+    if needs_flags {
+        return Err(errno);
     }
     trace!(REGISTER2, "attempting original register ioctl");
-    agent.register(fd).map_err(|errno| FlagsRefused { errno, flags: 0 })
+    agent.register(fd)
 }
 
+/// A failure may change the flags of `attributes`.
 pub(super) fn register2(
     port: &Descriptor,
-    attributes: RegistrationAttributes,
-) -> Result<u32, FlagsRefused> {
+    attributes: &mut RegistrationAttributes,
+) -> Result<u32, Errno> {
     let fd = port.as_raw_fd();
     let RegistrationAttributes { flags, method_mask: [low, high], oui, rmpp_version, .. } =
-        attributes;
+        *attributes;
     let (class, class_version) = (attributes.mgmt_class, attributes.mgmt_class_version);
     trace!(
         REGISTER2,
@@ -92,20 +91,21 @@ pub(super) fn register2(
             REGISTER2,
             "mgmt class {class} is in vendor range 2 but oui ({oui:#010x}) is invalid"
         );
-        return Err(FlagsRefused { errno: Errno::EINVAL, flags });
+        return Err(Errno::EINVAL);
     }
     let methods = u128::from(high) << 64 | u128::from(low);
     let agent = Agent { class, class_version, rmpp_version, oui, methods };
-    let (outcome, qp) = (register_on_any_kernel(port, &agent, flags), agent.qp());
+    let (outcome, qp) = (register_on_any_kernel(port, &agent, &mut attributes.flags), agent.qp());
     match outcome {
         Ok(id) => trace!(
             REGISTER2,
             "fd {fd} registered to use agent {id} qp {qp} class {class:#x} oui {oui:#08x}"
         ),
-        Err(FlagsRefused { errno, flags }) => trace!(
+        Err(errno) => trace!(
             REGISTER2,
             "fd {fd} registering qp {qp} class {class:#x} version {class_version} \
-             oui {oui:#08x} failed flags returned {flags:#x} : {}",
+             oui {oui:#08x} failed flags returned {:#x} : {}",
+            attributes.flags,
             Strerror(errno)
         ),
     }

@@ -4,7 +4,7 @@
 //! could close by mistake and no mutex that `fork` could copy, and one lock serves both threads and
 //! processes.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -36,13 +36,6 @@ impl From<io::Error> for Trouble {
     }
 }
 
-/// Makes the file's name absolute, since daemons change their working folder. An empty name gives
-/// `None`.
-pub(super) fn anchored(name: &[u8]) -> Option<PathBuf> {
-    let name = Path::new(OsStr::from_bytes(name));
-    (!name.as_os_str().is_empty()).then(|| std::path::absolute(name).unwrap_or(name.to_owned()))
-}
-
 /// Replaces each `%p` by the process id.
 pub(super) fn for_this_process(name: &Path) -> PathBuf {
     let (mut rest, mut expanded) = (name.as_os_str().as_bytes(), Vec::new());
@@ -71,11 +64,34 @@ impl LockedFile {
         options.read(true).append(true).create(true).mode(0o600);
         options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
         let file = file::open_above_standard_streams(&options, path)?;
-        lock(&file).map(|()| Self(file))
+        for _ in 0..LOCK_TRIES {
+            // On a file system without locks, O_APPEND has to do.
+            if file::try_lock(&file) != Err(Errno::EAGAIN) {
+                return Ok(Self(file));
+            }
+            std::thread::sleep(LOCK_PAUSE);
+        }
+        Err(Trouble::System(Errno::EAGAIN))
     }
 
+    /// Appends all of the records, or none.
     pub(super) fn append(&self, records: &[u8]) -> Result<(), Trouble> {
-        append_whole(&self.0, records)
+        let mut file = &self.0;
+        let metadata = file.metadata()?;
+        if metadata.file_type().is_fifo() {
+            return Err(Trouble::Pipe);
+        }
+        let size = drop_torn_record(file, metadata.len())?;
+        let header: &[u8] = if size == 0 { &FILE_HEADER } else { &[] };
+        let bytes = [header, records].concat();
+        if !file::size_is_allowed(size + bytes.len() as u64) {
+            return Err(Trouble::System(Errno::EFBIG));
+        }
+        file.write_all(&bytes).map_err(|error| {
+            // A full disk may have taken a part. Should this fail too, the next writer repairs it.
+            let _ = file.set_len(size);
+            error.into()
+        })
     }
 }
 
@@ -83,35 +99,6 @@ impl Drop for LockedFile {
     fn drop(&mut self) {
         file::unlock(&self.0);
     }
-}
-
-fn lock(file: &File) -> Result<(), Trouble> {
-    for _ in 0..LOCK_TRIES {
-        // On a file system without locks, O_APPEND has to do.
-        if file::try_lock(file) != Err(Errno::EAGAIN) {
-            return Ok(());
-        }
-        std::thread::sleep(LOCK_PAUSE);
-    }
-    Err(Trouble::System(Errno::EAGAIN))
-}
-
-fn append_whole(mut file: &File, records: &[u8]) -> Result<(), Trouble> {
-    let metadata = file.metadata()?;
-    if metadata.file_type().is_fifo() {
-        return Err(Trouble::Pipe);
-    }
-    let size = drop_torn_record(file, metadata.len())?;
-    let header: &[u8] = if size == 0 { &FILE_HEADER } else { &[] };
-    let bytes = [header, records].concat();
-    if !file::size_is_allowed(size + bytes.len() as u64) {
-        return Err(Trouble::System(Errno::EFBIG));
-    }
-    file.write_all(&bytes).map_err(|error| {
-        // A full disk may have taken a part. Should this fail too, the next writer repairs it.
-        let _ = file.set_len(size);
-        error.into()
-    })
 }
 
 /// Cuts off what a killed writer left of its last record, and returns the size.

@@ -29,11 +29,9 @@ pub(crate) struct Capture {
 impl Capture {
     /// The capture that the environment asks for, if any. The first append creates the file.
     pub(crate) fn from_environment() -> Option<Self> {
-        // The file would be created with privileges that the user does not have.
-        if env::is_privileged() {
-            return None;
-        }
-        let name = env::with(c"LIBIBUMAD_CAPTURE", file::anchored)??;
+        let name = env::path(c"LIBIBUMAD_CAPTURE")?;
+        // Daemons change their working folder.
+        let name = std::path::absolute(&name).unwrap_or(name);
         Some(Self { name, is_on: AtomicBool::new(true) })
     }
 

@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use crate::wire::bytes::padded;
 use crate::wire::class;
 use crate::wire::id::PERMISSIVE_LID;
 use crate::wire::packet::MAD_SIZE;
@@ -62,7 +63,7 @@ pub(crate) fn records(trip: &Trip, message: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(RECORD_SIZE);
     let offset = class::rmpp_data_offset(class).filter(|_| message.len() > MAD_SIZE);
     let Some((headers, data)) = offset.and_then(|offset| message.split_at_checked(offset)) else {
-        push_record(&mut out, trip, class, &padded(&[message]));
+        push_record(&mut out, trip, class, &padded(message));
         return out;
     };
     let class_header_size = headers.len() - RMPP_PAYLOAD_OFFSET;
@@ -74,19 +75,13 @@ pub(crate) fn records(trip: &Trip, message: &[u8]) -> Vec<u8> {
             _ if number == count => (RMPP_LAST, segment.len() + class_header_size),
             _ => (0, 0),
         };
-        let mut mad = padded(&[headers, segment]);
+        let mut mad: [u8; MAD_SIZE] = padded(&[headers, segment].concat());
         mad[26] = mad[26] & !(RMPP_FIRST | RMPP_LAST) | RMPP_ACTIVE | position;
         mad[28..32].copy_from_slice(&(number as u32).to_be_bytes());
         mad[32..36].copy_from_slice(&(payload_length as u32).to_be_bytes());
         push_record(&mut out, trip, class, &mad);
     }
     out
-}
-
-fn padded(parts: &[&[u8]]) -> [u8; MAD_SIZE] {
-    let mut mad = [0; MAD_SIZE];
-    mad.iter_mut().zip(parts.iter().copied().flatten()).for_each(|(place, byte)| *place = *byte);
-    mad
 }
 
 fn push_record(out: &mut Vec<u8>, trip: &Trip, class: u8, mad: &[u8; MAD_SIZE]) {

@@ -3,10 +3,8 @@
 //! OpenSM replaces a file in one step, but `cp` and editors write it in place. So files are read
 //! only once they have been left alone for a while, and count only if they are the same afterwards.
 
-use std::ffi::OsStr;
 use std::fs::{File, Metadata};
 use std::io::{ErrorKind, Read};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,10 +21,9 @@ use crate::wire::Guid;
 const QUIET_AT_OPENING: Duration = Duration::from_millis(20);
 const TRIES_AT_OPENING: usize = 50;
 
-/// The folder that `LIBIBMAD_KEYS` names. A set-uid program would read keys that its user may not.
+/// The folder that `LIBIBMAD_KEYS` names.
 pub(crate) fn folder_from_environment() -> Option<PathBuf> {
-    let path = env::with(c"LIBIBMAD_KEYS", |name| PathBuf::from(OsStr::from_bytes(name)))?;
-    (!path.as_os_str().is_empty() && !env::is_privileged()).then_some(path)
+    env::path(c"LIBIBMAD_KEYS")
 }
 
 /// A folder, and its keys as they were at one time.

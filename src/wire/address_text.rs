@@ -129,12 +129,9 @@ pub(crate) fn guid(text: &[u8]) -> Parsed<Guid> {
 }
 
 pub(crate) fn gid(text: &[u8]) -> Parsed<Gid> {
-    let address = str_of(text.trim_ascii()).and_then(|text| text.parse::<Ipv6Addr>().ok());
+    let address =
+        std::str::from_utf8(text.trim_ascii()).ok().and_then(|text| text.parse::<Ipv6Addr>().ok());
     address.map(Gid::from).ok_or(ParseAddressError::new(text, AddressKind::Gid))
-}
-
-fn str_of(bytes: &[u8]) -> Option<&str> {
-    std::str::from_utf8(bytes).ok()
 }
 
 /// Splits `6,0,3` or `6 0,3` into the LID and the text of the route that starts there.

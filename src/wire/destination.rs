@@ -285,44 +285,37 @@ impl Destination {
         Some(Address { lid, qp, qkey, sl, pkey_index, global_route: self.gid.map(GlobalRoute::to) })
     }
 
-    fn parse(text: &[u8]) -> Result<Self, ParseAddressError> {
-        let onward = text.windows(ONWARD.len()).position(|at| at == ONWARD.as_bytes());
-        let Some((start, rest)) = onward.map(|at| text.split_at(at)) else {
-            return Self::parse_start(text);
-        };
-        let lid = address_text::lid(rest.get(ONWARD.len()..).unwrap_or_default())?;
-        Ok(Self::parse_start(start)?.with_onward_lid(lid))
+    fn parse(text: &str) -> Option<Self> {
+        let Some((start, lid)) = text.split_once(ONWARD) else { return Self::parse_start(text) };
+        Some(Self::parse_start(start)?.with_onward_lid(address_text::lid(lid.as_bytes()).ok()?))
     }
 
-    fn parse_start(text: &[u8]) -> Result<Self, ParseAddressError> {
+    fn parse_start(text: &str) -> Option<Self> {
         let text = text.trim_ascii();
         let unlabelled = match text.split_at_checked(3) {
-            Some((label, rest)) if label.eq_ignore_ascii_case(b"lid") => rest,
+            Some((label, rest)) if label.eq_ignore_ascii_case("lid") => rest,
             _ => text,
         };
-        let find = |word: &[u8]| unlabelled.windows(word.len()).position(|at| at == word);
-        if let Some((before, rest)) = find(b"Gid ").map(|at| unlabelled.split_at(at)) {
-            let mut words = rest.splitn(3, |&byte| byte == b' ').skip(1);
-            let gid = address_text::gid(words.next().unwrap_or_default())?;
-            let others = [before, words.next().unwrap_or_default()].concat();
-            let plain = match others.trim_ascii() {
-                [] => Self::LOCAL,
-                others => Self::parse_plain(others)?,
-            };
-            return Ok(plain.with_gid(gid));
-        }
-        Self::parse_plain(unlabelled)
+        let Some((before, rest)) = unlabelled.split_once("Gid ") else {
+            return Self::parse_plain(unlabelled.as_bytes());
+        };
+        let (gid, after) = rest.split_once(' ').unwrap_or((rest, ""));
+        let plain = match [before, after].concat().trim_ascii() {
+            "" => Self::LOCAL,
+            others => Self::parse_plain(others.as_bytes())?,
+        };
+        Some(plain.with_gid(gid.parse().ok()?))
     }
 
-    fn parse_plain(text: &[u8]) -> Result<Self, ParseAddressError> {
+    fn parse_plain(text: &[u8]) -> Option<Self> {
         let both = address_text::lid_and_route(text)
             .and_then(|(lid, route)| Ok(Self::from_lid(lid).with_route(Route::parse(route)?)));
         // A route that cannot be read must not pass for a remark on the LID before it.
         let has_route = text.windows(4).any(|word| word.eq_ignore_ascii_case(b"path"))
             || text.windows(2).any(|pair| matches!(pair, [b',', b'0'..=b'9']));
         match address_text::lid(text) {
-            Ok(lid) if !has_route => Ok(Self::from_lid(lid)),
-            _ => both.or_else(|_| Route::parse(text).map(Self::from)),
+            Ok(lid) if !has_route => Some(Self::from_lid(lid)),
+            _ => both.or_else(|_| Route::parse(text).map(Self::from)).ok(),
         }
     }
 }
@@ -353,8 +346,7 @@ impl FromStr for Destination {
     type Err = ParseAddressError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::parse(text.as_bytes())
-            .map_err(|_| ParseAddressError::new(text.as_bytes(), AddressKind::Destination))
+        Self::parse(text).ok_or(ParseAddressError::new(text.as_bytes(), AddressKind::Destination))
     }
 }
 

@@ -76,7 +76,7 @@ impl Port {
     fn open_named(name: PortName) -> Result<Self> {
         let devices = HostTransport::open_all(name).map_err(Error::new)?;
         let connection = Connection::<HostTransport>::new(devices);
-        let local = LocalPort::new(connection.devices().gsi.device.choice(), connection.keys());
+        let local = LocalPort::new(&connection.devices().gsi.device.choice, connection.keys());
         let settings =
             Arc::new(Mutex::new(Settings { timing: Timing::DEFAULT, keys: BTreeMap::new() }));
         let port = Self { local: Arc::new(local), connection, settings };
@@ -135,7 +135,7 @@ impl Port {
 /// It leaves out the keys.
 impl fmt::Debug for Port {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let choice = self.connection.devices().gsi.device.choice();
+        let choice = &self.connection.devices().gsi.device.choice;
         let adapter = String::from_utf8_lossy(&choice.adapter);
         let mut fields = out.debug_struct("Port");
         fields.field("adapter", &adapter).field("number", &choice.port).finish_non_exhaustive()

@@ -30,7 +30,7 @@ impl HostTransport {
         if has_smps && first.agent(SA).is_some() {
             return Ok(first.into());
         }
-        let choice = first.device.choice();
+        let choice = &first.device.choice;
         let pair = host::sibling(&choice.adapter, choice.port).map_err(refused)?;
         let side = pair.as_ref().map(|pair| if has_smps { &pair.gsi } else { &pair.smi });
         // A container may have been given one of the two, which still serves its own classes.
@@ -87,7 +87,7 @@ impl Transport for HostTransport {
     }
 
     fn header_size(&self) -> usize {
-        self.device.header_size()
+        self.device.header_size
     }
 
     fn agent(&self, class: u8) -> Option<u32> {
@@ -95,7 +95,7 @@ impl Transport for HostTransport {
     }
 
     fn send(&self, agent: u32, buffer: &mut [u8], timeout_ms: u32) -> Result<(), Errno> {
-        Header::new(&mut *buffer).ok_or(Errno::EINVAL)?.set_sender(agent, timeout_ms, 0);
+        Header::new(&mut *buffer).ok_or(Errno::EINVAL)?.set_sender(agent, timeout_ms);
         self.device.write(buffer)
     }
 

@@ -47,8 +47,9 @@ impl KernelModule {
 #[derive(Debug)]
 pub(crate) struct Device {
     fd: Descriptor,
-    header_size: usize,
-    choice: ChosenPort,
+    /// The size of the header that precedes each MAD that is read or written.
+    pub(crate) header_size: usize,
+    pub(crate) choice: ChosenPort,
     capture: Option<Capture>,
     local_lid: LocalLid,
 }
@@ -73,11 +74,6 @@ impl Device {
         Ok(device)
     }
 
-    /// The port that was chosen.
-    pub(crate) fn choice(&self) -> &ChosenPort {
-        &self.choice
-    }
-
     /// The descriptor is non-blocking. It is readable when a message waits or the adapter is gone.
     pub(crate) fn descriptor(&self) -> RawFd {
         self.fd.as_raw_fd()
@@ -86,11 +82,6 @@ impl Device {
     /// Whether this is a device of ibsim's.
     pub(crate) fn is_simulated(&self) -> bool {
         is_simulated(self.fd.as_raw_fd())
-    }
-
-    /// The size of the header that precedes each MAD that is read or written.
-    pub(crate) fn header_size(&self) -> usize {
-        self.header_size
     }
 
     /// Returns the agent's id.

@@ -110,7 +110,7 @@ pub(crate) struct PortEntry {
 
 impl PortEntry {
     pub(crate) fn new(adapter: &[u8], number: u32) -> Self {
-        let folder = Folder::adapters().join(adapter).numbered("ports/", number);
+        let folder = Folder::adapters().join(adapter).join(format!("ports/{number}"));
         Self { adapter: adapter.to_vec(), number, folder }
     }
 

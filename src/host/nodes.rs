@@ -12,11 +12,11 @@ pub(crate) fn device_path(device: u32) -> String {
 }
 
 fn read_adapter(device: u32) -> Result<Option<Vec<u8>>, Errno> {
-    optional(Folder::devices().numbered("umad", device).read("ibdev", <[u8]>::to_vec))
+    optional(Folder::devices().join(format!("umad{device}")).read("ibdev", <[u8]>::to_vec))
 }
 
 fn read_port(device: u32) -> Result<Option<u32>, Errno> {
-    optional(Folder::devices().numbered("umad", device).number("port"))
+    optional(Folder::devices().join(format!("umad{device}")).number("port"))
 }
 
 /// The port that a device serves.

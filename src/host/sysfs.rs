@@ -1,8 +1,6 @@
 //! Reads and parses the one-line files of sysfs. Nothing is cached, since ports change their state
 //! at any time. A file may hold anything, so the parsers accept any bytes.
 
-use std::fmt::Display;
-
 use crate::sys::{Errno, fd};
 use crate::wire::text::{leading_c_number, leading_number, until_nul};
 
@@ -23,10 +21,6 @@ impl Folder {
 
     pub(crate) fn join(&self, name: impl AsRef<[u8]>) -> Self {
         Self([&self.0, b"/".as_slice(), name.as_ref()].concat())
-    }
-
-    pub(crate) fn numbered(&self, prefix: &str, number: impl Display) -> Self {
-        self.join(format!("{prefix}{number}"))
     }
 
     pub(crate) fn path(&self) -> &[u8] {

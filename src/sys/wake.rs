@@ -49,20 +49,22 @@ pub(crate) struct Semaphore(Box<UnsafeCell<MaybeUninit<libc::sem_t>>>);
 // SAFETY: a POSIX semaphore is made for use by several threads, and its box keeps it in place.
 unsafe impl Sync for Semaphore {}
 
-impl Semaphore {
-    pub(crate) fn new() -> Self {
+impl Default for Semaphore {
+    fn default() -> Self {
         let semaphore = Self(Box::new(UnsafeCell::new(MaybeUninit::uninit())));
         // SAFETY: the box has room for a `sem_t`. With these arguments the call cannot fail.
         unsafe { libc::sem_init(semaphore.as_ptr(), 0, 0) };
         semaphore
     }
+}
 
+impl Semaphore {
     fn as_ptr(&self) -> *mut libc::sem_t {
         self.0.get().cast()
     }
 
     pub(crate) fn post(&self) {
-        // SAFETY: `new` has initialised it.
+        // SAFETY: `default` has initialised it.
         unsafe { libc::sem_post(self.as_ptr()) };
     }
 
@@ -73,7 +75,8 @@ impl Semaphore {
         let timeout = TimeSpec::from(timeout.unwrap_or(LONGEST_SLEEP).min(LONGEST_SLEEP));
         let result = if let Some(function) = optional_symbol(&CLOCK_WAIT, c"sem_clockwait") {
             let end = ClockId::CLOCK_MONOTONIC.now()? + timeout;
-            // SAFETY: this is `sem_clockwait`'s signature, and `new` has initialised the semaphore.
+            // SAFETY: this is `sem_clockwait`'s signature, and `default` has initialised the
+            // semaphore.
             unsafe {
                 let wait = mem::transmute::<*mut c_void, ClockWait>(function);
                 wait(self.as_ptr(), libc::CLOCK_MONOTONIC, end.as_ref())
@@ -81,19 +84,13 @@ impl Semaphore {
         } else {
             // Before glibc 2.30 there is only the wall clock.
             let end = ClockId::CLOCK_REALTIME.now()? + timeout;
-            // SAFETY: `new` has initialised the semaphore.
+            // SAFETY: `default` has initialised the semaphore.
             unsafe { libc::sem_timedwait(self.as_ptr(), end.as_ref()) }
         };
         match Errno::result(result) {
             Ok(_) | Err(Errno::ETIMEDOUT) => Ok(()),
             Err(errno) => Err(errno),
         }
-    }
-}
-
-impl Default for Semaphore {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

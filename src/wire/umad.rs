@@ -113,27 +113,22 @@ impl<B: AsMut<[u8]>> Header<B> {
         }
     }
 
-    /// Says which agent sends the MAD, and how the kernel awaits its reply.
+    /// Says which agent sends the MAD, and how long the kernel awaits the reply to its one try.
     #[inline]
-    pub(crate) fn set_sender(&mut self, agent: u32, timeout_ms: u32, retries: u32) {
+    pub(crate) fn set_sender(&mut self, agent: u32, timeout_ms: u32) {
         self.set(AGENT, agent.to_ne_bytes());
         self.set(TIMEOUT_MS, timeout_ms.to_ne_bytes());
-        self.set(RETRIES, retries.to_ne_bytes());
+        self.set(RETRIES, [0; 4]);
     }
 
     #[inline]
     pub(crate) fn set_address(&mut self, address: &Address) {
-        self.set_local_route(address.lid, address.qp, address.sl, address.qkey);
+        self.set(LID, address.lid.to_be_bytes());
+        self.set(QP, address.qp.to_be_bytes());
+        self.set(SL, [address.sl]);
+        self.set(QKEY, address.qkey.to_be_bytes());
         self.set_global_route(address.global_route);
-        self.set_pkey_index(address.pkey_index);
-    }
-
-    #[inline]
-    pub(crate) fn set_local_route(&mut self, lid: u16, qp: u32, sl: u8, qkey: u32) {
-        self.set(LID, lid.to_be_bytes());
-        self.set(QP, qp.to_be_bytes());
-        self.set(SL, [sl]);
-        self.set(QKEY, qkey.to_be_bytes());
+        self.set(PKEY_INDEX, address.pkey_index.to_ne_bytes());
     }
 
     #[inline]
@@ -145,10 +140,5 @@ impl<B: AsMut<[u8]>> Header<B> {
             self.set(HOP_LIMIT, [route.hop_limit]);
             self.set(TRAFFIC_CLASS, [route.traffic_class]);
         }
-    }
-
-    #[inline]
-    pub(crate) fn set_pkey_index(&mut self, index: u16) {
-        self.set(PKEY_INDEX, index.to_ne_bytes());
     }
 }

@@ -109,7 +109,7 @@ impl Keyring {
         match (*error, table.key(kind, destination)) {
             (Some(error), _) => Some(KeyTrouble::Outdated(error)),
             (None, Some(_)) => None,
-            (None, None) if table.names_local_port() => Some(KeyTrouble::Missing(kind)),
+            (None, None) if table.names_local_port => Some(KeyTrouble::Missing(kind)),
             (None, None) => Some(KeyTrouble::OtherSubnet),
         }
     }

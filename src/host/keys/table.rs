@@ -64,7 +64,9 @@ pub(super) struct KeyTable {
     /// By LID.
     holders: Vec<Holder>,
     cables: Cables,
-    names_local_port: bool,
+    /// Every subnet uses the same LIDs. Files that lack the local port may be those of the host's
+    /// other subnet, so their LIDs are not used.
+    pub(super) names_local_port: bool,
 }
 
 impl KeyTable {
@@ -88,12 +90,6 @@ impl KeyTable {
             cables: Cables::new(cables),
             names_local_port,
         })
-    }
-
-    /// Every subnet uses the same LIDs. Files that lack the local port may be those of the host's
-    /// other subnet, so their LIDs are not used.
-    pub(super) fn names_local_port(&self) -> bool {
-        self.names_local_port
     }
 
     pub(super) fn key(&self, kind: KeyKind, destination: &Destination) -> Option<u64> {

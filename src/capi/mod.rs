@@ -30,7 +30,5 @@ pub mod place;
 pub mod pointers;
 pub mod stdio;
 pub mod text;
-#[cfg(feature = "mad")]
-mod transport;
 #[cfg(feature = "umad")]
 pub mod umad;

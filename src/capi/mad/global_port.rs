@@ -18,7 +18,7 @@ use super::rpc::{mad_rpc, mad_rpc_rmpp};
 use super::sa::{ib_path_query_via, sa_rpc_call};
 use super::server::{mad_receive_via, mad_respond_via, mad_send_via};
 use super::smp::{smp_query_via, smp_set_via};
-use super::umad_calls;
+use super::umad_calls::umad_init;
 use super::{report, settings};
 use crate::capi::abi::{DestKind, PortId, RawGid, RmppHeader, Rpc, SaCall, VendorCall};
 use crate::capi::errno::keeping_errno;
@@ -38,7 +38,7 @@ pub unsafe extern "C" fn madrpc_init(
     // SAFETY: `dev_name` is NULL or terminated, and `mgmt_classes` is NULL or has its entries.
     let (adapter, classes) =
         unsafe { (pointers::string(dev_name), class_list(mgmt_classes, num_classes)) };
-    umad_calls::init();
+    umad_init();
     let name = PortName::new(adapter, dev_port);
     let opened = keeping_errno(|| open::port(name, classes.unwrap_or_default()));
     match (opened, classes) {

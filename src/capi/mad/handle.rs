@@ -18,8 +18,7 @@ use super::trace::Trace;
 use crate::capi::abi::{MAD_DEF_RETRIES, MadPort};
 use crate::capi::cancel;
 use crate::capi::fork::PerProcess;
-use crate::capi::libibumad::UmadAgent;
-use crate::capi::transport::Libibumad;
+use crate::capi::libibumad::{Libibumad, UmadAgent};
 use crate::client::explain::local::opened_port;
 use crate::client::fault::{Cause, Fault, PortName};
 use crate::client::timing::Timing;
@@ -55,18 +54,17 @@ pub(crate) struct OpenPort {
 
 impl OpenPort {
     pub(super) fn new(devices: impl Into<Devices<Libibumad>>, name: PortName) -> Self {
-        let (devices, (timeout_ms, tries, m_key)) = (Arc::new(devices.into()), Default::default());
-        let was_opened = devices.gsi.descriptor() >= 0;
+        let devices = Arc::new(devices.into());
         Self {
+            was_opened: devices.gsi.is_open(),
             devices,
             connection: PerProcess::empty(),
             spare: PerProcess::empty(),
             key_folder: RwLock::default(),
             name,
-            was_opened,
-            timeout_ms,
-            tries,
-            m_key,
+            timeout_ms: AtomicI32::new(0),
+            tries: AtomicI32::new(0),
+            m_key: AtomicU64::new(0),
             pm_key: AtomicU64::new(0),
         }
     }
@@ -75,7 +73,7 @@ impl OpenPort {
         Arc::clone(self.connection.get_or_init(|| {
             let _uncancellable = Uncancellable::begin();
             let connection = Connection::sharing(Arc::clone(&self.devices));
-            if self.devices.gsi.descriptor() < 0 {
+            if !self.devices.gsi.is_open() {
                 connection.close();
             }
             // A lock that another thread held at the fork would never be released.
@@ -136,7 +134,7 @@ impl OpenPort {
     }
 
     pub(super) fn check_open(&self) -> Result<(), CallError> {
-        let is_open = self.devices.gsi.descriptor() >= 0;
+        let is_open = self.devices.gsi.is_open();
         if is_open { Ok(()) } else { Err(self.error(Cause::Request(RequestFailure::Closed))) }
     }
 

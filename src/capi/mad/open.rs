@@ -5,15 +5,15 @@ use std::fmt;
 
 use super::error::{CallError, Mistake};
 use super::handle::{OpenPort, device_behind};
+use super::settings;
+use super::umad_calls::{find_pair, umad_init};
 use super::warnings::{debug, warning};
-use super::{settings, umad_calls};
 use crate::capi::abi::{CaPair, MethodMask};
 use crate::capi::cancel::without_cancellation;
-use crate::capi::libibumad::{Refusal, UmadAgent};
+use crate::capi::libibumad::{Libibumad, Refusal, UmadAgent};
 use crate::capi::stdio::Strerror;
 use crate::capi::text::Shown;
-use crate::capi::transport::Libibumad;
-use crate::client::fault::{Cause, Fault, PortName};
+use crate::client::fault::{Cause, Fault, OpenStep, PortName};
 use crate::client::{Devices, Transport};
 use crate::host::keys::{KeyFolder, folder_from_environment};
 use crate::host::{self, nodes};
@@ -41,7 +41,7 @@ pub(super) fn with_warnings<T>(
     name: PortName,
     open: impl FnOnce() -> Result<T, (FailedStep, CallError)>,
 ) -> Result<T, CallError> {
-    umad_calls::init();
+    umad_init();
     settings::take_debug_level_from_environment();
     without_cancellation(open).map_err(|(stage, error)| {
         match stage {
@@ -54,8 +54,14 @@ pub(super) fn with_warnings<T>(
     })
 }
 
-fn refused(name: PortName, refusal: Refusal, needs_smi: bool) -> CallError {
-    Fault::from(refusal.cause(needs_smi)).on(name).into()
+/// Why a port could not be opened. The call's code tells which step failed.
+fn refused(name: PortName, Refusal { code, errno }: Refusal, needs_smi: bool) -> CallError {
+    let step = match code {
+        Errno::EOPNOTSUPP => OpenStep::Driver,
+        Errno::EIO => OpenStep::Device,
+        _ => OpenStep::Choice,
+    };
+    Fault::from(Cause::Open { step, errno, needs_smi }).on(name).into()
 }
 
 fn is_smp(class: c_int) -> bool {
@@ -83,10 +89,12 @@ fn register_with(
         debug!(NAME, "Unknown class {class} mgmt_class");
         return Err(Mistake::UnknownClass(class).into());
     };
-    register(&UmadAgent::client(class, rmpp_version)).map(drop).map_err(|errno| {
-        debug!(NAME, "Can't register agent for class {class}");
-        Cause::Register { class, errno }.into()
-    })
+    register(&UmadAgent { class, rmpp_version, ..UmadAgent::default() }).map(drop).map_err(
+        |errno| {
+            debug!(NAME, "Can't register agent for class {class}");
+            Cause::Register { class, errno }.into()
+        },
+    )
 }
 
 fn on_port(port: &OpenPort, error: CallError) -> CallError {
@@ -128,7 +136,6 @@ pub(super) fn register_server(
     let all_methods = MethodMask::default().map(|_| c_ulong::MAX);
     let agent = UmadAgent {
         class,
-        version: class::version(class),
         rmpp_version,
         oui: class::is_vendor_range2(class).then_some(oui),
         methods: methods.or(Some(&all_methods)),
@@ -150,7 +157,7 @@ fn open_with_clients(
     classes: &[c_int],
 ) -> Result<OpenPort, (FailedStep, CallError)> {
     let has_smps = classes.iter().any(|&class| is_smp(class));
-    let first = Libibumad::open(name.adapter(), name.number)
+    let first = Libibumad::open(name)
         .map_err(|refusal| (FailedStep::Open, refused(name, refusal, has_smps)))?;
     let may_open_both =
         name.adapter().is_none() || (has_smps && !classes.iter().all(|&class| is_smp(class)));
@@ -210,7 +217,7 @@ fn other_plane(
     let side = if is_smi { pair.smi } else { pair.gsi };
     let adapter = side.adapter.filter(|adapter| *adapter != port.adapter)?;
     let name = PortName::new(Some(&adapter), side.port.into());
-    Some(Libibumad::open(name.adapter(), name.number).map_err(|why| refused(name, why, is_smi)))
+    Some(Libibumad::open(name).map_err(|why| refused(name, why, is_smi)))
 }
 
 pub(super) struct OpenPair {
@@ -226,7 +233,7 @@ pub(super) fn pair(
     needs_smi: bool,
 ) -> Result<OpenPair, (FailedStep, CallError)> {
     let pair = open_both(name, needs_smi).map_err(|error| (FailedStep::Open, error))?;
-    let has_smi = pair.smi.devices.gsi.descriptor() >= 0;
+    let has_smi = pair.smi.devices.gsi.is_open();
     for &class in classes {
         let port = if is_smp(class) && has_smi { &pair.smi } else { &pair.gsi };
         register_client(port, class, rmpp_version(class))
@@ -243,21 +250,14 @@ fn open_both(wanted: PortName, needs_smi: bool) -> Result<OpenPair, CallError> {
     let failed = |side, name, refusal| pair_failed(wanted, side, name, refusal, needs_smi);
     let names = find_pair(wanted, needs_smi).map_err(|refusal| failed("", wanted, refusal))?;
     let name = PortName::new(Some(&names.smi_name), names.smi_preferred_port as c_int);
-    let smi = match Libibumad::open(name.adapter(), name.number) {
+    let smi = match Libibumad::open(name) {
         Err(refusal) if needs_smi => return Err(failed("SMI ", name, refusal)),
         opened => opened.unwrap_or_else(|refusal| Libibumad::unopened(refusal.code)),
     };
     let smi = OpenPort::new(smi, name);
     let name = PortName::new(Some(&names.gsi_name), names.gsi_preferred_port as c_int);
-    let gsi =
-        Libibumad::open(name.adapter(), name.number).map_err(|why| failed("GSI ", name, why))?;
+    let gsi = Libibumad::open(name).map_err(|why| failed("GSI ", name, why))?;
     Ok(OpenPair { names, smi, gsi: OpenPort::new(gsi, name) })
-}
-
-fn find_pair(wanted: PortName, needs_smi: bool) -> Result<CaPair, Refusal> {
-    let no_such_port = Refusal { code: Errno::ENODEV, errno: Errno::ENODEV };
-    let number = u8::try_from(wanted.number).map_err(|_| no_such_port)?;
-    umad_calls::find_pair(wanted.adapter(), number, needs_smi)
 }
 
 /// Warns that `name`, one `side` of the pair that the program `wanted`, cannot be opened.
@@ -291,7 +291,7 @@ pub(crate) fn for_discovery(wanted: PortName) -> Result<OpenPort, CallError> {
         };
         // The pair's preferred port is the first that is up, but an active one is better.
         let smi = |number| PortName::new(Some(&names.smi_name), number);
-        let device = Libibumad::open(Some(&names.smi_name), wanted.number)
+        let device = Libibumad::open(smi(wanted.number))
             .map_err(|refusal| failed("SMI ", smi(names.smi_preferred_port as c_int), refusal))?;
         let port = OpenPort::new(device, smi(wanted.number));
         for class in classes {

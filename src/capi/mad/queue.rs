@@ -32,7 +32,7 @@ use super::report::{attempt, call, call_for_code, local, record};
 use crate::capi::abi::{MadCall, MadPort, MadQuery, MadQueue};
 use crate::capi::cancel::without_cancellation;
 use crate::capi::errno::{keeping_errno, setting_errno};
-use crate::capi::transport::Libibumad;
+use crate::capi::libibumad::Libibumad;
 use crate::client::fault::Cause;
 use crate::client::{EventDriver, Exchange, Job, JobId, Progress, ToRequest, Transport};
 use crate::engine::{RequestFailure, Window};

@@ -5,9 +5,9 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 
 use crate::capi::abi::CaPair;
-use crate::capi::libibumad::{Refusal, checked, with_name};
+use crate::capi::libibumad::{Refusal, checked, with_adapter};
 use crate::capi::pointers::Buffer;
-use crate::client::fault::{Cause, OpenStep};
+use crate::client::fault::PortName;
 use crate::sys::Errno;
 use crate::wire::umad::{Address, FULL_SIZE, Header};
 
@@ -26,32 +26,14 @@ unsafe extern "C" {
     fn umad_set_pkey(umad: *mut u8, index: c_int) -> c_int;
     fn umad_addr_dump(address: *const c_void);
     safe fn umad_debug(level: c_int) -> c_int;
-    safe fn umad_init() -> c_int;
+    pub(super) safe fn umad_init() -> c_int;
 }
 
-impl Refusal {
-    /// Why a port could not be opened. The call's code tells which step failed.
-    pub(super) fn cause(self, needs_smi: bool) -> Cause {
-        let step = match self.code {
-            Errno::EOPNOTSUPP => OpenStep::Driver,
-            Errno::EIO => OpenStep::Device,
-            _ => OpenStep::Choice,
-        };
-        Cause::Open { step, errno: self.errno, needs_smi }
-    }
-}
-
-pub(super) fn init() {
-    umad_init();
-}
-
-pub(super) fn find_pair(
-    adapter: Option<&[u8]>,
-    port: u8,
-    needs_smi: bool,
-) -> Result<CaPair, Refusal> {
+pub(super) fn find_pair(wanted: PortName, needs_smi: bool) -> Result<CaPair, Refusal> {
+    let no_such_port = Refusal { code: Errno::ENODEV, errno: Errno::ENODEV };
+    let port = u8::try_from(wanted.number).map_err(|_| no_such_port)?;
     let mut pair = CaPair::default();
-    with_name(adapter, |name| {
+    with_adapter(wanted, |name| {
         // SAFETY: the name is NULL or terminated, and `pair` is valid for writing.
         checked(unsafe {
             umad_get_smi_gsi_pair_by_ca_name(name, port, &mut pair, needs_smi.into())

@@ -6,9 +6,9 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
-use super::error::{Mistake, required};
+use super::error::{Mistake, required, required_buffer};
 use super::field_table::warn_if_unknown;
-use super::format::{self, Format, Input, wire_size};
+use super::format::{self, Format, wire_size};
 use super::label::HEADING_SIZE;
 use super::report::local;
 use crate::capi::abi::{FieldId, IB_MAD_SIZE};
@@ -54,14 +54,16 @@ unsafe fn value<'a>(
     size: c_int,
     room: usize,
 ) -> Result<Buffer<'a>, Mistake> {
-    required((!val.is_null()).then_some(()), "val")?;
-    // SAFETY: `input` gives no more than such a value has.
+    let most = format.input_size(size, room);
+    // SAFETY: such a value has `most` bytes, unless it is a string that ends sooner.
     unsafe {
-        let size = match format.input(size, room) {
-            Input::Bytes(count) => count,
-            Input::String(limit) => pointers::bounded_string(val, limit).map_or(0, <[u8]>::len),
+        let size = match format {
+            Format::String | Format::NodeDescription => {
+                pointers::bounded_string(val, most).map_or(0, <[u8]>::len)
+            }
+            _ => most,
         };
-        Ok(Buffer::new(val, size))
+        required_buffer(val, size, "val")
     }
 }
 
@@ -113,9 +115,8 @@ pub(super) unsafe fn write_fields(
             text.keep_whole_lines();
         }
     };
-    required((!val.is_null()).then_some(()), "val")?;
     // SAFETY: `val` reaches to the end of the last field, and `buf` has `bufsz` bytes.
-    unsafe { fill(buf, bufsz, Buffer::new(val, extent), write) }.map(drop)
+    unsafe { fill(buf, bufsz, required_buffer(val, extent, "val")?, write) }.map(drop)
 }
 
 fn printable(id: FieldId) -> Result<(MadField, Format), Mistake> {

@@ -30,17 +30,21 @@ pub(super) fn new_tid() -> u32 {
 }
 
 impl Rpc {
-    /// A request whose data fills `data` of the MAD.
+    /// A request whose data fills its class's part of the MAD.
     pub(super) fn new(
         class: u8,
         method: c_int,
-        attr: RpcAttribute,
-        data: Range<usize>,
+        id: c_uint,
+        r#mod: c_uint,
         timeout: c_uint,
     ) -> Self {
-        let (dataoffs, datasz) = (data.start as c_int, data.len() as c_int);
-        let timeout = timeout as c_int;
-        Self { mgtclass: class.into(), method, attr, dataoffs, datasz, timeout, ..Self::default() }
+        let (attr, timeout) = (RpcAttribute { id, r#mod }, timeout as c_int);
+        Self { mgtclass: class.into(), method, attr, timeout, ..Self::default() }
+            .with_span(class::data(class))
+    }
+
+    pub(super) fn with_span(self, data: Range<usize>) -> Self {
+        Self { dataoffs: data.start as c_int, datasz: data.len() as c_int, ..self }
     }
 
     pub(super) fn class(&self) -> u8 {

@@ -11,10 +11,7 @@ use super::encode::{self, Parts};
 use super::error::{CallError, Mistake, required};
 use super::handle::OpenPort;
 use super::report;
-use super::smp::SMP_DATA;
-use crate::capi::abi::{
-    IB_PC_DATA_SZ, IB_SMP_DATA_SIZE, MadCall, MadQuery, PortId, Rpc, RpcAttribute,
-};
+use crate::capi::abi::{IB_PC_DATA_SZ, IB_SMP_DATA_SIZE, MadCall, MadQuery, PortId, Rpc};
 use crate::capi::pointers::Buffer;
 use crate::client::ToRequest;
 use crate::client::fault::good_reply;
@@ -136,9 +133,9 @@ impl ToRequest for Entry {
         match self.kind {
             Kind::Smp(query) => {
                 // SAFETY: `new` was promised a valid entry.
-                let (id, r#mod, mut dest) = unsafe { Self::read(query) }?;
-                let (attr, data) = (RpcAttribute { id: id.into(), r#mod }, SMP_DATA);
-                let rpc = Rpc::new(dest.aim_at_sma(), method::GET.into(), attr, data, 0);
+                let (attribute, modifier, mut dest) = unsafe { Self::read(query) }?;
+                let rpc =
+                    Rpc::new(dest.aim_at_sma(), method::GET.into(), attribute.into(), modifier, 0);
                 encode_checked(&Rpc { mkey: self.key, ..rpc }, &dest, Parts::NONE, self.timing)
             }
             Kind::Pma(query) => {

@@ -2,9 +2,10 @@
 //! timeout, or a mistake that only a C program can make, such as a NULL pointer.
 
 use std::cell::LazyCell;
-use std::ffi::{c_int, c_uint};
+use std::ffi::{c_int, c_uint, c_void};
 use std::fmt;
 
+use crate::capi::pointers::Buffer;
 use crate::client::explain::local::{opened_port, trouble};
 use crate::client::explain::sentence::{class_title, explain};
 use crate::client::fault::{Cause, Fault};
@@ -192,4 +193,17 @@ impl From<ParseAddressError> for CallError {
 /// A pointer that may not be NULL.
 pub(super) fn required<T>(pointer: Option<T>, name: Parameter) -> Result<T, Mistake> {
     pointer.ok_or(Mistake::Null(name))
+}
+
+/// A buffer that may not be NULL.
+///
+/// # Safety
+/// `start` is NULL, or has `size` bytes for as long as the result is used.
+pub(super) unsafe fn required_buffer<'a>(
+    start: *const c_void,
+    size: usize,
+    name: Parameter,
+) -> Result<Buffer<'a>, Mistake> {
+    // SAFETY: `start` is NULL or has `size` bytes.
+    required((!start.is_null()).then(|| unsafe { Buffer::new(start, size) }), name)
 }

@@ -3,10 +3,9 @@
 //! The destination needs a LID, and the port needs the class.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::ops::Range;
 
 use super::encode::Parts;
-use super::error::{CallError, Mistake, required};
+use super::error::{CallError, Mistake, required, required_buffer};
 use super::handle::{self, OpenPort};
 use super::report::{call_into, with_status};
 use super::server;
@@ -15,8 +14,7 @@ use super::warnings::{debug, warning};
 use crate::capi::abi::CC_ATTRI_ID::IB_CC_ATTR_CONGESTION_LOG;
 use crate::capi::abi::{
     BmCall, IB_BM_BKEY_AND_DATA_SZ, IB_BM_BKEY_OFFS, IB_BM_DATA_OFFS, IB_BM_DATA_SZ,
-    IB_CC_DATA_OFFS, IB_CC_LOG_DATA_OFFS, IB_MAD_RPC_VERSION1, IB_MAD_SIZE,
-    IB_VENDOR_RANGE1_DATA_OFFS, IB_VENDOR_RANGE2_DATA_OFFS, MadPort, PortId, Rpc, RpcAttribute,
+    IB_CC_LOG_DATA_OFFS, IB_MAD_RPC_VERSION1, IB_MAD_SIZE, MadPort, PortId, Rpc, RpcAttribute,
     VendorCall,
 };
 use crate::capi::log::Pointer;
@@ -72,17 +70,19 @@ impl std::fmt::Display for Outgoing {
 /// # Safety
 /// The pointers are as `cc_config_status_via` describes them.
 unsafe fn congestion_control(
-    (method, attr, timeout, cc_key): (u8, RpcAttribute, c_uint, u64),
+    mut rpc: Rpc,
+    cc_key: u64,
     [payload, reply]: [*mut c_void; 2],
     portid: *mut PortId,
     srcport: *const MadPort,
 ) -> Result<(), CallError> {
+    let Rpc { method, attr, .. } = rpc;
     let function =
-        if method == method::GET { "cc_query_status_via" } else { "cc_config_status_via" };
+        if method == method::GET.into() { "cc_query_status_via" } else { "cc_config_status_via" };
     // The log has a larger data area than the other attributes.
-    let is_log = attr.id == IB_CC_ATTR_CONGESTION_LOG as c_uint;
-    let offset = if is_log { IB_CC_LOG_DATA_OFFS } else { IB_CC_DATA_OFFS };
-    let mut rpc = Rpc::new(class::CONGESTION, method.into(), attr, offset..IB_MAD_SIZE, timeout);
+    if attr.id == IB_CC_ATTR_CONGESTION_LOG as c_uint {
+        rpc = rpc.with_span(IB_CC_LOG_DATA_OFFS..IB_MAD_SIZE);
+    }
     // SAFETY: `srcport` is NULL or open, `portid` is NULL or valid, and both buffers are NULL or as
     // large as the attribute's data area.
     unsafe {
@@ -117,10 +117,10 @@ pub unsafe extern "C" fn cc_query_status_via(
     srcport: *const MadPort,
     cckey: u64,
 ) -> *mut c_void {
-    let get = (method::GET, RpcAttribute { id: attrid, r#mod }, timeout, cckey);
+    let get = Rpc::new(class::CONGESTION, method::GET.into(), attrid, r#mod, timeout);
     // SAFETY: the pointers are NULL or valid, and `rcvbuf` has the attribute's data area.
     call_into(rcvbuf, || unsafe {
-        with_status(congestion_control(get, [rcvbuf; 2], portid, srcport), rstatus)
+        with_status(congestion_control(get, cckey, [rcvbuf; 2], portid, srcport), rstatus)
     })
 }
 
@@ -143,10 +143,10 @@ pub unsafe extern "C" fn cc_config_status_via(
     srcport: *const MadPort,
     cckey: u64,
 ) -> *mut c_void {
-    let set = (method::SET, RpcAttribute { id: attrid, r#mod }, timeout, cckey);
+    let set = Rpc::new(class::CONGESTION, method::SET.into(), attrid, r#mod, timeout);
     // SAFETY: the pointers are NULL or valid, and both buffers have the attribute's data area.
     call_into(rcvbuf, || unsafe {
-        with_status(congestion_control(set, [payload, rcvbuf], portid, srcport), rstatus)
+        with_status(congestion_control(set, cckey, [payload, rcvbuf], portid, srcport), rstatus)
     })
 }
 
@@ -164,10 +164,9 @@ fn baseboard(
         warning!(NAME, "only lid routes are supported");
         return Err(Mistake::NeedsLid.into());
     }
-    let (attr, span) =
-        (RpcAttribute { id: call.attrid, r#mod: call.r#mod }, IB_BM_BKEY_OFFS..IB_MAD_SIZE);
-    let message =
-        Outgoing::new(Rpc::new(class::BASEBOARD, call.method as c_int, attr, span, call.timeout));
+    let rpc =
+        Rpc::new(class::BASEBOARD, call.method as c_int, call.attrid, call.r#mod, call.timeout);
+    let message = Outgoing::new(rpc.with_span(IB_BM_BKEY_OFFS..IB_MAD_SIZE));
     debug!(NAME, "{message} bkey {:#018x}", call.bkey);
 
     let (mut payload, is_answered) = ([0; IB_BM_BKEY_AND_DATA_SZ], message.is_answered);
@@ -198,25 +197,11 @@ pub unsafe extern "C" fn bm_call_via(
     // has `IB_BM_DATA_SZ` bytes.
     call_into(data, || unsafe {
         handle::using(srcport, "srcport", |port| {
-            let (dest, data) =
-                (required(portid.as_mut(), "portid")?, Buffer::new(data, IB_BM_DATA_SZ));
-            required(data.start(), "data")?;
+            let dest = required(portid.as_mut(), "portid")?;
+            let data = required_buffer(data, IB_BM_DATA_SZ, "data")?;
             baseboard(port, dest, required(call.as_ref(), "call")?, data)
         })
     })
-}
-
-/// A vendor class, and where it has its data.
-fn vendor_layout(class: c_uint) -> Result<(u8, Range<usize>), Mistake> {
-    match u8::try_from(class) {
-        Ok(class) if class::is_vendor_range1(class) => {
-            Ok((class, IB_VENDOR_RANGE1_DATA_OFFS..IB_MAD_SIZE))
-        }
-        Ok(class) if class::is_vendor_range2(class) => {
-            Ok((class, IB_VENDOR_RANGE2_DATA_OFFS..IB_MAD_SIZE))
-        }
-        _ => Err(Mistake::NoVendorClass(class)),
-    }
 }
 
 /// Sends a vendor request with `data`, which has `IB_VENDOR_RANGE1_DATA_SIZE` or
@@ -243,9 +228,9 @@ pub unsafe extern "C" fn ib_vendor_call_via(
         if dest.lid <= 0 {
             return Err(Mistake::NeedsLid.into());
         }
-        let (class, span) = vendor_layout(call.mgmt_class)?;
-        let attr = RpcAttribute { id: call.attrid, r#mod: call.r#mod };
-        let rpc = Rpc::new(class, call.method as c_int, attr, span, call.timeout);
+        let class = call.mgmt_class.try_into().ok().filter(|&class| class::is_vendor(class));
+        let class = class.ok_or(Mistake::NoVendorClass(call.mgmt_class))?;
+        let rpc = Rpc::new(class, call.method as c_int, call.attrid, call.r#mod, call.timeout);
         let message = Outgoing::new(Rpc { oui: call.oui, ..rpc });
         debug!(NAME, "class {:#x} {message}", rpc.mgtclass | IB_MAD_RPC_VERSION1);
         // SAFETY: `data` is NULL or has the size that goes with the class.

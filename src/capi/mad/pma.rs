@@ -5,56 +5,29 @@
 //! their attributes.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::fmt::Arguments;
-use std::ptr::NonNull;
 
-use super::error::{CallError, Mistake, required};
+use super::error::{Mistake, required, required_buffer};
 use super::handle::{self, OpenPort};
 use super::report::call_into;
 use super::single::Call;
 use super::warnings::{debug, warning};
 use crate::capi::abi::GSI_ATTR_ID::IB_GSI_PORT_COUNTERS_EXT;
-use crate::capi::abi::{
-    IB_MAD_SIZE, IB_PC_DATA_OFFS, IB_PC_DATA_SZ, MadPort, PortId, Rpc, RpcAttribute,
-};
-use crate::capi::pointers::Buffer;
+use crate::capi::abi::{IB_MAD_SIZE, IB_PC_DATA_SZ, MadPort, PortId, Rpc};
 use crate::wire::field::*;
 use crate::wire::{class, method};
 
-/// Prints `trace`, and sends the `IB_PC_DATA_SZ` bytes of `buffer` after `prepare` has had them.
-/// The reply replaces them.
-///
-/// # Safety
-/// `srcport` is NULL or open, and `buffer` has `IB_PC_DATA_SZ` bytes.
-unsafe fn request(
-    (function, trace): (&str, Arguments<'_>),
-    srcport: *const MadPort,
+/// Aims `dest` at the node's performance agent, and gives the port to send from.
+fn aim<'a>(
+    function: &str,
     dest: &mut PortId,
-    mut rpc: Rpc,
-    buffer: NonNull<c_void>,
-    prepare: impl FnOnce(),
-) -> Result<(), CallError> {
-    // SAFETY: `buffer` has `IB_PC_DATA_SZ` bytes.
-    let data = unsafe { Buffer::new(buffer.as_ptr(), IB_PC_DATA_SZ) };
-    let work = |port: Result<&OpenPort, Mistake>| {
-        debug!(function, "lid {} {trace}", dest.lid as u32);
-        // This comes first, since old programs rely on the refusal of LID -1 without a port.
-        if dest.lid == -1 {
-            warning!(function, "only lid routed is supported");
-            return Err(Mistake::NeedsLid.into());
-        }
-        let port = port?;
-        prepare();
-        dest.aim_at_pma();
-        Call::in_place(port, &mut rpc, dest, data).run()
-    };
-    // SAFETY: `srcport` is NULL or open.
-    unsafe { handle::holding(srcport, "srcport", work) }
-}
-
-fn rpc(method: u8, id: c_uint, timeout: c_uint) -> Rpc {
-    let (attr, data) = (RpcAttribute { id, r#mod: 0 }, IB_PC_DATA_OFFS..IB_MAD_SIZE);
-    Rpc::new(class::PERFORMANCE, method.into(), attr, data, timeout)
+    srcport: Result<&'a OpenPort, Mistake>,
+) -> Result<&'a OpenPort, Mistake> {
+    // This comes first, since old programs rely on the refusal of LID -1 without a port.
+    if dest.lid == -1 {
+        warning!(function, "only lid routed is supported");
+        return Err(Mistake::NeedsLid);
+    }
+    srcport.inspect(|_| dest.aim_at_pma())
 }
 
 /// Reads the attribute `id`, such as `IB_GSI_PORT_COUNTERS`, of the node's port number `port`. The
@@ -77,19 +50,19 @@ pub unsafe extern "C" fn pma_query_via(
     srcport: *const MadPort,
 ) -> *mut u8 {
     const NAME: &str = "pma_query_via";
-    call_into(rcvbuf, || {
-        // SAFETY: `dest` is NULL or valid.
-        let dest = required(unsafe { dest.as_mut() }, "dest")?;
-        let buffer = required(NonNull::new(rcvbuf), "rcvbuf")?;
-        let offset = IB_PC_PORT_SELECT_F.range().start;
-        // SAFETY: `srcport` is NULL or open, and the buffer has `IB_PC_DATA_SZ` bytes, of which
-        // PortSelect is one.
-        unsafe {
-            let select_port = || buffer.cast::<u8>().add(offset).write(port as u8);
-            let rpc = rpc(method::GET, id, timeout);
-            request((NAME, format_args!("port {port}")), srcport, dest, rpc, buffer, select_port)
-        }
-    })
+    let work = |srcport: Result<&OpenPort, Mistake>| {
+        // SAFETY: `dest` is NULL or valid, and `rcvbuf` is NULL or has `IB_PC_DATA_SZ` bytes.
+        let (dest, buffer) = unsafe {
+            (required(dest.as_mut(), "dest")?, required_buffer(rcvbuf, IB_PC_DATA_SZ, "rcvbuf")?)
+        };
+        debug!(NAME, "lid {} port {port}", dest.lid as u32);
+        let srcport = aim(NAME, dest, srcport)?;
+        buffer.part(IB_PC_PORT_SELECT_F.range()).write(&[port as u8]);
+        let mut get = Rpc::new(class::PERFORMANCE, method::GET.into(), id, 0, timeout);
+        Call::in_place(srcport, &mut get, dest, buffer).run()
+    };
+    // SAFETY: `srcport` is NULL or open.
+    call_into(rcvbuf, || unsafe { handle::holding(srcport, "srcport", work) })
 }
 
 /// Resets counters in the attribute `id` of the node's port number `port`. The low 16 bits of `mask`
@@ -113,10 +86,13 @@ pub unsafe extern "C" fn performance_reset_via(
     srcport: *const MadPort,
 ) -> *mut u8 {
     const NAME: &str = "performance_reset_via";
-    call_into(rcvbuf, || {
-        // SAFETY: `dest` is NULL or valid.
-        let dest = required(unsafe { dest.as_mut() }, "dest")?;
-        let buffer = required(NonNull::new(rcvbuf), "rcvbuf")?;
+    let work = |srcport: Result<&OpenPort, Mistake>| {
+        // SAFETY: `dest` is NULL or valid, and `rcvbuf` is NULL or has `IB_MAD_SIZE` bytes.
+        let (dest, buffer) = unsafe {
+            (required(dest.as_mut(), "dest")?, required_buffer(rcvbuf, IB_MAD_SIZE, "rcvbuf")?)
+        };
+        debug!(NAME, "lid {} port {port} mask {mask:#x}", dest.lid as u32);
+        let srcport = aim(NAME, dest, srcport)?;
         let (selected, mut data) = (if mask == 0 { u32::MAX } else { mask }, [0; IB_MAD_SIZE]);
         let is_extended = id == IB_GSI_PORT_COUNTERS_EXT as c_uint;
         let second =
@@ -124,18 +100,10 @@ pub unsafe extern "C" fn performance_reset_via(
         IB_PC_PORT_SELECT_F.write(&mut data, port as u64);
         IB_PC_COUNTER_SELECT_F.write(&mut data, selected.into());
         second.write(&mut data, (selected >> 16).into());
-        // SAFETY: `srcport` is NULL or open, and the buffer has `IB_MAD_SIZE` bytes.
-        unsafe {
-            let fill = || buffer.cast::<[u8; IB_MAD_SIZE]>().write(data);
-            let rpc = rpc(method::SET, id, timeout);
-            request(
-                (NAME, format_args!("port {port} mask {mask:#x}")),
-                srcport,
-                dest,
-                rpc,
-                buffer,
-                fill,
-            )
-        }
-    })
+        buffer.write(&data);
+        let mut set = Rpc::new(class::PERFORMANCE, method::SET.into(), id, 0, timeout);
+        Call::in_place(srcport, &mut set, dest, buffer).run()
+    };
+    // SAFETY: `srcport` is NULL or open.
+    call_into(rcvbuf, || unsafe { handle::holding(srcport, "srcport", work) })
 }

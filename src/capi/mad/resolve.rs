@@ -14,19 +14,19 @@ use super::warnings::warning;
 use super::{sa, smp};
 use crate::capi::abi::MAD_DEST::*;
 use crate::capi::abi::{
-    self, DestKind, IB_SA_DATA_SIZE, IB_SMP_DATA_SIZE, LOCAL_PORT, MadPort, PortId, RpcAttribute,
+    self, DestKind, IB_SA_DATA_SIZE, IB_SMP_DATA_SIZE, LOCAL_PORT, MadPort, PortId, Rpc,
 };
 use crate::capi::pointers::{self, Buffer};
 use crate::client::fault::Cause;
 use crate::wire::attribute::Layout;
 use crate::wire::attribute::{NodeInfo, PathRecord, PortInfo};
 use crate::wire::id::is_unicast;
-use crate::wire::{Gid, Guid, address_text, method};
+use crate::wire::{Gid, Guid, address_text, class, method};
 
 fn ask_local_port<A: Layout>(port: &OpenPort) -> Result<A, CallError> {
     let (mut local, mut data) = (LOCAL_PORT, [0; IB_SMP_DATA_SIZE]);
-    let get = (method::GET, RpcAttribute { id: A::ID.into(), r#mod: 0 });
-    smp::call(port, &mut local, get, 0, Buffer::of(&mut data))?;
+    let get = Rpc::new(class::SMP, method::GET.into(), A::ID.into(), 0, 0);
+    smp::call(port, &mut local, get, Buffer::of(&mut data))?;
     Ok(A::read(&data))
 }
 

@@ -5,14 +5,12 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use super::error::{CallError, Mistake, required};
+use super::error::{CallError, Mistake, required, required_buffer};
 use super::handle::{self, OpenPort};
 use super::report::{call, call_for_code, call_into};
 use super::single::Call;
 use super::warnings::{debug, warning};
-use crate::capi::abi::{
-    IB_MAD_SIZE, IB_SA_DATA_OFFS, IB_SA_DATA_SIZE, MadPort, PortId, Rpc, RpcAttribute, SaCall,
-};
+use crate::capi::abi::{IB_SA_DATA_SIZE, MadPort, PortId, Rpc, SaCall};
 use crate::capi::pointers::{self, Buffer};
 use crate::wire::attribute::Layout;
 use crate::wire::attribute::{NodeRecord, PathRecord};
@@ -35,9 +33,7 @@ fn request(
         return Err(Mistake::NeedsLid.into());
     }
     sm.aim_at_gsi();
-    let attr = RpcAttribute { id: call.attrid, r#mod: call.r#mod };
-    let rpc =
-        Rpc::new(class::SA, call.method as c_int, attr, IB_SA_DATA_OFFS..IB_MAD_SIZE, timeout);
+    let rpc = Rpc::new(class::SA, call.method as c_int, call.attrid, call.r#mod, timeout);
     let mut rpc = Rpc { mask: call.mask, trid: call.trid, ..rpc };
     let outcome = Call::in_place(port, &mut rpc, sm, data).run_rmpp(None);
     call.recsz = rpc.recsz;
@@ -71,14 +67,6 @@ pub(super) fn path(
     pattern.set_destination_gid(destination);
     get(port, sm, (pattern, PATH_BY_GIDS), data)
         .inspect_err(|_| warning!("ib_path_query_via", "sa call path_query failed"))
-}
-
-/// # Safety
-/// `start` is NULL or has `IB_SA_DATA_SIZE` bytes.
-unsafe fn record_buffer<'a>(start: *mut c_void) -> Result<Buffer<'a>, Mistake> {
-    // SAFETY: `start` is NULL or has `IB_SA_DATA_SIZE` bytes.
-    let buffer = unsafe { Buffer::new(start, IB_SA_DATA_SIZE) };
-    required(buffer.start(), "buf").map(|_| buffer)
 }
 
 /// Sends the request `sa` with the record in `rcvbuf`, and replaces that with the reply's data.
@@ -127,7 +115,8 @@ pub unsafe extern "C" fn ib_path_query_via(
         let source = Gid(*required(pointers::array(srcgid), "srcgid")?);
         let destination = Gid(*required(pointers::array(destgid), "destgid")?);
         handle::using(srcport, "srcport", |port| {
-            let (sm, data) = (required(sm_id.as_mut(), "sm_id")?, record_buffer(buf)?);
+            let sm = required(sm_id.as_mut(), "sm_id")?;
+            let data = required_buffer(buf, IB_SA_DATA_SIZE, "buf")?;
             Ok(path(port, sm, [source, destination], data)?.destination_lid().into())
         })
     })
@@ -152,7 +141,8 @@ pub unsafe extern "C" fn ib_node_query_via(
     // `IB_SA_DATA_SIZE` bytes.
     call_for_code(|| unsafe {
         handle::using(srcport, "srcport", |port| {
-            let (sm, data) = (required(sm_id.as_mut(), "sm_id")?, record_buffer(buf)?);
+            let sm = required(sm_id.as_mut(), "sm_id")?;
+            let data = required_buffer(buf, IB_SA_DATA_SIZE, "buf")?;
             get(port, sm, (pattern, NODE_BY_PORT_GUID), data)
                 .map(drop)
                 .inspect_err(|_| warning!("ib_node_query_via", "sa call node_query failed"))

@@ -8,14 +8,14 @@ use std::ptr;
 use std::time::Duration;
 
 use super::encode::{self, Parts, warn_of_bad_route};
-use super::error::{CallError, Mistake, required};
+use super::error::{CallError, Mistake, required, required_buffer};
 use super::format::xdump;
 use super::handle::{self, OpenPort};
 use super::report::{attempt, call, call_for_code};
 use super::settings;
 use super::warnings::{debug, warning};
 use super::{trace, umad_calls};
-use crate::capi::abi::{IB_MAD_SIZE, MadPort, PortId, RmppHeader, Rpc, RpcAttribute};
+use crate::capi::abi::{IB_MAD_SIZE, MadPort, PortId, RmppHeader, Rpc};
 use crate::capi::libibumad::{self, Libibumad};
 use crate::capi::log::{Pointer, ibwarn};
 use crate::capi::pointers::Buffer;
@@ -164,13 +164,18 @@ pub(super) unsafe fn store(message: &Received, umad: *mut c_void) {
 
 /// The header of the response to `request`, with `status`.
 fn response_to(request: &Mad, status: u32) -> Rpc {
-    let attr = RpcAttribute { id: request.attribute().into(), r#mod: request.modifier() };
     let method = method::response_to(request.method() & !method::RESPONSE);
     Rpc {
         trid: request.tid(),
         oui: IB_VEND2_OUI_F.read(&request.0) as u32,
         rstatus: status,
-        ..Rpc::new(request.class(), method.into(), attr, 0..0, 0)
+        ..Rpc::new(
+            request.class(),
+            method.into(),
+            request.attribute().into(),
+            request.modifier(),
+            0,
+        )
     }
 }
 
@@ -242,8 +247,7 @@ pub unsafe extern "C" fn mad_respond_via(
     call_for_code(|| {
         let size = libibumad::header_size() + IB_MAD_SIZE;
         // SAFETY: `umad` is NULL or has room for a header and a MAD.
-        let buffer = unsafe { Buffer::new(umad, size) };
-        required(buffer.start(), "umad")?;
+        let buffer = unsafe { required_buffer(umad, size, "umad") }?;
         // A short request leaves the rest of the buffer unset.
         let mut copy = [0; FULL_SIZE + IB_MAD_SIZE];
         let (copy, _) = copy.split_at_mut(size);

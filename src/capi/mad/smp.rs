@@ -7,7 +7,6 @@
 //! NULL buffer, zeros are sent, also in a Set, and an errno of 0 means success.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,34 +16,30 @@ use super::ports::with_port;
 use super::report::{call_into, with_status};
 use super::single::Call;
 use super::warnings::debug;
-use crate::capi::abi::{IB_SMP_DATA_OFFS, IB_SMP_DATA_SIZE, MadPort, PortId, Rpc, RpcAttribute};
+use crate::capi::abi::{IB_SMP_DATA_SIZE, MadPort, PortId, Rpc};
 use crate::capi::pointers::Buffer;
-use crate::wire::method;
+use crate::wire::{class, method};
 
-pub(super) const SMP_DATA: Range<usize> = IB_SMP_DATA_OFFS..IB_SMP_DATA_OFFS + IB_SMP_DATA_SIZE;
-
-/// A Get or a Set.
+/// Sends a Get or a Set with the port's M_Key, in the class that reaches `dest`.
 pub(super) fn call(
     port: &OpenPort,
     dest: &mut PortId,
-    (method, attr): (u8, RpcAttribute),
-    timeout: c_uint,
+    mut rpc: Rpc,
     data: Buffer<'_>,
 ) -> Result<(), CallError> {
-    let function =
-        if method == method::GET { "smp_query_status_via" } else { "smp_set_status_via" };
-    debug!(function, "attr {:#x} mod {:#x} route {dest}", attr.id, attr.r#mod);
-    let rpc = Rpc::new(dest.aim_at_sma(), method.into(), attr, SMP_DATA, timeout);
-    Call::in_place(port, &mut Rpc { mkey: port.m_key.load(Relaxed), ..rpc }, dest, data).run()
+    let is_get = rpc.method == method::GET.into();
+    let function = if is_get { "smp_query_status_via" } else { "smp_set_status_via" };
+    debug!(function, "attr {:#x} mod {:#x} route {dest}", rpc.attr.id, rpc.attr.r#mod);
+    (rpc.mgtclass, rpc.mkey) = (dest.aim_at_sma().into(), port.m_key.load(Relaxed));
+    Call::in_place(port, &mut rpc, dest, data).run()
 }
 
 /// # Safety
 /// The arguments are as `smp_query_status_via` describes them.
 unsafe fn request(
-    what: (u8, RpcAttribute),
+    rpc: Rpc,
     buffer: *mut c_void,
     portid: *mut PortId,
-    timeout: c_uint,
     rstatus: *mut c_int,
     srcport: *const MadPort,
 ) -> *mut u8 {
@@ -54,7 +49,7 @@ unsafe fn request(
         handle::using(srcport, "srcport", |port| {
             let (dest, data) =
                 (required(portid.as_mut(), "portid")?, Buffer::new(buffer, IB_SMP_DATA_SIZE));
-            with_status(call(port, dest, what, timeout, data), rstatus)
+            with_status(call(port, dest, rpc, data), rstatus)
         })
     })
 }
@@ -115,9 +110,9 @@ pub unsafe extern "C" fn smp_query_status_via(
     rstatus: *mut c_int,
     srcport: *const MadPort,
 ) -> *mut u8 {
-    let get = (method::GET, RpcAttribute { id: attrid, r#mod });
+    let get = Rpc::new(class::SMP, method::GET.into(), attrid, r#mod, timeout);
     // SAFETY: the pointers are NULL or valid, and the buffer has `IB_SMP_DATA_SIZE` bytes.
-    unsafe { request(get, rcvbuf, portid, timeout, rstatus, srcport) }
+    unsafe { request(get, rcvbuf, portid, rstatus, srcport) }
 }
 
 /// Does the same as `smp_set_via`, and fills `rstatus` as `smp_query_status_via` does.
@@ -136,9 +131,9 @@ pub unsafe extern "C" fn smp_set_status_via(
     rstatus: *mut c_int,
     srcport: *const MadPort,
 ) -> *mut u8 {
-    let set = (method::SET, RpcAttribute { id: attrid, r#mod });
+    let set = Rpc::new(class::SMP, method::SET.into(), attrid, r#mod, timeout);
     // SAFETY: the pointers are NULL or valid, and the buffer has `IB_SMP_DATA_SIZE` bytes.
-    unsafe { request(set, data, portid, timeout, rstatus, srcport) }
+    unsafe { request(set, data, portid, rstatus, srcport) }
 }
 
 /// Sets the M_Key that the port's SMPs carry. It starts as 0.

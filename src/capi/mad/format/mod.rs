@@ -17,29 +17,24 @@ use crate::capi::mad_field::MadField;
 use crate::capi::text::Text;
 use crate::wire::text::until_nul;
 
-/// How much of the program's memory a format reads.
-pub(crate) enum Input {
-    Bytes(usize),
-    /// Up to a NUL, and at most this much.
-    String(usize),
-}
-
 impl Format {
+    /// How many bytes of the program's memory the format reads at most.
+    ///
     /// `size` is the value's size on the wire, in whole bytes. Programs pass a table's size that
     /// only the text's `room` bounds, so no more is read than can be shown.
-    pub(crate) fn input(self, size: c_int, room: usize) -> Input {
+    pub(crate) fn input_size(self, size: c_int, room: usize) -> usize {
         let given = usize::try_from(size).unwrap_or(0);
         match self {
-            Self::Int | Self::Uint | Self::Hex | Self::RawHex => Input::Bytes(match size {
+            Self::Int | Self::Uint | Self::Hex | Self::RawHex => match size {
                 1..=4 => 4,
                 5..=8 => 8,
                 _ => 0,
-            }),
-            Self::Array => Input::Bytes(given.min(room.div_ceil(2))),
-            Self::VlArbitration => Input::Bytes(given.min(room.saturating_mul(2))),
-            Self::String | Self::NodeDescription => Input::String(given),
-            Self::SlToVl => Input::Bytes(8),
-            _ => Input::Bytes(4),
+            },
+            Self::Array => given.min(room.div_ceil(2)),
+            Self::VlArbitration => given.min(room.saturating_mul(2)),
+            Self::String | Self::NodeDescription => given,
+            Self::SlToVl => 8,
+            _ => 4,
         }
     }
 

@@ -14,7 +14,7 @@ use super::error::{CallError, Mistake, required};
 use super::handle::{self, OpenPort};
 use super::ports::with_port;
 use super::queue::{self, Conclusion};
-use super::report::{call, record};
+use super::report::{call, entry_codes};
 use crate::capi::abi::MadCountersOption::*;
 use crate::capi::abi::{
     MAD_COUNTERS_MAX, MadCounter, MadPort, MadPortCounters, MadQueue, MadSweep,
@@ -58,33 +58,25 @@ unsafe fn target(entry: NonNull<MadPortCounters>) -> Result<(Address, u8), Mista
 /// Fills an entry's outputs, and tells whether it has an error.
 ///
 /// # Safety
-/// The entry's `dest` and `port` are set.
+/// The entry is valid for writing.
 unsafe fn conclude(
     entry: NonNull<MadPortCounters>,
     read: Result<CounterValues, CallError>,
     reset: Option<CallError>,
 ) -> bool {
-    let failure = read.as_ref().err().or(reset.as_ref()).inspect(|error| record(error)).copied();
-    let errno = |error: Option<&CallError>| error.map_or(0, |error| error.errno() as c_int);
-    let (error, reset_error) = (errno(read.as_ref().err()), errno(reset.as_ref()));
+    let (code, status) = entry_codes(read.as_ref().err().or(reset.as_ref()));
+    let error = if read.is_err() { code } else { 0 };
+    let reset_error = reset.map_or(0, |error| error.errno() as c_int);
+    let has_failed = read.is_err() || reset.is_some();
     let CounterValues { values, present, saturated } = read.unwrap_or_default();
     let value = std::array::from_fn(|counter| values.get(counter).copied().unwrap_or(0));
-    let status = failure.map_or(0, |failure| failure.mad_status().into());
-    // SAFETY: the entry has room for its outputs, and its two inputs are set.
+    let entry = entry.as_ptr();
+    // SAFETY: the entry has room for its outputs, which are only written.
     unsafe {
-        let (dest, port) = ((*entry.as_ptr()).dest, (*entry.as_ptr()).port);
-        entry.write(MadPortCounters {
-            dest,
-            port,
-            error,
-            reset_error,
-            status,
-            present,
-            saturated,
-            value,
-        });
+        ((*entry).error, (*entry).reset_error, (*entry).status) = (error, reset_error, status);
+        ((*entry).present, (*entry).saturated, (*entry).value) = (present, saturated, value);
     }
-    failure.is_some()
+    has_failed
 }
 
 /// A program's array of ports.
@@ -122,7 +114,7 @@ impl<P: Deref<Target = OpenPort>> Readout for Entries<P> {
     fn conclude(&mut self, index: usize, outcome: PortReading) {
         let read = outcome.fault.map_or(Ok(outcome.values), |fault| Err(self.port.error(*fault)));
         let reset = outcome.reset_fault.map(|fault| self.port.error(*fault));
-        // SAFETY: `reader` was promised that the entry's inputs are set.
+        // SAFETY: `reader` was promised the entry.
         self.failed += c_int::from(unsafe { conclude(self.entry(index), read, reset) });
     }
 

@@ -3,14 +3,14 @@
 //!
 //! Several entries may point to the same destination or buffer, so no reference to either is kept.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_uint;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::encode::{self, Parts};
 use super::error::{CallError, Mistake, required};
 use super::handle::OpenPort;
-use super::report;
+use super::report::entry_codes;
 use crate::capi::abi::{IB_PC_DATA_SZ, IB_SMP_DATA_SIZE, MadCall, MadQuery, PortId, Rpc};
 use crate::capi::pointers::Buffer;
 use crate::client::ToRequest;
@@ -50,22 +50,17 @@ impl Entry {
     /// Writes the outcome to the entry, and tells whether it has failed.
     pub(super) fn conclude(&self, outcome: Result<&Completion, Mistake>, port: &OpenPort) -> bool {
         let outcome = outcome.map_err(CallError::from).and_then(|done| self.store(done, port));
-        self.report(outcome.as_ref().err());
-        outcome.is_err()
-    }
-
-    fn report(&self, error: Option<&CallError>) {
-        let outcome = error.inspect(|error| report::record(error));
-        let outcome = outcome.map_or((0, 0), |e| (e.errno() as c_int, e.mad_status().into()));
+        let codes = entry_codes(outcome.as_ref().err());
         // SAFETY: `new` was promised a valid entry.
         unsafe {
             match self.kind {
                 Kind::Smp(query) | Kind::Pma(query) => {
-                    ((*query.as_ptr()).error, (*query.as_ptr()).status) = outcome;
+                    ((*query.as_ptr()).error, (*query.as_ptr()).status) = codes;
                 }
-                Kind::Call(call) => ((*call.as_ptr()).error, (*call.as_ptr()).status) = outcome,
+                Kind::Call(call) => ((*call.as_ptr()).error, (*call.as_ptr()).status) = codes,
             }
         }
+        outcome.is_err()
     }
 
     fn store(&self, completion: &Completion, port: &OpenPort) -> Result<(), CallError> {

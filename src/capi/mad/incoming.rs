@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::error::required;
 use super::handle::OpenPort;
 use super::queue::{self, Conclusion};
-use super::report::record;
+use super::report::entry_codes;
 use super::server::store;
 use crate::capi::abi::{MadIncoming, MadQueue};
 use crate::client::fault::Cause;
@@ -40,8 +40,7 @@ pub unsafe extern "C" fn mad_queue_receive(
                 // SAFETY: the entry and its umad buffer stay valid until it is returned, which is now.
                 unsafe {
                     let stored = heard.map(|message| store(&message, umad.as_ptr()));
-                    (*entry).error =
-                        stored.inspect_err(record).map_or_else(|e| e.errno() as _, |()| 0);
+                    (*entry).error = entry_codes(stored.as_ref().err()).0;
                 }
             })
         }))

@@ -2,7 +2,7 @@
 //! `mad_last_error`, and on a terminal a line that explains a failure.
 
 use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_uint};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
@@ -95,6 +95,13 @@ pub(crate) fn record(error: &CallError) {
             }
         });
     }
+}
+
+/// Records the failure of an entry, if it has one, and gives the entry's `error` and `status`.
+pub(super) fn entry_codes(failure: Option<&CallError>) -> (c_int, c_uint) {
+    let Some(error) = failure else { return (0, 0) };
+    record(error);
+    (error.errno() as c_int, error.mad_status().into())
 }
 
 /// Whether this cause has not been printed before.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::error::{CallError, Mistake, required};
 use super::handle::{self, OpenPort};
 use super::queue::{self, Conclusion};
-use super::report::{call_for_code, record};
+use super::report::{call_for_code, entry_codes};
 use crate::capi::abi::{
     IB_SA_DATA_SIZE, MAD_SA_TABLE_MAX, MadPort, MadQueue, PortId, SaQuery, SaTable,
 };
@@ -156,14 +156,11 @@ pub unsafe extern "C" fn mad_queue_sa_table(
         port.agent(class::SA)?;
         Ok(job.map(move |fetched| -> Conclusion {
             Box::new(move |port| {
-                let outcome = match table_of(port, fetched).inspect_err(record) {
-                    Ok(table) => (0, table),
-                    Err(e) => {
-                        (e.errno() as c_int, SaTable { status: e.mad_status().into(), ..EMPTY })
-                    }
-                };
+                let table = table_of(port, fetched);
+                let (error, status) = entry_codes(table.as_ref().err());
+                let table = table.unwrap_or(SaTable { status, ..EMPTY });
                 // SAFETY: the entry stays valid until it is returned, which is now.
-                unsafe { ((*entry).error, (*entry).table) = outcome };
+                unsafe { ((*entry).error, (*entry).table) = (error, table) };
             })
         }))
     };

@@ -29,7 +29,7 @@ use std::time::Duration;
 use super::error::{CallError, Mistake};
 use super::handle::OpenPort;
 use super::queue::{self, Conclusion};
-use super::report::record;
+use super::report::entry_codes;
 use crate::capi::abi::MadQueue;
 use crate::capi::abi::mad_traps::MadTrapEvent::*;
 use crate::capi::abi::mad_traps::{MAD_TRAPS_MAX, MadNotice, MadSubscription};
@@ -97,12 +97,11 @@ unsafe fn store(entry: *mut MadSubscription, news: Result<News, Fault>, port: &O
         Ok(News::Interrupted(fault)) => (MAD_TRAP_INTERRUPTED, false, Some(fault), NO_NOTICE),
         Err(fault) => (MAD_TRAP_ENDED, false, Some(fault), NO_NOTICE),
     };
-    let error = fault.map(|fault| port.error(fault)).inspect(record);
-    let outcome = error.map_or((0, 0), |error| (error.errno() as c_int, error.mad_status().into()));
+    let codes = entry_codes(fault.map(|fault| port.error(fault)).as_ref());
     // SAFETY: `entry` is valid, and these members are only written.
     unsafe {
         ((*entry).event, (*entry).missed, (*entry).notice) = (event, missed.into(), notice);
-        ((*entry).error, (*entry).status) = outcome;
+        ((*entry).error, (*entry).status) = codes;
     }
 }
 

@@ -26,21 +26,25 @@ pub type DumpFunction = unsafe extern "C" fn(*mut c_char, c_int, *mut c_void, c_
 enum Dumper {
     Value(Format),
     Attribute(&'static [Range<MadField>]),
+    /// A performance attribute, in which these fields follow PortSelect and CounterSelect.
+    Counters(Range<MadField>),
 }
-use Dumper::{Attribute, Value};
+use Dumper::{Attribute, Counters, Value};
 
 /// # Safety
 /// `buf` is NULL or has room for `bufsz` bytes, and `val` is NULL or what this dumper prints.
-unsafe fn dump(dumper: &Dumper, buf: *mut c_char, bufsz: c_int, val: *mut c_void, valsz: c_int) {
-    local((), || match *dumper {
+unsafe fn dump(dumper: Dumper, buf: *mut c_char, bufsz: c_int, val: *mut c_void, valsz: c_int) {
+    let attribute = |ranges: &[Range<MadField>]| {
+        let fields =
+            |range: &Range<MadField>| MadField::range(range.start as usize, range.end as usize);
+        // SAFETY: `buf` has `bufsz` bytes, and `val` holds the whole attribute.
+        unsafe { write_fields(ranges.iter().flat_map(fields), buf, bufsz, val) }
+    };
+    local((), || match dumper {
         // SAFETY: `buf` has `bufsz` bytes, and `val` is a value of this format and size.
         Value(format) => unsafe { write_value(format, buf, bufsz, val, valsz) },
-        Attribute(ranges) => {
-            let fields =
-                |range: &Range<MadField>| MadField::range(range.start as usize, range.end as usize);
-            // SAFETY: `buf` has `bufsz` bytes, and `val` holds the whole attribute.
-            unsafe { write_fields(ranges.iter().flat_map(fields), buf, bufsz, val) }
-        }
+        Attribute(ranges) => attribute(ranges),
+        Counters(counters) => attribute(&[IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F, counters]),
     });
 }
 
@@ -56,7 +60,7 @@ macro_rules! dumpers {
                 valsz: c_int,
             ) {
                 // SAFETY: `buf` is NULL or has `bufsz` bytes, and `val` is NULL or what is printed.
-                unsafe { dump(&$dumper, buf, bufsz, val, valsz) }
+                unsafe { dump($dumper, buf, bufsz, val, valsz) }
             }
         )*
 
@@ -154,25 +158,13 @@ dumpers! {
         IB_PC_EXT_COUNTER_SELECT2_F..IB_PC_EXT_ERR_LAST_F,
     ]);
     /// Writes PortXmitDataSL.
-    mad_dump_perfcounters_xmt_sl => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_XMT_DATA_SL0_F..IB_PC_XMT_DATA_SL_LAST_F,
-    ]);
+    mad_dump_perfcounters_xmt_sl => Counters(IB_PC_XMT_DATA_SL0_F..IB_PC_XMT_DATA_SL_LAST_F);
     /// Writes PortRcvDataSL.
-    mad_dump_perfcounters_rcv_sl => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_RCV_DATA_SL0_F..IB_PC_RCV_DATA_SL_LAST_F,
-    ]);
+    mad_dump_perfcounters_rcv_sl => Counters(IB_PC_RCV_DATA_SL0_F..IB_PC_RCV_DATA_SL_LAST_F);
     /// Writes PortXmitDiscardDetails.
-    mad_dump_perfcounters_xmt_disc => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_XMT_INACT_DISC_F..IB_PC_XMT_DISC_LAST_F,
-    ]);
+    mad_dump_perfcounters_xmt_disc => Counters(IB_PC_XMT_INACT_DISC_F..IB_PC_XMT_DISC_LAST_F);
     /// Writes PortRcvErrorDetails.
-    mad_dump_perfcounters_rcv_err => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_RCV_LOCAL_PHY_ERR_F..IB_PC_RCV_ERR_LAST_F,
-    ]);
+    mad_dump_perfcounters_rcv_err => Counters(IB_PC_RCV_LOCAL_PHY_ERR_F..IB_PC_RCV_ERR_LAST_F);
     /// Writes PortSamplesControl.
     mad_dump_portsamples_control => Attribute(&[IB_PSC_OPCODE_F..IB_PSC_LAST_F]);
     /// Writes PortSamplesResult.
@@ -184,65 +176,40 @@ dumpers! {
     /// Writes PortExtendedSpeedsCounters.
     mad_dump_port_ext_speeds_counters => Attribute(&[IB_PESC_PORT_SELECT_F..IB_PESC_LAST_F]);
     /// Writes PortOpRcvCounters.
-    mad_dump_perfcounters_port_op_rcv_counters => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_PORT_OP_RCV_PKTS_F..IB_PC_PORT_OP_RCV_COUNTERS_LAST_F,
-    ]);
+    mad_dump_perfcounters_port_op_rcv_counters =>
+        Counters(IB_PC_PORT_OP_RCV_PKTS_F..IB_PC_PORT_OP_RCV_COUNTERS_LAST_F);
     /// Writes PortFlowCtlCounters.
-    mad_dump_perfcounters_port_flow_ctl_counters => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_PORT_XMIT_FLOW_PKTS_F..IB_PC_PORT_FLOW_CTL_COUNTERS_LAST_F,
-    ]);
+    mad_dump_perfcounters_port_flow_ctl_counters =>
+        Counters(IB_PC_PORT_XMIT_FLOW_PKTS_F..IB_PC_PORT_FLOW_CTL_COUNTERS_LAST_F);
     /// Writes PortVLOpPackets.
-    mad_dump_perfcounters_port_vl_op_packet => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_PORT_VL_OP_PACKETS0_F..IB_PC_PORT_VL_OP_PACKETS_LAST_F,
-    ]);
+    mad_dump_perfcounters_port_vl_op_packet =>
+        Counters(IB_PC_PORT_VL_OP_PACKETS0_F..IB_PC_PORT_VL_OP_PACKETS_LAST_F);
     /// Writes PortVLOpData.
-    mad_dump_perfcounters_port_vl_op_data => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_PORT_VL_OP_DATA0_F..IB_PC_PORT_VL_OP_DATA_LAST_F,
-    ]);
+    mad_dump_perfcounters_port_vl_op_data =>
+        Counters(IB_PC_PORT_VL_OP_DATA0_F..IB_PC_PORT_VL_OP_DATA_LAST_F);
     /// Writes PortVLXmitFlowCtlUpdateErrors.
-    mad_dump_perfcounters_port_vl_xmit_flow_ctl_update_errors => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
+    mad_dump_perfcounters_port_vl_xmit_flow_ctl_update_errors => Counters(
         IB_PC_PORT_VL_XMIT_FLOW_CTL_UPDATE_ERRORS0_F..IB_PC_PORT_VL_XMIT_FLOW_CTL_UPDATE_ERRORS_LAST_F,
-    ]);
+    );
     /// Writes PortVLXmitWaitCounters.
-    mad_dump_perfcounters_port_vl_xmit_wait_counters => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_PORT_VL_XMIT_WAIT0_F..IB_PC_PORT_VL_XMIT_WAIT_COUNTERS_LAST_F,
-    ]);
+    mad_dump_perfcounters_port_vl_xmit_wait_counters =>
+        Counters(IB_PC_PORT_VL_XMIT_WAIT0_F..IB_PC_PORT_VL_XMIT_WAIT_COUNTERS_LAST_F);
     /// Writes SwPortVLCongestion.
-    mad_dump_perfcounters_sw_port_vl_congestion => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_SW_PORT_VL_CONGESTION0_F..IB_PC_SW_PORT_VL_CONGESTION_LAST_F,
-    ]);
+    mad_dump_perfcounters_sw_port_vl_congestion =>
+        Counters(IB_PC_SW_PORT_VL_CONGESTION0_F..IB_PC_SW_PORT_VL_CONGESTION_LAST_F);
     /// Writes PortRcvConCtrl.
-    mad_dump_perfcounters_rcv_con_ctrl => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_RCV_CON_CTRL_PKT_RCV_FECN_F..IB_PC_RCV_CON_CTRL_LAST_F,
-    ]);
+    mad_dump_perfcounters_rcv_con_ctrl =>
+        Counters(IB_PC_RCV_CON_CTRL_PKT_RCV_FECN_F..IB_PC_RCV_CON_CTRL_LAST_F);
     /// Writes PortSLRcvFECN.
-    mad_dump_perfcounters_sl_rcv_fecn => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_SL_RCV_FECN0_F..IB_PC_SL_RCV_FECN_LAST_F,
-    ]);
+    mad_dump_perfcounters_sl_rcv_fecn => Counters(IB_PC_SL_RCV_FECN0_F..IB_PC_SL_RCV_FECN_LAST_F);
     /// Writes PortSLRcvBECN.
-    mad_dump_perfcounters_sl_rcv_becn => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_SL_RCV_BECN0_F..IB_PC_SL_RCV_BECN_LAST_F,
-    ]);
+    mad_dump_perfcounters_sl_rcv_becn => Counters(IB_PC_SL_RCV_BECN0_F..IB_PC_SL_RCV_BECN_LAST_F);
     /// Writes PortXmitConCtrl.
-    mad_dump_perfcounters_xmit_con_ctrl => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_XMIT_CON_CTRL_TIME_CONG_F..IB_PC_XMIT_CON_CTRL_LAST_F,
-    ]);
+    mad_dump_perfcounters_xmit_con_ctrl =>
+        Counters(IB_PC_XMIT_CON_CTRL_TIME_CONG_F..IB_PC_XMIT_CON_CTRL_LAST_F);
     /// Writes PortVLXmitTimeCong.
-    mad_dump_perfcounters_vl_xmit_time_cong => Attribute(&[
-        IB_PC_PORT_SELECT_F..IB_PC_ERR_SYM_F,
-        IB_PC_VL_XMIT_TIME_CONG0_F..IB_PC_VL_XMIT_TIME_CONG_LAST_F,
-    ]);
+    mad_dump_perfcounters_vl_xmit_time_cong =>
+        Counters(IB_PC_VL_XMIT_TIME_CONG0_F..IB_PC_VL_XMIT_TIME_CONG_LAST_F);
     /// Writes Mellanox's ExtendedPortInfo.
     mad_dump_mlnx_ext_port_info => Attribute(&[
         IB_MLNX_EXT_PORT_STATE_CHG_ENABLE_F..IB_MLNX_EXT_PORT_LAST_F,

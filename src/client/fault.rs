@@ -83,6 +83,12 @@ impl Cause {
         }
     }
 
+    /// Whether a request has had no reply in time.
+    pub(crate) fn is_timeout(&self) -> bool {
+        use RequestFailure::{SilentPath, Timeout};
+        matches!(self, Self::Request(Timeout { .. } | SilentPath { .. }))
+    }
+
     /// The status of the reply, if that is the cause.
     pub(crate) fn status(&self) -> Option<Status> {
         if let Self::Status(status) = *self { Some(status) } else { None }
@@ -159,11 +165,7 @@ impl Fault {
 
     /// Notes what the port's keys may have to do with a timeout.
     pub(crate) fn with_keys(mut self, keys: &Keyring) -> Self {
-        if let (
-            Cause::Request(RequestFailure::Timeout { .. } | RequestFailure::SilentPath { .. }),
-            Some(subject),
-        ) = (self.cause, &mut self.subject)
-        {
+        if let Some(subject) = self.subject.as_mut().filter(|_| self.cause.is_timeout()) {
             subject.key_trouble =
                 subject.wanted_key.and_then(|kind| keys.trouble(kind, &subject.destination));
         }

@@ -187,19 +187,15 @@ impl OpenPort {
     #[cold]
     pub(crate) fn error(&self, fault: impl Into<Fault>) -> CallError {
         let (fault, mut name) = (fault.into(), self.name);
-        match fault.cause {
-            _ if !self.was_opened => return Mistake::PortNotOpen.into(),
-            Cause::Request(RequestFailure::Timeout { .. } | RequestFailure::SilentPath { .. })
-            | Cause::NoSubnetManager
-                if name.adapter().is_none() || name.number == 0 || self.devices.smi.is_some() =>
-            {
-                name.device = device_behind(&self.devices.gsi);
-            }
-            _ => {}
+        if !self.was_opened {
+            return Mistake::PortNotOpen.into();
         }
-        let is_timeout =
-            matches!(fault.cause, Cause::Request(failure) if failure.errno() == Errno::ETIMEDOUT);
-        if is_timeout { fault.with_keys(&self.keys()) } else { fault }.on(name).into()
+        let is_vague = name.adapter().is_none() || name.number == 0 || self.devices.smi.is_some();
+        if is_vague && (fault.cause.is_timeout() || fault.cause == Cause::NoSubnetManager) {
+            name.device = device_behind(&self.devices.gsi);
+        }
+        let fault = if fault.cause.is_timeout() { fault.with_keys(&self.keys()) } else { fault };
+        fault.on(name).into()
     }
 }
 

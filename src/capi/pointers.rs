@@ -42,15 +42,10 @@ pub unsafe fn output<'a, T>(start: *mut T) -> Option<&'a mut MaybeUninit<T>> {
 
 /// Writes as much of `text` as fits in `size` bytes with a terminator, and touches no more.
 pub unsafe fn store_string(target: *mut c_char, size: usize, text: &[u8]) -> Option<()> {
-    let target = (!target.is_null()).then_some(target.cast::<u8>())?;
-    if let Some(room) = size.checked_sub(1) {
-        let length = text.len().min(room);
-        // SAFETY: `target` has room for `size` bytes, and `length` is less.
-        unsafe {
-            ptr::copy(text.as_ptr(), target, length);
-            target.add(length).write(0);
-        }
-    }
+    // SAFETY: `target` is NULL or has room for `size` bytes, which `text` does not share.
+    let mut target = unsafe { self::text(target, size) }?;
+    target.push(text);
+    target.finish();
     Some(())
 }
 

@@ -30,7 +30,7 @@ pub unsafe extern "C" fn portid2str(portid: *mut PortId) -> *mut c_char {
     // SAFETY: `portid` is NULL or valid. Only this thread has the buffer, and no reference to it
     // outlives the call.
     let (portid, mut text) = unsafe { (portid.as_ref(), Text::new(&mut *buffer)) };
-    local((), || required(portid, "portid").map(|portid| portid.write_text(&mut text)));
+    local((), || required(portid, "portid").map(|portid| text.format(format_args!("{portid}"))));
     text.finish();
     buffer.cast()
 }

@@ -8,11 +8,10 @@ use super::error::Mistake;
 use super::warnings::debug;
 use crate::capi::abi::{DrPath, LOCAL_PORT, PortId};
 use crate::capi::stdio::gid_text;
-use crate::capi::text::{Text, shown};
+use crate::capi::text::shown;
 use crate::wire::bytes::copy_prefix;
 use crate::wire::id::PERMISSIVE_LID;
 use crate::wire::packet::DirectedPath;
-use crate::wire::text::until_nul;
 use crate::wire::umad::{Address, DEFAULT_QKEY, GlobalRoute};
 use crate::wire::{Destination, Gid, ParseAddressError, Route, address_text, class};
 
@@ -158,29 +157,21 @@ impl PortId {
     pub(super) fn redirect(&mut self, to: &Address) {
         (self.lid, self.qp, self.qkey, self.sl) = (to.lid.into(), to.qp, to.qkey, to.sl);
     }
-
-    pub(super) fn write_text(&self, text: &mut Text<'_>) {
-        if self.lid > 0 {
-            text.format(format_args!("Lid {}", self.lid));
-            if self.grh_present != 0 {
-                text.push(" Gid ");
-                text.push(until_nul(&gid_text(&self.gid)));
-            }
-            if self.drpath.cnt == 0 {
-                return;
-            }
-            text.push(" ");
-        }
-        text.format(format_args!("DR path {}", self.drpath));
-    }
 }
 
 impl fmt::Display for PortId {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut buffer = [0; TEXT_SIZE];
-        let mut text = Text::new(&mut buffer);
-        self.write_text(&mut text);
-        shown(text.finish()).fmt(out)
+        if self.lid > 0 {
+            write!(out, "Lid {}", self.lid)?;
+            if self.grh_present != 0 {
+                write!(out, " Gid {}", shown(&gid_text(&self.gid)))?;
+            }
+            if self.drpath.cnt == 0 {
+                return Ok(());
+            }
+            out.write_char(' ')?;
+        }
+        write!(out, "DR path {}", self.drpath)
     }
 }
 
@@ -193,5 +184,6 @@ mod tests {
         let drpath = DrPath { cnt: 63, p: [255; 64], drslid: 0xffff, drdlid: 0xffff };
         let id = PortId { lid: c_int::MAX, drpath, grh_present: 1, gid: [0xee; 16], ..LOCAL_PORT };
         assert_eq!(id.to_string().matches("255").count(), 64);
+        assert!(id.to_string().len() < TEXT_SIZE);
     }
 }

@@ -127,10 +127,11 @@ impl OpenPort {
 
     /// Registers an agent, and returns its id. The port cannot be closed meanwhile, or the ioctl
     /// could reach another file that has been given the same descriptor.
-    pub(super) fn register(&self, agent: &UmadAgent<'_>) -> Result<c_int, Errno> {
+    pub(super) fn register(&self, agent: &UmadAgent<'_>) -> Result<c_int, CallError> {
         let register =
             |devices: &Devices<Libibumad>| devices.for_class(agent.class).register(agent);
-        self.connection().while_open(register).unwrap_or(Err(Errno::EBADF))
+        let id = self.connection().while_open(register).unwrap_or(Err(Errno::EBADF));
+        id.map_err(|errno| self.error(Cause::Register { class: agent.class, errno }))
     }
 
     pub(super) fn check_open(&self) -> Result<(), CallError> {

@@ -35,11 +35,13 @@ pub(super) enum FailedStep {
     Register(c_int),
 }
 
+pub(super) type OpenFailure = (FailedStep, CallError);
+
 /// Runs `open` on behalf of `function`, and prints that function's warning if it fails.
 pub(super) fn with_warnings<T>(
     function: &str,
     name: PortName,
-    open: impl FnOnce() -> Result<T, (FailedStep, CallError)>,
+    open: impl FnOnce() -> Result<T, OpenFailure>,
 ) -> Result<T, CallError> {
     umad_init();
     settings::take_debug_level_from_environment();
@@ -80,7 +82,7 @@ fn known(class: c_int) -> Option<u8> {
 
 /// Has `register` register a client.
 fn register_with(
-    register: impl FnOnce(&UmadAgent<'_>) -> Result<c_int, Errno>,
+    register: impl FnOnce(&UmadAgent<'_>) -> Result<c_int, CallError>,
     class: c_int,
     rmpp_version: u8,
 ) -> Result<(), CallError> {
@@ -89,16 +91,8 @@ fn register_with(
         debug!(NAME, "Unknown class {class} mgmt_class");
         return Err(Mistake::UnknownClass(class).into());
     };
-    register(&UmadAgent { class, rmpp_version, ..UmadAgent::default() }).map(drop).map_err(
-        |errno| {
-            debug!(NAME, "Can't register agent for class {class}");
-            Cause::Register { class, errno }.into()
-        },
-    )
-}
-
-fn on_port(port: &OpenPort, error: CallError) -> CallError {
-    if let CallError::Fault(fault) = error { port.error(fault) } else { error }
+    let id = register(&UmadAgent { class, rmpp_version, ..UmadAgent::default() });
+    id.map(drop).inspect_err(|_| debug!(NAME, "Can't register agent for class {class}"))
 }
 
 pub(super) fn register_client(
@@ -107,7 +101,6 @@ pub(super) fn register_client(
     rmpp_version: u8,
 ) -> Result<(), CallError> {
     register_with(|agent| port.register(agent), class, rmpp_version)
-        .map_err(|error| on_port(port, error))
 }
 
 /// The SA's tables need the kernel to join their segments.
@@ -140,22 +133,16 @@ pub(super) fn register_server(
         oui: class::is_vendor_range2(class).then_some(oui),
         methods: methods.or(Some(&all_methods)),
     };
-    port.register(&agent).map_err(|errno| {
-        debug!(NAME, "Can't register agent for class {class}");
-        port.error(Cause::Register { class, errno })
-    })
+    port.register(&agent).inspect_err(|_| debug!(NAME, "Can't register agent for class {class}"))
 }
 
 /// Opens a port with a client for each class. If the adapter has a device for SMPs and another for
 /// the rest, it opens both, unless the program named one and wants only one kind of class.
-pub(super) fn port(name: PortName, classes: &[c_int]) -> Result<OpenPort, (FailedStep, CallError)> {
+pub(super) fn port(name: PortName, classes: &[c_int]) -> Result<OpenPort, OpenFailure> {
     open_with_clients(name, classes).and_then(with_keys)
 }
 
-fn open_with_clients(
-    name: PortName,
-    classes: &[c_int],
-) -> Result<OpenPort, (FailedStep, CallError)> {
+fn open_with_clients(name: PortName, classes: &[c_int]) -> Result<OpenPort, OpenFailure> {
     let has_smps = classes.iter().any(|&class| is_smp(class));
     let first = Libibumad::open(name)
         .map_err(|refusal| (FailedStep::Open, refused(name, refusal, has_smps)))?;
@@ -164,7 +151,11 @@ fn open_with_clients(
     let mut devices = Devices::from(first);
     for &class in classes {
         let register = |devices: &Devices<Libibumad>| {
-            let on_device = |agent: &UmadAgent<'_>| devices.for_class(agent.class).register(agent);
+            let on_device = |agent: &UmadAgent<'_>| {
+                devices.for_class(agent.class).register(agent).map_err(|errno| {
+                    Fault::from(Cause::Register { class: agent.class, errno }).on(name).into()
+                })
+            };
             register_with(on_device, class, rmpp_version(class))
         };
         let mut outcome = register(&devices);
@@ -178,19 +169,14 @@ fn open_with_clients(
                 outcome = register(&devices);
             }
         }
-        if let Err(error) = outcome {
-            return Err((
-                FailedStep::Register(class),
-                on_port(&OpenPort::new(devices, name), error),
-            ));
-        }
+        outcome.map_err(|error| (FailedStep::Register(class), error))?;
     }
     Ok(OpenPort::new(devices, name))
 }
 
 /// The keys that `LIBIBMAD_KEYS` names, if any. A failure is always told, since the warning of the
 /// export would blame the device.
-fn keys_from_environment(port: &OpenPort) -> Result<Option<KeyFolder>, (FailedStep, CallError)> {
+fn keys_from_environment(port: &OpenPort) -> Result<Option<KeyFolder>, OpenFailure> {
     let Some(path) = folder_from_environment() else { return Ok(None) };
     port.read_key_folder(&path).map(Some).map_err(|error| {
         warning!("LIBIBMAD_KEYS", "{}", error.in_folder(&path));
@@ -198,7 +184,7 @@ fn keys_from_environment(port: &OpenPort) -> Result<Option<KeyFolder>, (FailedSt
     })
 }
 
-fn with_keys(port: OpenPort) -> Result<OpenPort, (FailedStep, CallError)> {
+fn with_keys(port: OpenPort) -> Result<OpenPort, OpenFailure> {
     if let Some(keys) = keys_from_environment(&port)? {
         port.set_key_folder(keys);
     }
@@ -231,7 +217,7 @@ pub(super) fn pair(
     name: PortName,
     classes: &[c_int],
     needs_smi: bool,
-) -> Result<OpenPair, (FailedStep, CallError)> {
+) -> Result<OpenPair, OpenFailure> {
     let pair = open_both(name, needs_smi).map_err(|error| (FailedStep::Open, error))?;
     let has_smi = pair.smi.devices.gsi.is_open();
     for &class in classes {

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::error::{CallError, Mistake};
 use super::handle::{self, OpenPort};
-use super::open::{self, FailedStep};
+use super::open::{self, OpenFailure};
 use super::report::{attempt, call, call_for_code, local};
 use super::settings;
 use super::warnings::warning;
@@ -46,7 +46,7 @@ unsafe fn opening<T>(
     function: &str,
     (adapter, number): (*const c_char, c_int),
     (classes, count): (*mut c_int, c_int),
-    open: impl FnOnce(PortName, &[c_int]) -> Result<T, (FailedStep, CallError)>,
+    open: impl FnOnce(PortName, &[c_int]) -> Result<T, OpenFailure>,
 ) -> Result<T, CallError> {
     if count >= CLASS_COUNT {
         warning!(function, "too many classes {count} requested");

@@ -4,9 +4,6 @@ use crate::engine::{Request, Schedule};
 use crate::wire::packet::Mad;
 use crate::wire::umad::Address;
 
-pub(crate) const DEFAULT_TIMEOUT_MS: u32 = 1000;
-pub(crate) const DEFAULT_TRIES: u32 = 3;
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timing {
     /// For each try.
@@ -17,8 +14,7 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    pub(crate) const DEFAULT: Self =
-        Self { timeout_ms: DEFAULT_TIMEOUT_MS, tries: DEFAULT_TRIES, are_tries_chosen: false };
+    pub(crate) const DEFAULT: Self = Self { timeout_ms: 1000, tries: 3, are_tries_chosen: false };
 
     /// One of many requests, which wait for a silent agent together.
     pub(crate) fn request(self, mad: Mad, address: Address) -> Request {

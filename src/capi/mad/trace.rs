@@ -37,33 +37,29 @@ impl Observer for Trace {
         trace_send(&request.mad, &request.address);
     }
 
+    #[cold]
     fn observe(&mut self, event: RequestEvent) {
         // The thread may be cancelled while it prints.
-        cancel::lending(event, |event| trace_event(event, &self.mad, self.timeout_ms));
+        cancel::lending(event, |event| match &*event {
+            RequestEvent::Discarded(answer) => trace_answer(answer),
+            RequestEvent::Retrying { tries_made } => {
+                shown_error!(EXCHANGE, "retry {tries_made} (timeout {} ms)", self.timeout_ms);
+            }
+            RequestEvent::Redirected(address @ Address { lid, qp, qkey, sl, .. }) => {
+                debug!(
+                    "redirect_port",
+                    "redirected to lid {lid}, qp {qp:#x}, qkey {qkey:#x}, sl {sl:#x}"
+                );
+                trace_send(&self.mad, address);
+            }
+            RequestEvent::Done(_) => {}
+        });
     }
 }
 
 /// What a dump shows of a MAD.
 pub(super) fn shown(mad: &Mad) -> Mad {
     if settings::HIDES_KEYS.load(Relaxed) { mad.without_keys() } else { mad.clone() }
-}
-
-#[cold]
-fn trace_event(event: &RequestEvent, mad: &Mad, timeout_ms: c_int) {
-    match event {
-        RequestEvent::Discarded(answer) => trace_answer(answer),
-        RequestEvent::Retrying { tries_made } => {
-            shown_error!(EXCHANGE, "retry {tries_made} (timeout {timeout_ms} ms)");
-        }
-        RequestEvent::Redirected(address @ Address { lid, qp, qkey, sl, .. }) => {
-            debug!(
-                "redirect_port",
-                "redirected to lid {lid}, qp {qp:#x}, qkey {qkey:#x}, sl {sl:#x}"
-            );
-            trace_send(mad, address);
-        }
-        RequestEvent::Done(_) => {}
-    }
 }
 
 fn trace_send(mad: &Mad, address: &Address) {

@@ -1,14 +1,12 @@
 //! Fields and attributes as text. The wording is rdma-core's, since scripts parse it.
 
 mod capabilities;
-mod kind;
 mod link;
 mod number;
 mod tables;
 
 use std::ffi::c_int;
 
-pub(crate) use kind::Format;
 pub(crate) use link::node_type;
 pub(crate) use tables::xdump;
 
@@ -16,6 +14,40 @@ use crate::capi::mad::label::HEADING_SIZE;
 use crate::capi::mad_field::MadField;
 use crate::capi::text::Text;
 use crate::wire::text::until_nul;
+
+/// The formats in which a field's value can be printed. The table of fields names one for each.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Format {
+    Int,
+    Uint,
+    Hex,
+    RawHex,
+    Array,
+    String,
+    NodeDescription,
+    SlToVl,
+    VlArbitration,
+    Bitfield,
+    NodeType,
+    Capabilities,
+    Capabilities2,
+    PortState,
+    PhysicalState,
+    LinkDownDefaultState,
+    Mtu,
+    VlCapability,
+    OperationalVls,
+    Width,
+    WidthsSupported,
+    WidthsEnabled,
+    Speed,
+    Speeds,
+    ExtendedSpeed,
+    ExtendedSpeedsSupported,
+    ExtendedSpeedsEnabled,
+    ExtendedSpeed2,
+    ExtendedSpeeds2,
+}
 
 impl Format {
     /// How many bytes of the program's memory the format reads at most.

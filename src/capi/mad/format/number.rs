@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use super::kind::Format;
+use super::Format;
 use crate::capi::log::ibwarn;
 use crate::capi::text::Text;
 

@@ -63,7 +63,7 @@ pub(crate) struct Completion {
 #[derive(Debug)]
 pub(crate) enum RequestEvent {
     /// An answer came that is not the reply: a notice, a redirect, or one of a wrong length.
-    Discarded(Received),
+    Discarded(Box<Received>),
     /// It is about to be sent again.
     Retrying { tries_made: u32 },
     /// It is about to be sent to this address.

@@ -32,13 +32,13 @@ impl RequestGroup {
             Some(Meaning::NodeIsAlive) => self.resend(id, Role::Regular),
             Some(Meaning::Redirect(address)) => {
                 self.events.extend([
-                    (id, RequestEvent::Discarded(reply)),
+                    (id, RequestEvent::Discarded(reply.into())),
                     (id, RequestEvent::Redirected(address)),
                 ]);
                 self.plan(id, Role::Regular);
             }
             Some(Meaning::Fail(failure)) => {
-                self.events.push_back((id, RequestEvent::Discarded(reply)));
+                self.events.push_back((id, RequestEvent::Discarded(reply.into())));
                 self.finish(id, Err(failure));
             }
         }

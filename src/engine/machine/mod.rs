@@ -50,13 +50,10 @@ impl Engine {
 
     /// Cancels all of the group's requests, and forgets it. Its tries still count for the kernel.
     pub(crate) fn close(&mut self, group: GroupId) {
-        let Some(closed) = self.groups.remove(&group) else { return };
         // Its thread may have been cancelled as it started to write.
-        if let Some(key) = closed.writing {
+        if let Some(key) = self.groups.remove(&group).and_then(|group| group.writing) {
             self.drop_try(key, RequestFailure::Closed);
         }
-        // A long queue is freed much faster in the order of its allocation than in that of a hash.
-        drop(BTreeMap::from_iter(closed.requests));
         for traffic in Traffic::ALL {
             self.kernel[traffic].withdraw(traffic.kernel_limit(), group, &mut self.woken);
         }

@@ -174,11 +174,15 @@ fn advance<'a, D: Transport, J: Job>(
     now: &mut Instant,
     waited: Option<(Result<(), Errno>, Instant)>,
 ) -> (Locked<'a>, Option<Work>) {
+    // The event stays in the engine meanwhile, since the thread may be cancelled as it sends.
+    if J::refills_first() && state.engine.has_event(caller.group) {
+        (state, _) = caller.transmit(state, now);
+    }
     let event = roster.collect(&mut state, caller.group);
     if let Some((reading, start)) = waited {
         roster.end_waits(reading, start);
     }
-    // Events come first, since the next request may depend on them.
+    // Otherwise events come first, since the next request may depend on them.
     if let Some((id, event)) = event {
         return (state, Some(Work::RequestEvent(id, event)));
     }

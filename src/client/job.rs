@@ -42,6 +42,16 @@ pub(crate) trait Job {
     /// Takes the message that it has listened for, or why none came. The port is locked.
     fn hear(&mut self, _message: Result<Received, RequestFailure>) {}
 
+    /// Whether the room that an answer has made in the window is filled before the job gets that
+    /// answer. The window then stays full while the job works. It does not suit a job whose next
+    /// request must follow its answer at once, as a reset follows the reading of its port.
+    fn refills_first() -> bool
+    where
+        Self: Sized,
+    {
+        false
+    }
+
     /// The same job with another output, so that jobs of several kinds fit one driver.
     fn map<T, F: FnMut(Self::Output) -> T>(self, convert: F) -> Mapped<Self, F>
     where
@@ -76,6 +86,10 @@ impl<J: Job, T, F: FnMut(J::Output) -> T> Job for Mapped<J, F> {
 
     fn hear(&mut self, message: Result<Received, RequestFailure>) {
         self.job.hear(message);
+    }
+
+    fn refills_first() -> bool {
+        J::refills_first()
     }
 }
 

@@ -148,6 +148,11 @@ impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
             Err(fault) => self.fault = Some(fault),
         }
     }
+
+    /// One answer can lead to a hundred questions, and none of them needs to be the very next.
+    fn refills_first() -> bool {
+        true
+    }
 }
 
 /// What a node has made of an SMP, unless the local port has failed.

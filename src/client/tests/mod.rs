@@ -4,4 +4,5 @@ mod batch;
 mod counters;
 mod inbox;
 mod loopback;
+mod refill;
 mod threads;

@@ -1,0 +1,53 @@
+//! Whether an answer goes to its job before the next request is sent.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use crate::client::tests::loopback::{Loopback, Message, request};
+use crate::client::{Connection, Driver, Job, Step, Tag};
+use crate::engine::{RequestEvent, Window};
+
+const REQUESTS: usize = 4;
+
+/// Asks some nodes, and notes at each answer how many requests have been sent.
+struct Counting<const REFILLS_FIRST: bool> {
+    asked: usize,
+    sent: Arc<AtomicUsize>,
+    seen: Vec<usize>,
+}
+
+impl<const REFILLS_FIRST: bool> Job for Counting<REFILLS_FIRST> {
+    type Output = Vec<usize>;
+
+    fn poll(&mut self) -> Step<Vec<usize>> {
+        if self.asked < REQUESTS {
+            self.asked += 1;
+            return Step::Ask(0, request(self.asked, 10 + self.asked as u16));
+        }
+        if self.seen.len() < REQUESTS { Step::Wait } else { Step::Done(self.seen.clone()) }
+    }
+
+    fn handle(&mut self, _tag: Tag, _event: RequestEvent) {
+        self.seen.push(self.sent.load(SeqCst));
+    }
+
+    fn refills_first() -> bool {
+        REFILLS_FIRST
+    }
+}
+
+fn sent_at_each_answer<const REFILLS_FIRST: bool>() -> Vec<usize> {
+    let sent = Arc::new(AtomicUsize::new(0));
+    let job = Counting::<REFILLS_FIRST> { asked: 0, sent: Arc::clone(&sent), seen: Vec::new() };
+    let device = Loopback::new(move |request, _, queue| {
+        sent.fetch_add(1, SeqCst);
+        queue.push_back(Message::reply_to(request));
+    });
+    Driver::new(Connection::new(device), Window::Given(2)).run(job.map(|seen| seen))
+}
+
+#[test]
+fn only_a_job_that_allows_it_has_its_window_refilled_before_it_gets_an_answer() {
+    assert_eq!(sent_at_each_answer::<false>(), [2, 3, 4, 4]);
+    assert_eq!(sent_at_each_answer::<true>(), [3, 4, 4, 4]);
+}

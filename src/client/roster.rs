@@ -35,8 +35,7 @@ struct JobSlot<J> {
 }
 
 pub(super) struct Roster<J: Job> {
-    /// A hash table of these would hold up an event loop whenever it grew.
-    slots: BTreeMap<JobId, JobSlot<J>>,
+    slots: Map<JobId, JobSlot<J>>,
     next_id: u64,
     /// The jobs that are to be polled. Each goes on until it waits, so requests keep their order.
     ready: VecDeque<JobId>,

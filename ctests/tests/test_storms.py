@@ -57,9 +57,12 @@ def test_a_batch_is_complete_and_piles_up_at_no_node(site, kind, storm):
 
 def test_a_given_window_holds_under_loss():
     model = Model(subnets.small())
-    ran = model.run_stock("ibnetdiscover -t 50 -o 3", f"{weather.CALM} chance=20 seed=1")
-    assert ran.transcript() == model.run_stock("ibnetdiscover").transcript()
-    assert ran.counts["peak"] == 3
+    topology = model.run_stock("ibnetdiscover").transcript()
+    # Few seeds lose a probe just as its cable becomes known from the other end.
+    for seed in range(100):
+        settings = f"{weather.CALM} warp=1 jitter=40 chance=20 seed={seed}"
+        ran = model.run_stock("ibnetdiscover -t 50 -o 3", settings)
+        assert (ran.transcript(), ran.counts["peak"]) == (topology, 3), f"seed {seed}"
 
 
 def test_silent_hosts_get_few_copies():

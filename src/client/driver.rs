@@ -87,7 +87,7 @@ impl<D: Transport, J: Job> Driver<D, J> {
         let Self { caller, roster } = self;
         roster.poll_job(|request, replaced| {
             let mut state = caller.connection.lock();
-            replaced.inspect(|&replaced| state.engine.cancel(replaced));
+            replaced.inspect(|&replaced| state.engine.withdraw(replaced));
             state.engine.submit(caller.group, request)
         })
     }

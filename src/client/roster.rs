@@ -110,7 +110,7 @@ impl<J: Job> Roster<J> {
     }
 
     /// Lets one job take a step, and tells whether one was ready. `submit` gives a request to the
-    /// engine, and cancels the one that it replaces.
+    /// engine, and withdraws the one that it replaces.
     pub(super) fn poll_job(
         &mut self,
         submit: impl FnOnce(Request, Option<Id>) -> Option<Id>,

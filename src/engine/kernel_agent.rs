@@ -40,7 +40,7 @@ impl KernelAgent {
     }
 
     /// Takes a group that is closing out of the line.
-    pub(super) fn withdraw(&mut self, limit: usize, group: GroupId, woken: &mut Vec<GroupId>) {
+    pub(super) fn forget(&mut self, limit: usize, group: GroupId, woken: &mut Vec<GroupId>) {
         self.waiting_groups.remove(&group);
         if self.stop_waiting(group) {
             self.offer(limit, woken);

@@ -162,7 +162,7 @@ impl OpenPort {
         self.pm_key.load(Relaxed)
     }
 
-    pub(super) fn tries(&self) -> c_int {
+    pub(crate) fn tries(&self) -> c_int {
         self.chosen_tries().unwrap_or(MAD_DEF_RETRIES)
     }
 

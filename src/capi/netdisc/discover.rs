@@ -136,6 +136,10 @@ pub(super) fn draft(Found { graph, problems, .. }: Found, origin: &Origin) -> Re
 fn local_lid(port: &OpenPort, config: &NetConfig) -> Result<u16, Errno> {
     port.timeout_ms.store(saturated(config.timeout_ms), Relaxed);
     port.tries.store(saturated(config.retries), Relaxed);
+    if config.max_smps != 0 {
+        // Chosen tries get no early copies, which would be in flight beside the program's window.
+        port.tries.store(port.tries(), Relaxed);
+    }
     port.m_key.store(config.mkey, Relaxed);
     let (_, info) = resolve::describe_local_port(port).map_err(|error| {
         record(&error);

@@ -55,7 +55,7 @@ impl Engine {
             self.drop_try(key, RequestFailure::Closed);
         }
         for traffic in Traffic::ALL {
-            self.kernel[traffic].withdraw(traffic.kernel_limit(), group, &mut self.woken);
+            self.kernel[traffic].forget(traffic.kernel_limit(), group, &mut self.woken);
         }
     }
 
@@ -64,7 +64,14 @@ impl Engine {
         Some(self.groups.get_mut(&group)?.submit(group, request))
     }
 
-    /// Ends a request without a `Done`. Events that it has had already are still given.
+    /// Ends a request without a `Done`, since another takes its place. Events that it has had already
+    /// are still given, and its tries count for the window as they did.
+    pub(crate) fn withdraw(&mut self, id: Id) {
+        self.groups.get_mut(&id.group).and_then(|group| group.remove(id));
+    }
+
+    /// As [`withdraw`](Self::withdraw), for a request that the program has given up. Its tries leave
+    /// even a given window once they are overdue, so that a dead node holds up nothing any more.
     pub(crate) fn cancel(&mut self, id: Id) {
         let Some(group) = self.groups.get_mut(&id.group) else { return };
         let Some(tries) = group.remove(id).map(|own| own.tries) else { return };

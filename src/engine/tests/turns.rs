@@ -4,7 +4,7 @@ use crate::engine::{Priority, Request, Target, Window};
 use crate::wire::Guid;
 use crate::wire::class::{DIRECTED_SMP, PERFORMANCE, SA, SMP};
 
-use super::scene::{OVERDUE, QUICK, Scene, TIMEOUT, indexes, reply_to, request, sweep};
+use super::scene::{OVERDUE, QUICK, Scene, TIMEOUT, indexes, notice_of, reply_to, request, sweep};
 
 #[test]
 fn many_nodes_are_asked_at_once_and_each_in_order() {
@@ -92,6 +92,19 @@ fn a_cancelled_try_holds_its_node_and_its_window_only_until_it_is_overdue() {
         scene.wait(OVERDUE);
         assert_eq!(indexes(&scene.send(group)), [1]);
     }
+}
+
+#[test]
+fn a_withdrawn_try_fills_a_given_window_for_as_long_as_the_kernel_holds_it() {
+    let mut scene = Scene::measured(SMP);
+    let group = scene.open(Window::Given(1), []);
+    let ids = Vec::from_iter(sweep(SMP, 2, 1).map(|request| scene.submit(group, request)));
+    let sent = scene.send(group);
+    scene.engine.withdraw(ids[0]);
+    scene.wait(TIMEOUT / 2);
+    assert_eq!(scene.send(group).len(), 0);
+    scene.deliver(notice_of(&sent[0]));
+    assert_eq!(indexes(&scene.send(group)), [1]);
 }
 
 #[test]

@@ -45,7 +45,7 @@ pub(super) struct Query {
 
 /// How far a question has come.
 #[derive(Clone, Copy)]
-enum State {
+enum QuestionState {
     Open(Way),
     Ended(Outcome),
 }
@@ -53,7 +53,7 @@ enum State {
 pub(super) struct Survey {
     options: Options,
     /// The questions, by id.
-    asked: Vec<(Question, State)>,
+    asked: Vec<(Question, QuestionState)>,
     /// By the probe that has found a node, the questions about that node. One table of all questions
     /// would hold up an event loop whenever it grew.
     ids: Map<QuestionId, BTreeMap<Topic, QuestionId>>,
@@ -79,7 +79,7 @@ impl Survey {
         let new = QuestionId(self.asked.len() as u32);
         let id = *self.ids.entry(about).or_default().entry(topic).or_insert(new);
         if id == new {
-            self.asked.push((question, State::Open(way)));
+            self.asked.push((question, QuestionState::Open(way)));
             self.unsent.push_back(id);
         }
         Some(Query { id, question, way })
@@ -92,7 +92,9 @@ impl Survey {
 
     /// The query of a question that has no outcome yet.
     fn open_query(&self, id: QuestionId) -> Option<Query> {
-        let (question, State::Open(way)) = *self.asked.get(id.0 as usize)? else { return None };
+        let (question, QuestionState::Open(way)) = *self.asked.get(id.0 as usize)? else {
+            return None;
+        };
         Some(Query { id, question, way })
     }
 
@@ -137,7 +139,9 @@ impl Survey {
     }
 
     pub(super) fn outcome(&self, id: QuestionId) -> Option<Outcome> {
-        let (_, State::Ended(outcome)) = *self.asked.get(id.0 as usize)? else { return None };
+        let (_, QuestionState::Ended(outcome)) = *self.asked.get(id.0 as usize)? else {
+            return None;
+        };
         Some(outcome)
     }
 
@@ -163,7 +167,7 @@ impl Survey {
         else {
             return;
         };
-        *state = State::Ended(outcome);
+        *state = QuestionState::Ended(outcome);
         self.ended += 1;
         match (query.question.topic, outcome) {
             (topic, Ok(_)) if topic.is_probe() => self.follow_node(query),

@@ -104,11 +104,11 @@ impl Port {
         self.connection.close();
     }
 
-    pub(super) fn run<J: Job>(&self, window: Window, job: J) -> J::Output {
+    pub(super) fn run<J: Job>(&self, window: Window, mut job: J) -> J::Output {
         if !window.is_serial() {
             self.update_local_lid();
         }
-        Driver::new(Arc::clone(&self.connection), window).run(job)
+        Driver::new(Arc::clone(&self.connection), window).run(&mut job)
     }
 
     pub(super) fn update_local_lid(&self) {

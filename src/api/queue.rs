@@ -17,9 +17,9 @@ use crate::client::counters::CounterOptions;
 use crate::client::error::{Error, ErrorKind, Result};
 use crate::client::fault::Cause;
 use crate::client::traps::TrapOptions;
-use crate::client::{EventDriver, Job, JobId, Progress, Step};
+use crate::client::{EventDriver, Job, Progress, Step};
 use crate::discovery::Options;
-use crate::engine::{GroupId, Request, RequestFailure, Window};
+use crate::engine::{GroupId, JobId, Request, RequestFailure, Window};
 use crate::wire::attribute::{Attribute, Filter, Record};
 use crate::wire::{Destination, Mad};
 

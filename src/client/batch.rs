@@ -1,7 +1,7 @@
 //! The job of many requests that do not depend on each other.
 
-use super::job::{Job, Step, Tag};
-use crate::engine::{Completion, Request, RequestEvent, Window};
+use super::job::{Job, Step};
+use crate::engine::{Completion, Request, RequestEvent, Tag, Window};
 
 /// What a request is built from, such as an entry of a C program's array.
 pub(crate) trait ToRequest {

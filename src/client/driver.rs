@@ -1,95 +1,78 @@
-//! The one way to drive the engine. A blocking call is a job that is run to its end.
+//! The one way to drive the engine: it submits what jobs ask for, and gets what they wait for. A
+//! blocking call runs one job to its end here. A queue keeps its jobs in a [`Roster`](super::roster).
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::caller::{Caller, ReadOutcome};
-use super::connection::{Connection, Locked};
-use super::job::Job;
-use super::roster::{JobId, Progress, Roster};
+use super::connection::{Connection, Locked, State};
+use super::job::{Input, Job, Step};
+use super::listeners::Listeners;
 use super::transport::Transport;
-use crate::engine::{Id, RequestEvent, Window};
+use crate::engine::{Id, JobId, Map, Owner, Request, Target, Window};
 use crate::sys::Errno;
 use crate::sys::wake::EventFd;
 
-/// Jobs whose requests share a window. Dropping the driver cancels them.
-pub(crate) struct Driver<D: Transport, J: Job> {
+/// Requests that share a window. Dropping the driver cancels them.
+pub(crate) struct Driver<D: Transport> {
     pub(super) caller: Caller<D>,
-    pub(super) roster: Roster<J>,
-}
-
-/// What could be done on the port without waiting.
-enum Work {
-    /// For a job, once the port is unlocked.
-    RequestEvent(Id, RequestEvent),
-    Sent,
-    /// A job can take a step.
-    Ready,
+    pub(super) listeners: Listeners,
+    /// The requests to unknown targets, which a job may replace once it knows the target.
+    replaceable: Map<Owner, Id>,
 }
 
 /// What came of a [`Driver::look`].
 pub(super) struct Look {
+    pub(super) input: Option<(JobId, Input)>,
     /// `None` if another caller is the reader, or there was other work.
     pub(super) reading: Option<Result<ReadOutcome, Errno>>,
     /// Whether nothing is left to do.
     pub(super) is_resting: bool,
 }
 
-impl<D: Transport, J: Job> Driver<D, J> {
+impl<D: Transport> Driver<D> {
     pub(crate) fn new(connection: Arc<Connection<D>>, window: Window) -> Self {
-        Self { caller: Caller::new(connection, window), roster: Roster::new() }
+        let (listeners, replaceable) = Default::default();
+        Self { caller: Caller::new(connection, window), listeners, replaceable }
     }
 
-    /// Adds a job, which starts once the driver is run.
-    pub(crate) fn submit(&mut self, job: J) -> JobId {
-        self.roster.add(job)
-    }
-
-    /// Ends a job whose last output has not been taken, and tells whether there was one.
-    pub(crate) fn cancel(&mut self, job: JobId) -> bool {
-        let Some((_job, requests)) = self.roster.remove(job) else { return false };
-        requests.into_iter().for_each(|id| self.caller.connection.lock().engine.cancel(id));
-        true
-    }
-
-    /// Blocks until a job has something for the program. `None` means that there is no job.
-    pub(crate) fn wait(&mut self) -> Option<Progress<J::Output>> {
-        (self.roster.len() > 0).then(|| self.next_progress())
-    }
-
-    /// Runs the driver's only job until it has something for the program.
-    pub(crate) fn run(&mut self, job: J) -> J::Output {
-        self.submit(job);
-        self.next_progress().output
-    }
-
-    fn next_progress(&mut self) -> Progress<J::Output> {
+    /// Runs a job until it has something for the program. If it leaves requests behind, the driver
+    /// must not run another.
+    pub(crate) fn run<J: Job>(&mut self, job: &mut J) -> J::Output {
+        const ONLY_JOB: JobId = JobId(0);
         loop {
-            if let Some(progress) = self.take_progress() {
-                return progress;
+            match job.poll() {
+                Step::Ask(tag, request) => {
+                    self.submit(Owner { job: ONLY_JOB, tag }, request);
+                    continue;
+                }
+                Step::Continue => continue,
+                Step::Wait => {}
+                Step::Listen { interest, until } => self.listeners.add(ONLY_JOB, interest, until),
+                Step::Tell(output) | Step::Done(output) => return output,
             }
-            if !self.poll_job() {
-                self.block();
-            }
+            let (_, input) = self.block(J::refills_first());
+            input.give_to(job);
         }
     }
 
-    pub(super) fn take_progress(&mut self) -> Option<Progress<J::Output>> {
-        self.roster.take_progress().inspect(|progress| {
-            if progress.is_last {
-                self.cancel(progress.job);
-            }
-        })
+    /// `None` if the request was to replace one that has just ended. The job gets that one's outcome.
+    pub(super) fn submit(&mut self, owner: Owner, request: Request) -> Option<Id> {
+        let engine = &mut self.caller.connection.lock().engine;
+        if self.replaceable.remove(&owner).is_some_and(|replaced| !engine.withdraw(replaced)) {
+            return None;
+        }
+        let is_replaceable = request.target == Target::Unknown;
+        let id = engine.submit(self.caller.group, owner, request)?;
+        if is_replaceable {
+            self.replaceable.insert(owner, id);
+        }
+        Some(id)
     }
 
-    /// Lets one job take a step, and tells whether one was ready.
-    pub(super) fn poll_job(&mut self) -> bool {
-        let Self { caller, roster } = self;
-        roster.poll_job(|request, replaced| {
-            let mut state = caller.connection.lock();
-            replaced.inspect(|&replaced| state.engine.withdraw(replaced));
-            state.engine.submit(caller.group, request)
-        })
+    pub(super) fn cancel(&mut self, owner: Owner, id: Id) {
+        self.replaceable.remove(&owner);
+        self.caller.connection.lock().engine.cancel(id);
     }
 
     /// Sends one try if the limits allow, and tells whether they did.
@@ -97,42 +80,43 @@ impl<D: Transport, J: Job> Driver<D, J> {
         self.caller.inside(|state| self.caller.transmit(state, &mut Instant::now()))
     }
 
-    /// Sends and waits until a job can take a step.
-    fn block(&mut self) {
-        self.caller.interests = self.roster.interests();
-        let Self { caller, roster } = self;
-        let work = caller.inside(|mut state| {
-            let (mut now, mut waited) = (Instant::now(), None);
+    /// Sends and waits until there is an input for a job. See [`Job::refills_first`].
+    pub(super) fn block(&mut self, refills_first: bool) -> (JobId, Input) {
+        self.caller.interests = self.listeners.interests();
+        let Self { caller, listeners, .. } = self;
+        let (job, input) = caller.inside(|mut state| {
+            let mut now = Instant::now();
             loop {
-                let work;
-                (state, work) = advance(caller, roster, state, &mut now, waited.take());
-                match work {
-                    Some(Work::Sent) => {}
-                    Some(work) => return (state, work),
-                    None => {
-                        // A signal changes nothing for requests, and a device's error ends them.
-                        let (start, reading);
-                        start = now;
-                        (state, reading) = caller.wait(state, &mut now, roster.alarm());
-                        waited = Some((reading, start));
-                    }
+                let has_sent;
+                (state, has_sent) = send_in_turn(caller, state, &mut now, refills_first);
+                if let Some(input) = take_input(caller, listeners, &mut state) {
+                    return (state, input);
+                }
+                if !has_sent {
+                    // A signal changes nothing for requests, and a device's error ends them.
+                    let (start, reading);
+                    start = now;
+                    (state, reading) = caller.wait(state, &mut now, listeners.alarm());
+                    listeners.end_waits(reading, start);
                 }
             }
         });
-        self.finish(work);
+        self.on_input(job, &input);
+        (job, input)
     }
 
     /// As `block`, for one piece of work and without waiting. Once the driver rests, `event` is set
     /// as soon as there is work that the devices' descriptors and the timers would not show.
     pub(super) fn look(&mut self, event: &Arc<EventFd>, may_read: bool) -> Look {
-        self.caller.interests = self.roster.interests();
-        let Self { caller, roster } = self;
-        let (work, look) = caller.inside(|mut state| {
+        self.caller.interests = self.listeners.interests();
+        let Self { caller, listeners, .. } = self;
+        let look = caller.inside(|mut state| {
             state.stop_sleeping(caller.group);
             let (mut now, mut reading) = (Instant::now(), None);
-            let mut work;
-            (state, work) = advance(caller, roster, state, &mut now, None);
-            if work.is_none() && may_read {
+            let mut has_sent;
+            (state, has_sent) = send_in_turn(caller, state, &mut now, false);
+            let mut input = take_input(caller, listeners, &mut state);
+            if !has_sent && input.is_none() && may_read {
                 if caller.may_read(&mut state) {
                     let outcome;
                     (state, outcome) = caller.catch_up(state, now);
@@ -141,53 +125,55 @@ impl<D: Transport, J: Job> Driver<D, J> {
                         outcome => outcome,
                     });
                 }
-                let waited = (reading.map_or(Ok(()), |reading| reading.map(drop)), now);
-                (state, work) = advance(caller, roster, state, &mut now, Some(waited));
+                listeners.end_waits(reading.map_or(Ok(()), |reading| reading.map(drop)), now);
+                (state, has_sent) = send_in_turn(caller, state, &mut now, false);
+                input = take_input(caller, listeners, &mut state);
             }
             // If another reader has left meanwhile, nobody would tell us to look again.
             let is_unread =
                 reading.is_none() && (state.reader.is_none() || !may_read) && !state.is_closed;
-            let is_resting =
-                work.is_none() && !is_unread && reading != Some(Ok(ReadOutcome::Partial));
+            let is_busy = has_sent || input.is_some() || reading == Some(Ok(ReadOutcome::Partial));
+            let is_resting = !is_busy && !is_unread;
             if is_resting {
                 caller.rest(&mut state, event, reading.is_none());
             }
-            (state, (work, Look { reading, is_resting }))
+            (state, Look { input, reading, is_resting })
         });
-        work.into_iter().for_each(|work| self.finish(work));
+        if let Some((job, input)) = &look.input {
+            self.on_input(*job, input);
+        }
         look
     }
 
-    fn finish(&mut self, work: Work) {
-        if let Work::RequestEvent(id, event) = work {
-            self.roster.handle(id, event);
+    /// Any input ends its job's wait, and a request that is done can no longer be replaced.
+    fn on_input(&mut self, job: JobId, input: &Input) {
+        self.listeners.remove(job);
+        if let Some(tag) = input.ended_request() {
+            self.replaceable.remove(&Owner { job, tag });
         }
     }
 }
 
-/// Does one thing that needs no waiting. `waited` is what came of the look at the device that has
-/// just ended, and when it began.
-fn advance<'a, D: Transport, J: Job>(
+/// Sends one try if the limits allow. As a rule an event goes first, since the next request may
+/// depend on it.
+fn send_in_turn<'a, D: Transport>(
     caller: &'a Caller<D>,
-    roster: &mut Roster<J>,
-    mut state: Locked<'a>,
+    state: Locked<'a>,
     now: &mut Instant,
-    waited: Option<(Result<(), Errno>, Instant)>,
-) -> (Locked<'a>, Option<Work>) {
-    // The event stays in the engine meanwhile, since the thread may be cancelled as it sends.
-    if J::refills_first() && state.engine.has_event(caller.group) {
-        (state, _) = caller.transmit(state, now);
+    refills_first: bool,
+) -> (Locked<'a>, bool) {
+    let is_turn = refills_first || !state.engine.has_event(caller.group);
+    if is_turn { caller.transmit(state, now) } else { (state, false) }
+}
+
+/// Nothing may be sent until a job has this input, which would leak if the thread were cancelled.
+fn take_input<D: Transport>(
+    caller: &Caller<D>,
+    listeners: &Listeners,
+    state: &mut State,
+) -> Option<(JobId, Input)> {
+    match state.engine.poll_event(caller.group) {
+        Some((Owner { job, tag }, event)) => Some((job, Input::Event(tag, event))),
+        None => listeners.poll(state),
     }
-    let event = roster.collect(&mut state, caller.group);
-    if let Some((reading, start)) = waited {
-        roster.end_waits(reading, start);
-    }
-    // Otherwise events come first, since the next request may depend on them.
-    if let Some((id, event)) = event {
-        return (state, Some(Work::RequestEvent(id, event)));
-    }
-    let (state, has_sent) = caller.transmit(state, now);
-    let is_ready = roster.has_work() || state.engine.has_event(caller.group);
-    let work = if is_ready { Some(Work::Ready) } else { has_sent.then_some(Work::Sent) };
-    (state, work)
 }

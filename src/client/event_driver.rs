@@ -11,9 +11,9 @@ use super::caller::{READ_SLICE, ReadOutcome};
 use super::connection::Connection;
 use super::driver::Driver;
 use super::job::Job;
-use super::roster::{JobId, Progress};
+use super::roster::{Progress, Roster};
 use super::transport::{Devices, Transport};
-use crate::engine::{GroupId, Window};
+use crate::engine::{GroupId, JobId, Window};
 use crate::sys::Errno;
 use crate::sys::wake::{Epoll, EventFd};
 
@@ -49,7 +49,8 @@ impl Turn {
 }
 
 pub(crate) struct EventDriver<D: Transport, J: Job> {
-    driver: Driver<D, J>,
+    driver: Driver<D>,
+    roster: Roster<J>,
     /// Set while there is work that no device's descriptor shows.
     event: Arc<EventFd>,
     /// Holds `event` and the devices.
@@ -73,32 +74,32 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
             Err(Errno::EBADF) => true,
             added => added.map(|()| false)?,
         };
-        let driver = Driver::new(connection, window);
+        let (driver, roster) = (Driver::new(connection, window), Roster::new());
         driver.caller.rest(&mut driver.caller.connection.lock(), &event, false);
         let (watches_devices, turn, read_error) = (added.is_some(), None, None);
-        Ok(Self { driver, event, epoll, is_simulated, watches_devices, turn, read_error })
+        Ok(Self { driver, roster, event, epoll, is_simulated, watches_devices, turn, read_error })
     }
 
     /// Starts a job. Its first requests are sent at once if there is room.
     pub(crate) fn submit(&mut self, job: J) -> JobId {
-        let id = self.driver.submit(job);
+        let id = self.roster.add(job);
         self.flush();
         id
     }
 
     /// Ends a job whose last output has not been taken, and tells whether there was one.
     pub(crate) fn cancel(&mut self, job: JobId) -> bool {
-        let was_there = self.driver.cancel(job);
+        let was_there = self.roster.cancel(job, &mut self.driver);
         self.flush();
         was_there
     }
 
     /// Sends what can be sent without reading the port, up to a limit, and leaves the rest to `poll`.
     fn flush(&mut self) {
+        let Self { driver, roster, .. } = self;
         let is_through =
-            (0..Turn::LEAST_STEPS).any(|_| !self.driver.poll_job() && !self.driver.transmit());
-        let Driver { caller, roster } = &self.driver;
-        let has_new_interest = roster.interests() != caller.interests;
+            (0..Turn::LEAST_STEPS).any(|_| !roster.poll_job(driver) && !driver.transmit());
+        let has_new_interest = driver.listeners.interests() != driver.caller.interests;
         // A device that has failed is no longer watched, so it needs another look.
         if !is_through || roster.has_work() || has_new_interest || self.read_error.is_some() {
             self.ask_for_poll();
@@ -122,7 +123,7 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
             return None;
         }
         loop {
-            if let Some(progress) = self.driver.take_progress() {
+            if let Some(progress) = self.roster.take_progress(&mut self.driver) {
                 self.turn = Some(Turn { returned: turn.returned + 1, ..turn });
                 return Some(progress);
             }
@@ -132,10 +133,13 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
                 return None;
             }
             turn.steps += 1;
-            if self.driver.poll_job() {
+            if self.roster.poll_job(&mut self.driver) {
                 continue;
             }
             let look = self.driver.look(&self.event, !is_over);
+            if let Some(input) = look.input {
+                self.roster.handle(input);
+            }
             if let Some(reading) = look.reading {
                 turn.steps += if reading == Ok(ReadOutcome::Partial) { READ_SLICE } else { 0 };
                 self.read_error = reading.err().filter(|&errno| errno != Errno::ENOSPC);
@@ -180,14 +184,23 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
 
     /// Blocks until a job has something for the program. `None` means that there is no job.
     pub(crate) fn wait(&mut self) -> Option<Progress<J::Output>> {
-        self.driver.caller.connection.lock().stop_sleeping(self.driver.caller.group);
-        self.driver.wait()
+        let Self { driver, roster, .. } = self;
+        driver.caller.connection.lock().stop_sleeping(driver.caller.group);
+        while !roster.is_empty() {
+            if let Some(progress) = roster.take_progress(driver) {
+                return Some(progress);
+            }
+            if !roster.poll_job(driver) {
+                roster.handle(driver.block(false));
+            }
+        }
+        None
     }
 
     /// How long the loop may wait for the descriptor before it polls. `None` while there is no job.
     pub(crate) fn timeout(&self) -> Option<Duration> {
-        let Driver { caller, roster } = &self.driver;
-        if roster.len() == 0 {
+        let Self { driver: Driver { caller, listeners, .. }, roster, .. } = self;
+        if roster.is_empty() {
             return None;
         }
         let state = caller.connection.lock();
@@ -197,7 +210,7 @@ impl<D: Transport, J: Job> EventDriver<D, J> {
         let (timer, now) = (state.engine.poll_timeout(), Instant::now());
         let is_unwatched = self.is_simulated || (timer.is_none() && roster.has_requests());
         let longest = if is_unwatched { UNWATCHED_TIMEOUT } else { IDLE_TIMEOUT };
-        let times = timer.into_iter().chain(roster.alarm());
+        let times = timer.into_iter().chain(listeners.alarm());
         let timeout = times.map(|time| time.duration_since(now)).fold(longest, Duration::min);
         Some(if state.reader.is_some() { timeout.max(OTHER_READER_TIMEOUT) } else { timeout })
     }

@@ -1,7 +1,7 @@
 //! The job of one request.
 
-use super::job::{Job, Step, Tag};
-use crate::engine::{Completion, Request, RequestEvent};
+use super::job::{Job, Step};
+use crate::engine::{Completion, Request, RequestEvent, Tag};
 
 /// Sees what happens to a request before it ends. The port is not locked, so it may print.
 pub(crate) trait Observer {

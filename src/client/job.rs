@@ -4,15 +4,12 @@
 use std::time::Instant;
 
 use super::inbox::Interest;
-use crate::engine::{Received, Request, RequestEvent, RequestFailure};
-
-/// A job's own name for one of its requests.
-pub(crate) type Tag = u64;
+use crate::engine::{Received, Request, RequestEvent, RequestFailure, Tag};
 
 /// What a job wants next.
 pub(crate) enum Step<T> {
-    /// Submits a request. If one to an unknown target has the same tag and has not ended, the new
-    /// request replaces it.
+    /// Submits a request. Its tag differs from those of the job's other requests that have not ended,
+    /// unless it is to replace one whose target was unknown.
     Ask(Tag, Request),
     /// It has done a piece of work, and has more.
     Continue,
@@ -24,6 +21,29 @@ pub(crate) enum Step<T> {
     Tell(T),
     /// It has ended. Any requests that it still has are cancelled.
     Done(T),
+}
+
+/// What a job has waited for.
+pub(super) enum Input {
+    Event(Tag, RequestEvent),
+    /// The message that it has listened for, or why none came.
+    Message(Result<Received, RequestFailure>),
+    /// The time until which it has listened has come.
+    Alarm,
+}
+
+impl Input {
+    pub(super) fn ended_request(&self) -> Option<Tag> {
+        if let Self::Event(tag, RequestEvent::Done(_)) = self { Some(*tag) } else { None }
+    }
+
+    pub(super) fn give_to(self, job: &mut impl Job) {
+        match self {
+            Self::Event(tag, event) => job.handle(tag, event),
+            Self::Message(message) => job.hear(message),
+            Self::Alarm => {}
+        }
+    }
 }
 
 /// A call, a reading of counters, a discovery or the like.
@@ -39,12 +59,12 @@ pub(crate) trait Job {
     /// Takes what has happened to a request. Other threads go on meanwhile, so this may print.
     fn handle(&mut self, _tag: Tag, _event: RequestEvent) {}
 
-    /// Takes the message that it has listened for, or why none came. The port is locked.
+    /// Takes the message that it has listened for, or why none came.
     fn hear(&mut self, _message: Result<Received, RequestFailure>) {}
 
-    /// Whether the room that an answer has made in the window is filled before the job gets that
-    /// answer. The window then stays full while the job works. It does not suit a job whose next
-    /// request must follow its answer at once, as a reset follows the reading of its port.
+    /// Whether a blocking call fills the room that an answer has made in the window before the job
+    /// gets that answer. The window then stays full while the job works. It does not suit a job whose
+    /// next request must follow its answer at once, as a reset follows the reading of its port.
     fn refills_first() -> bool
     where
         Self: Sized,

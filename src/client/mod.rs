@@ -1,8 +1,9 @@
 //! The layer that connects the engine to an open port, and the jobs that run on it.
 //!
 //! A [`Connection`] is the port's shared state. A [`Job`] is one piece of work, such as a request or
-//! a subscription. A [`Driver`] runs jobs and blocks meanwhile, and an [`EventDriver`] runs them from
-//! an event loop. All of it works on any [`Transport`], so Rust and C programs run the same code.
+//! a subscription. A [`Driver`] runs one job and blocks meanwhile. An [`EventDriver`] runs any number
+//! on such a driver, from an event loop. All of it works on any [`Transport`], so Rust and C programs
+//! run the same code.
 
 mod batch;
 mod caller;
@@ -18,6 +19,7 @@ mod growth;
 mod inbox;
 mod job;
 mod listen;
+mod listeners;
 mod roster;
 pub(crate) mod sa;
 mod sender;
@@ -34,8 +36,8 @@ pub(crate) use event_driver::EventDriver;
 pub(crate) use exchange::{Exchange, Observer};
 pub use growth::Growth;
 pub(crate) use inbox::Interest;
-pub(crate) use job::{Job, Step, Tag};
+pub(crate) use job::{Job, Step};
 pub(crate) use listen::Receive;
-pub(crate) use roster::{JobId, Progress};
+pub(crate) use roster::Progress;
 pub(crate) use sender::Sender;
 pub(crate) use transport::{Devices, Transport};

@@ -1,17 +1,11 @@
-//! A driver's jobs: which can go on, and which request or message is whose.
+//! A queue's jobs: which can go on, and which requests end with each.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::time::Instant;
+use std::collections::{BTreeMap, VecDeque};
 
-use super::connection::State;
-use super::inbox::Interest;
-use super::job::{Job, Step, Tag};
-use crate::engine::{GroupId, Id, Map, Request, RequestEvent, RequestFailure, Target};
-use crate::sys::Errno;
-
-/// Names a job. The jobs of a driver count up from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct JobId(pub(crate) u64);
+use super::driver::Driver;
+use super::job::{Input, Job, Step};
+use super::transport::Transport;
+use crate::engine::{Id, JobId, Owner, Tag};
 
 /// What a job has for the program.
 pub(crate) struct Progress<T> {
@@ -21,79 +15,26 @@ pub(crate) struct Progress<T> {
     pub(crate) is_last: bool,
 }
 
-struct Listener {
-    interest: Interest,
-    until: Option<Instant>,
-}
-
-struct JobSlot<J> {
-    job: J,
-    is_ready: bool,
-    /// How many of its requests have not ended, and the last that it asked for.
-    requests: usize,
-    latest: Option<Id>,
-}
-
 pub(super) struct Roster<J: Job> {
-    slots: Map<JobId, JobSlot<J>>,
+    /// Unlike a hash table, a tree does not hold up the event loop when it grows.
+    jobs: BTreeMap<JobId, J>,
     next_id: u64,
     /// The jobs that are to be polled. Each goes on until it waits, so requests keep their order.
     ready: VecDeque<JobId>,
     /// No job is polled until this is taken.
     told: Option<Progress<J::Output>>,
-    listeners: BTreeMap<JobId, Listener>,
-    owners: Map<Id, (JobId, Tag)>,
-    /// The requests to unknown targets, which a job may replace once it knows the target.
-    replaceable: Map<(JobId, Tag), Id>,
-}
-
-impl<J> JobSlot<J> {
-    fn wake(&mut self, id: JobId, ready: &mut VecDeque<JobId>) {
-        if !std::mem::replace(&mut self.is_ready, true) {
-            ready.push_back(id);
-        }
-    }
+    /// The requests that have not ended.
+    requests: BTreeMap<Owner, Id>,
 }
 
 impl<J: Job> Roster<J> {
     pub(super) fn new() -> Self {
-        let (slots, ready, told, listeners, owners, replaceable) = Default::default();
-        Self { slots, next_id: 0, ready, told, listeners, owners, replaceable }
+        let (jobs, ready, told, requests) = Default::default();
+        Self { jobs, next_id: 0, ready, told, requests }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    pub(super) fn add(&mut self, job: J) -> JobId {
-        let id = JobId(self.next_id);
-        self.next_id += 1;
-        self.slots.insert(id, JobSlot { job, is_ready: true, requests: 0, latest: None });
-        self.ready.push_back(id);
-        id
-    }
-
-    /// Gives the job, and its requests for the engine to cancel.
-    pub(super) fn remove(&mut self, job: JobId) -> Option<(J, Vec<Id>)> {
-        let slot = self.slots.remove(&job)?;
-        self.told.take_if(|told| told.job == job);
-        self.listeners.remove(&job);
-        let latest = slot.latest.filter(|id| slot.requests > 0 && self.owners.contains_key(id));
-        let mut requests = Vec::from_iter(latest);
-        if requests.len() < slot.requests {
-            let own = self.owners.iter().filter(|(_, (owner, _))| *owner == job);
-            requests = own.map(|(&id, _)| id).collect();
-        }
-        requests.iter().for_each(|&id| _ = self.forget(id));
-        Some((slot.job, requests))
-    }
-
-    /// Gives the owner of a request that has ended.
-    fn forget(&mut self, id: Id) -> Option<(JobId, Tag)> {
-        let owner = self.owners.remove(&id)?;
-        self.replaceable.remove(&owner);
-        self.slots.get_mut(&owner.0)?.requests -= 1;
-        Some(owner)
+    pub(super) fn is_empty(&self) -> bool {
+        self.jobs.is_empty()
     }
 
     /// Whether there is anything to do that needs no input.
@@ -102,112 +43,68 @@ impl<J: Job> Roster<J> {
     }
 
     pub(super) fn has_requests(&self) -> bool {
-        !self.owners.is_empty()
+        !self.requests.is_empty()
     }
 
-    pub(super) fn take_progress(&mut self) -> Option<Progress<J::Output>> {
-        self.told.take()
+    pub(super) fn add(&mut self, job: J) -> JobId {
+        let id = JobId(self.next_id);
+        self.next_id += 1;
+        self.jobs.insert(id, job);
+        self.ready.push_back(id);
+        id
     }
 
-    /// Lets one job take a step, and tells whether one was ready. `submit` gives a request to the
-    /// engine, and withdraws the one that it replaces.
-    pub(super) fn poll_job(
-        &mut self,
-        submit: impl FnOnce(Request, Option<Id>) -> Option<Id>,
-    ) -> bool {
-        let Some(&id) = self.ready.front().filter(|_| self.told.is_none()) else { return false };
-        // The job may have been cancelled.
-        let Some(slot) = self.slots.get_mut(&id) else { return self.ready.pop_front().is_some() };
-        if !self.listeners.is_empty() {
-            self.listeners.remove(&id);
+    /// Ends a job whose last output has not been taken, and tells whether there was one.
+    pub(super) fn cancel(&mut self, job: JobId, driver: &mut Driver<impl Transport>) -> bool {
+        self.told.take_if(|told| told.job == job);
+        driver.listeners.remove(job);
+        let own = Owner { job, tag: Tag::MIN }..=Owner { job, tag: Tag::MAX };
+        while let Some((&owner, &id)) = self.requests.range(own.clone()).next() {
+            self.requests.remove(&owner);
+            driver.cancel(owner, id);
         }
-        let step = slot.job.poll();
+        self.jobs.remove(&job).is_some()
+    }
+
+    pub(super) fn take_progress(
+        &mut self,
+        driver: &mut Driver<impl Transport>,
+    ) -> Option<Progress<J::Output>> {
+        let progress = self.told.take()?;
+        if progress.is_last {
+            self.cancel(progress.job, driver);
+        }
+        Some(progress)
+    }
+
+    /// Lets one job take a step, and tells whether one was ready.
+    pub(super) fn poll_job(&mut self, driver: &mut Driver<impl Transport>) -> bool {
+        let Some(&job) = self.ready.front().filter(|_| self.told.is_none()) else { return false };
+        // The job may have been cancelled.
+        let step = self.jobs.get_mut(&job).map_or(Step::Wait, Job::poll);
         if !matches!(step, Step::Ask(..) | Step::Continue | Step::Tell(_)) {
-            slot.is_ready = false;
             self.ready.pop_front();
         }
         match step {
             Step::Ask(tag, request) => {
-                let is_replaceable = request.target == Target::Unknown;
-                let replaced = self.replaceable.get(&(id, tag)).copied();
-                let Some(submitted) = submit(request, replaced) else { return true };
-                (slot.requests, slot.latest) = (slot.requests + 1, Some(submitted));
-                replaced.and_then(|replaced| self.forget(replaced));
-                self.owners.insert(submitted, (id, tag));
-                if is_replaceable {
-                    self.replaceable.insert((id, tag), submitted);
-                }
+                let owner = Owner { job, tag };
+                self.requests.extend(driver.submit(owner, request).map(|id| (owner, id)));
             }
             Step::Continue | Step::Wait => {}
-            Step::Listen { interest, until } => {
-                self.listeners.insert(id, Listener { interest, until });
-            }
-            Step::Tell(output) => self.told = Some(Progress { job: id, output, is_last: false }),
-            Step::Done(output) => self.told = Some(Progress { job: id, output, is_last: true }),
+            Step::Listen { interest, until } => driver.listeners.add(job, interest, until),
+            Step::Tell(output) => self.told = Some(Progress { job, output, is_last: false }),
+            Step::Done(output) => self.told = Some(Progress { job, output, is_last: true }),
         }
         true
     }
 
-    pub(super) fn handle(&mut self, id: Id, event: RequestEvent) {
-        let owner = match event {
-            RequestEvent::Done(_) => self.forget(id),
-            _ => self.owners.get(&id).copied(),
-        };
-        let Some((job, tag)) = owner else { return };
-        if let Some(slot) = self.slots.get_mut(&job) {
-            slot.wake(job, &mut self.ready);
-            slot.job.handle(tag, event);
+    /// Gives an input to its job. Inputs are taken only while all jobs wait.
+    pub(super) fn handle(&mut self, (id, input): (JobId, Input)) {
+        let Some(job) = self.jobs.get_mut(&id) else { return };
+        if let Some(tag) = input.ended_request() {
+            self.requests.remove(&Owner { job: id, tag });
         }
-    }
-
-    /// Serves the listeners from the inbox, and gives the next event of a request.
-    pub(super) fn collect(
-        &mut self,
-        state: &mut State,
-        group: GroupId,
-    ) -> Option<(Id, RequestEvent)> {
-        self.wake_listeners(|job, listener| {
-            let message = if state.is_closed {
-                Some(Err(RequestFailure::Closed))
-            } else {
-                state.inbox.take(listener.interest).map(Ok)
-            };
-            message.map(|message| job.hear(message)).is_some()
-        });
-        state.engine.poll_event(group)
-    }
-
-    /// Tells the listeners what came of a look at the device that began at `now`.
-    pub(super) fn end_waits(&mut self, reading: Result<(), Errno>, now: Instant) {
-        self.wake_listeners(|job, listener| match reading {
-            Err(errno) if errno != Errno::ENOSPC || listener.interest == Interest::Everything => {
-                job.hear(Err(RequestFailure::Receive(errno)));
-                true
-            }
-            _ => listener.until.is_some_and(|until| until <= now),
-        });
-    }
-
-    fn wake_listeners(&mut self, mut wakes: impl FnMut(&mut J, &Listener) -> bool) {
-        if self.listeners.is_empty() {
-            return;
-        }
-        self.listeners.retain(|&id, listener| {
-            let Some(slot) = self.slots.get_mut(&id) else { return false };
-            let is_woken = wakes(&mut slot.job, listener);
-            if is_woken {
-                slot.wake(id, &mut self.ready);
-            }
-            !is_woken
-        });
-    }
-
-    pub(super) fn interests(&self) -> BTreeSet<Interest> {
-        self.listeners.values().map(|listener| listener.interest).collect()
-    }
-
-    /// When the first listener stops waiting.
-    pub(super) fn alarm(&self) -> Option<Instant> {
-        self.listeners.values().filter_map(|listener| listener.until).min()
+        input.give_to(job);
+        self.ready.push_back(id);
     }
 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::exchange::Exchange;
 use super::fault::{Cause, Fault};
-use super::job::{Job, Step, Tag};
+use super::job::{Job, Step};
 use super::timing::Timing;
-use crate::engine::{Completion, Received, Request, RequestEvent, RequestFailure};
+use crate::engine::{Completion, Received, Request, RequestEvent, RequestFailure, Tag};
 use crate::sys::Errno;
 use crate::wire::attribute::Record;
 use crate::wire::class::{self, SA_DATA_OFFSET};

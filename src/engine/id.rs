@@ -10,6 +10,20 @@ use super::request::Priority;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct GroupId(pub(super) u64);
 
+/// Names a job. The jobs of a group count up from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct JobId(pub(crate) u64);
+
+/// A job's own name for one of its requests.
+pub(crate) type Tag = u64;
+
+/// Whose a request is. The engine only hands this back with each event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Owner {
+    pub job: JobId,
+    pub tag: Tag,
+}
+
 /// A request. The ids of a group sort in the order in which their requests should be sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Id {

@@ -46,7 +46,7 @@ pub(crate) mod tests;
 pub(crate) mod tids;
 mod transaction;
 
-pub(crate) use id::{GroupId, Id};
+pub(crate) use id::{GroupId, Id, JobId, Owner, Tag};
 pub(crate) use limits::Window;
 pub(crate) use machine::Engine;
 pub(crate) use map::Map;

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::id::Owner;
 use super::limits::Window;
 use super::line::LineKey;
 use super::outcome::RequestFailure;
@@ -48,6 +49,7 @@ pub(super) struct Tries {
 
 /// A request that has not ended.
 pub(super) struct Transaction {
+    pub(super) owner: Owner,
     pub(super) request: Request,
     pub(super) node: Option<NodeKey>,
     /// `None` for a single call, and once a request to an unknown node has left its line.
@@ -62,11 +64,11 @@ pub(super) struct Transaction {
 }
 
 impl Transaction {
-    pub(super) fn new(request: Request, window: Window) -> Self {
+    pub(super) fn new(owner: Owner, request: Request, window: Window) -> Self {
         let (next, tries, lateness, first_sent, redirects) = Default::default();
         let node = NodeKey::of(&request);
         let line = LineKey::new(window, node);
-        Self { request, node, line, next, tries, lateness, first_sent, redirects }
+        Self { owner, request, node, line, next, tries, lateness, first_sent, redirects }
     }
 
     /// Counts a try, and returns the one that it replaces as the current try.

@@ -32,15 +32,13 @@ use crate::host::sysfs::parse_index;
 use crate::sys::Errno;
 use crate::sys::cancel::Uncancellable;
 
-type CallDriver = Driver<Libibumad, Exchange<Trace>>;
-
 /// A port's devices and settings. If it is closed during calls, the last of them to return frees
 /// it.
 pub(crate) struct OpenPort {
     pub(super) devices: Arc<Devices<Libibumad>>,
     connection: PerProcess<Arc<Connection<Libibumad>>>,
     /// The driver of the last single call. Making one would be a good part of the next call's work.
-    spare: PerProcess<Mutex<Option<Box<CallDriver>>>>,
+    spare: PerProcess<Mutex<Option<Box<Driver<Libibumad>>>>>,
     /// The keys that a forked child starts with. It may no longer be allowed to read their files.
     key_folder: RwLock<Option<KeyFolder>>,
     name: PortName,
@@ -105,7 +103,9 @@ impl OpenPort {
         if !window.is_serial() {
             self.update_local_lid();
         }
-        cancel::owning(Driver::new(self.connection(), window), |driver| driver.run(job))
+        cancel::owning((Driver::new(self.connection(), window), job), |(driver, job)| {
+            driver.run(job)
+        })
     }
 
     pub(super) fn update_local_lid(&self) {
@@ -119,8 +119,8 @@ impl OpenPort {
         };
         let new = || Box::new(Driver::new(self.connection(), Window::Single));
         let driver = spare.take().unwrap_or_else(new);
-        let ((mut spare, driver), outcome) =
-            cancel::lending((spare, driver), |(_, driver)| driver.run(job));
+        let ((mut spare, driver, _), outcome) =
+            cancel::lending((spare, driver, job), |(_, driver, job)| driver.run(job));
         *spare = Some(driver);
         outcome
     }

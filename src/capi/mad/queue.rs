@@ -34,8 +34,8 @@ use crate::capi::cancel::without_cancellation;
 use crate::capi::errno::{keeping_errno, setting_errno};
 use crate::capi::libibumad::Libibumad;
 use crate::client::fault::Cause;
-use crate::client::{EventDriver, Exchange, Job, JobId, Progress, ToRequest, Transport};
-use crate::engine::{RequestFailure, Window};
+use crate::client::{EventDriver, Exchange, Job, Progress, ToRequest, Transport};
+use crate::engine::{JobId, RequestFailure, Window};
 use crate::sys::Errno;
 use crate::sys::wake::in_whole_ms;
 

@@ -24,7 +24,7 @@ fn run(entries: Vec<Entry<'_>>, payload: &Cell<usize>) -> Vec<Option<u32>> {
         sent[index] = outcome.ok().map(|done| done.result.as_ref().unwrap().mad.modifier());
         payload.set(payload.get() + usize::from(outcome.is_ok()));
     };
-    Driver::new(Connection::new(Loopback::answering()), Window::Given(1)).run(Batch::new(
+    Driver::new(Connection::new(Loopback::answering()), Window::Given(1)).run(&mut Batch::new(
         entries,
         Window::Given(1),
         conclude,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use crate::client::tests::loopback::{Loopback, Message, request};
-use crate::client::{Connection, Driver, Job, Step, Tag};
-use crate::engine::{RequestEvent, Window};
+use crate::client::{Connection, Driver, Job, Step};
+use crate::engine::{RequestEvent, Tag, Window};
 
 const REQUESTS: usize = 4;
 
@@ -22,7 +22,7 @@ impl<const REFILLS_FIRST: bool> Job for Counting<REFILLS_FIRST> {
     fn poll(&mut self) -> Step<Vec<usize>> {
         if self.asked < REQUESTS {
             self.asked += 1;
-            return Step::Ask(0, request(self.asked, 10 + self.asked as u16));
+            return Step::Ask(self.asked as Tag, request(self.asked, 10 + self.asked as u16));
         }
         if self.seen.len() < REQUESTS { Step::Wait } else { Step::Done(self.seen.clone()) }
     }
@@ -43,7 +43,7 @@ fn sent_at_each_answer<const REFILLS_FIRST: bool>() -> Vec<usize> {
         sent.fetch_add(1, SeqCst);
         queue.push_back(Message::reply_to(request));
     });
-    Driver::new(Connection::new(device), Window::Given(2)).run(job.map(|seen| seen))
+    Driver::new(Connection::new(device), Window::Given(2)).run(&mut job.map(|seen| seen))
 }
 
 #[test]

@@ -25,15 +25,15 @@ const DEAD_LID: u16 = 1000;
 #[derive(Clone, Copy, Debug)]
 enum Style {
     Calls,
-    Batch(Window),
+    BlockingQueue(Window),
     EventLoop(Window),
 }
 
 const STYLES: [Style; 6] = [
     Style::Calls,
     Style::Calls,
-    Style::Batch(Window::Given(4)),
-    Style::Batch(Window::ByClass),
+    Style::BlockingQueue(Window::Given(4)),
+    Style::BlockingQueue(Window::ByClass),
     Style::EventLoop(Window::Given(1)),
     Style::EventLoop(Window::Default(8)),
 ];
@@ -57,19 +57,19 @@ fn outcomes(mut next: impl FnMut() -> Option<Progress<Outcome>>) -> Vec<Outcome>
 }
 
 fn receive(port: &Port, timeout: Option<Duration>) -> Result<Received, RequestFailure> {
-    Driver::new(port.clone(), Window::Single).run(Receive::new(Interest::Everything, timeout))
+    Driver::new(port.clone(), Window::Single).run(&mut Receive::new(Interest::Everything, timeout))
 }
 
 /// Runs the requests, and gives how each ended.
 fn ask(port: &Port, style: Style, requests: impl Iterator<Item = Request>) -> Vec<Outcome> {
     match style {
-        Style::Calls => {
-            requests.map(|one| Driver::new(port.clone(), Window::Single).run(job(one))).collect()
-        }
-        Style::Batch(window) => {
-            let mut driver = Driver::new(port.clone(), window);
-            requests.for_each(|request| _ = driver.submit(job(request)));
-            outcomes(|| driver.wait())
+        Style::Calls => requests
+            .map(|one| Driver::new(port.clone(), Window::Single).run(&mut job(one)))
+            .collect(),
+        Style::BlockingQueue(window) => {
+            let mut queue = EventDriver::new(port.clone(), window).unwrap();
+            requests.for_each(|request| _ = queue.submit(job(request)));
+            outcomes(|| queue.wait())
         }
         Style::EventLoop(window) => {
             let mut queue = EventDriver::new(port.clone(), window).unwrap();

@@ -31,14 +31,12 @@ impl RequestGroup {
             Some(Meaning::Reply) => self.finish(id, Ok(reply)),
             Some(Meaning::NodeIsAlive) => self.resend(id, Role::Regular),
             Some(Meaning::Redirect(address)) => {
-                self.events.extend([
-                    (id, RequestEvent::Discarded(reply.into())),
-                    (id, RequestEvent::Redirected(address)),
-                ]);
+                self.tell(id, RequestEvent::Discarded(reply.into()));
+                self.tell(id, RequestEvent::Redirected(address));
                 self.plan(id, Role::Regular);
             }
             Some(Meaning::Fail(failure)) => {
-                self.events.push_back((id, RequestEvent::Discarded(reply.into())));
+                self.tell(id, RequestEvent::Discarded(reply.into()));
                 self.finish(id, Err(failure));
             }
         }

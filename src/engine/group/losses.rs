@@ -116,7 +116,9 @@ impl RequestGroup {
         own.on_timeout(sent, notice.is_some(), now);
         let is_undecided = !is_lost && own.request.is_patient();
         own.tries.is_undecided = is_undecided;
-        self.events.extend(notice.map(|notice| (id, RequestEvent::Discarded(notice.into()))));
+        if let Some(notice) = notice {
+            self.tell(id, RequestEvent::Discarded(notice.into()));
+        }
         if !is_lost {
             self.give_up_if_silent(id);
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub(super) use choice::Choice;
 
-use super::id::{GroupId, Id};
+use super::id::{GroupId, Id, Owner};
 use super::limits::{ByTraffic, Traffic, Window};
 use super::line::{Line, LineKey};
 use super::map::Map;
@@ -40,7 +40,7 @@ pub(super) struct RequestGroup {
     /// The try that the group's driver is writing.
     pub(super) writing: Option<Key>,
     /// What the driver has not taken yet.
-    pub(super) events: VecDeque<(Id, RequestEvent)>,
+    pub(super) events: VecDeque<(Owner, RequestEvent)>,
 }
 
 impl RequestGroup {
@@ -79,13 +79,13 @@ impl RequestGroup {
         self.requests.get_mut(&sent.id).map(Box::as_mut).filter(|own| own.awaits(sent.number))
     }
 
-    pub(super) fn submit(&mut self, group: GroupId, request: Request) -> Id {
+    pub(super) fn submit(&mut self, group: GroupId, owner: Owner, request: Request) -> Id {
         let traffic = Traffic::of(request.mad.class());
         let id = Id { group, priority: request.priority, serial: self.submitted, traffic };
         self.submitted += 1;
         self.longest_timeout = self.longest_timeout.max(request.timeout());
         self.path_mut(traffic).requests += 1;
-        let transaction = Box::new(Transaction::new(request, self.window));
+        let transaction = Box::new(Transaction::new(owner, request, self.window));
         match transaction.line {
             None => _ = self.ready[traffic].insert(id),
             line => self.change_line(line, |line| line.insert(id)),
@@ -119,8 +119,12 @@ impl RequestGroup {
     /// As [`plan`](Self::plan), and tells the job.
     fn resend(&mut self, id: Id, role: Role) {
         let tries_made = self.requests.get(&id).map_or(0, |own| own.tries.sent);
-        self.events.push_back((id, RequestEvent::Retrying { tries_made }));
+        self.tell(id, RequestEvent::Retrying { tries_made });
         self.plan(id, role);
+    }
+
+    fn tell(&mut self, id: Id, event: RequestEvent) {
+        self.events.extend(self.requests.get(&id).map(|own| (own.owner, event)));
     }
 
     /// Takes out a request without an event.
@@ -134,10 +138,10 @@ impl RequestGroup {
     }
 
     pub(super) fn finish(&mut self, id: Id, result: Result<Received, RequestFailure>) {
-        let Some(transaction) = self.remove(id) else { return };
-        let (was_redirected, request) = (transaction.redirects > 0, transaction.request);
-        let completion = Completion { request, was_redirected, result };
-        self.events.push_back((id, RequestEvent::Done(Box::new(completion))));
+        let Some(own) = self.remove(id) else { return };
+        let completion =
+            Completion { request: own.request, was_redirected: own.redirects > 0, result };
+        self.events.push_back((own.owner, RequestEvent::Done(Box::new(completion))));
     }
 
     /// Changes a line, and keeps its next request among the ready ones.

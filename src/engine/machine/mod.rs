@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::answered_gets::AnsweredGets;
 use super::group::RequestGroup;
-use super::id::{GroupId, Id};
+use super::id::{GroupId, Id, Owner};
 use super::kernel_agent::KernelAgent;
 use super::limits::{ByTraffic, Traffic, Window};
 use super::map::Map;
@@ -60,14 +60,14 @@ impl Engine {
     }
 
     /// `None` if the group is closed.
-    pub(crate) fn submit(&mut self, group: GroupId, request: Request) -> Option<Id> {
-        Some(self.groups.get_mut(&group)?.submit(group, request))
+    pub(crate) fn submit(&mut self, group: GroupId, owner: Owner, request: Request) -> Option<Id> {
+        Some(self.groups.get_mut(&group)?.submit(group, owner, request))
     }
 
-    /// Ends a request without a `Done`, since another takes its place. Events that it has had already
-    /// are still given, and its tries count for the window as they did.
-    pub(crate) fn withdraw(&mut self, id: Id) {
-        self.groups.get_mut(&id.group).and_then(|group| group.remove(id));
+    /// Ends a request without a `Done`, since another takes its place. Its earlier events are still
+    /// given, and its tries count for the window as they did. It returns false if the request had ended.
+    pub(crate) fn withdraw(&mut self, id: Id) -> bool {
+        self.groups.get_mut(&id.group).and_then(|group| group.remove(id)).is_some()
     }
 
     /// As [`withdraw`](Self::withdraw), for a request that the program has given up. Its tries leave
@@ -93,7 +93,7 @@ impl Engine {
         }
     }
 
-    pub(crate) fn poll_event(&mut self, group: GroupId) -> Option<(Id, RequestEvent)> {
+    pub(crate) fn poll_event(&mut self, group: GroupId) -> Option<(Owner, RequestEvent)> {
         self.groups.get_mut(&group)?.events.pop_front()
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::engine::{
-    Completion, Engine, GroupId, Id, Received, Request, RequestEvent, RequestFailure, Schedule,
-    Transmit, Window,
+    Completion, Engine, GroupId, Id, JobId, Owner, Received, Request, RequestEvent, RequestFailure,
+    Schedule, Tag, Transmit, Window,
 };
 use crate::wire::method;
 use crate::wire::packet::{MAD_SIZE, Mad};
@@ -16,6 +16,10 @@ pub(super) const TIMEOUT: Duration = Duration::from_secs(1);
 /// What the requests of the tests ask for. A ping asks for another attribute.
 pub(super) const ATTRIBUTE: u16 = 0x15;
 pub(super) const OVERDUE: Duration = Duration::from_millis(5);
+
+pub(super) fn owner(index: usize) -> Owner {
+    Owner { job: JobId(0), tag: index as Tag }
+}
 
 /// A Get with three chosen tries, that carries `index` as its modifier.
 pub(super) fn request(class: u8, lid: u16, index: usize) -> Request {
@@ -121,7 +125,7 @@ impl Scene {
     }
 
     pub(super) fn submit(&mut self, group: GroupId, request: Request) -> Id {
-        self.engine.submit(group, request).unwrap()
+        self.engine.submit(group, owner(0), request).unwrap()
     }
 
     pub(super) fn open(

@@ -90,8 +90,8 @@ fn read_with(agents: &[Agent], ports: &[(u16, u8)], options: CounterOptions, see
         let answer = if status.is_some() { Message::reply_to } else { Message::Notice };
         queue.insert(dice.within(0..=queue.len()), answer(mad));
     });
-    let reader = CounterReader::new(Listed(ports, Vec::new()), TIMING, 0, options);
-    let outcomes = client::Driver::new(Connection::new(device), Window::ByClass).run(reader);
+    let mut reader = CounterReader::new(Listed(ports, Vec::new()), TIMING, 0, options);
+    let outcomes = client::Driver::new(Connection::new(device), Window::ByClass).run(&mut reader);
     let (agents, redirects) = shared.lock().clone();
     Reading { outcomes, agents, redirects }
 }

@@ -15,7 +15,7 @@ use super::kernel::{FOREIGN_TIDS, Kernel};
 use super::ledger::{Entry, Group, Ledger, Stage};
 use super::{causes, rules};
 use crate::engine::tests::dice::Dice;
-use crate::engine::tests::scene::ATTRIBUTE;
+use crate::engine::tests::scene::{ATTRIBUTE, owner};
 
 const CLASSES: [u8; 4] = [class::PERFORMANCE, class::SMP, class::SA, class::DIRECTED_SMP];
 const SCHEDULES: [Schedule; 3] = [Schedule::Chosen, Schedule::Job, Schedule::Job];
@@ -101,7 +101,7 @@ impl Port<'_> {
         let index = self.kernel.histories.len();
         let request = self.any_request(index, self.ledger.groups[number].window);
         let group = &mut self.ledger.groups[number];
-        let id = self.engine.submit(group.id, request.clone()).unwrap();
+        let id = self.engine.submit(group.id, owner(index), request.clone()).unwrap();
         assert_eq!((id.group, id.serial), (group.id, group.entries.len() as u64));
         group.entries.push(index);
         (group.pending, self.budget) = (group.pending + 1, budget);
@@ -163,8 +163,9 @@ impl Port<'_> {
 
     fn take_event(&mut self, number: usize) -> bool {
         let group = &self.ledger.groups[number];
-        let Some((id, event)) = self.engine.poll_event(group.id) else { return false };
-        let index = group.entries[id.serial as usize];
+        let Some((owner, event)) = self.engine.poll_event(group.id) else { return false };
+        let index = owner.tag as usize;
+        assert!(group.entries.contains(&index), "the event of another group");
         let stage = self.ledger.entries[&index].stage;
         assert!(stage != Stage::Ended, "{event:?} after the end");
         if let (RequestEvent::Done(completion), Stage::Pending) = (event, stage) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::fabric::{Faults, MILLISECOND};
 use super::kernel::{History, Kernel};
 use crate::engine::tests::dice::{Dice, for_seeds};
-use crate::engine::tests::scene::{by_default, request};
+use crate::engine::tests::scene::{by_default, owner, request};
 use crate::engine::{Engine, RequestEvent, RequestFailure, Window};
 use crate::wire::class::{PERFORMANCE, SMP};
 
@@ -31,6 +31,7 @@ fn sweep(dice: &mut Dice, class: u8, faults: Faults) -> Outcome {
     for index in 0..REQUESTS {
         engine.submit(
             group,
+            owner(index),
             by_default(request(class, 1 + (index * NODES / REQUESTS) as u16, index + 1)),
         );
     }

@@ -35,18 +35,17 @@ impl ToRequest for Result<Request> {
     }
 }
 
-/// Tells a program of the setbacks of the request with this MAD.
-struct Setbacks<'a, F> {
-    mad: &'a Mad,
-    observer: F,
-}
+/// Tells a program of a request's setbacks.
+struct Setbacks<F>(F);
 
-impl<F: FnMut(Setback)> Observer for Setbacks<'_, F> {
+impl<F: FnMut(Setback)> Observer for Setbacks<F> {
     fn observe(&mut self, event: RequestEvent) {
-        (self.observer)(match event {
+        (self.0)(match event {
             RequestEvent::Discarded(answer) => Setback::Discarded(Message::new(&answer)),
             RequestEvent::Retrying { tries_made } => Setback::Retrying(tries_made),
-            RequestEvent::Redirected(to) => Setback::Redirected(Destination::of(self.mad, &to)),
+            RequestEvent::Redirected(request) => {
+                Setback::Redirected(Destination::of(&request.mad, &request.address))
+            }
             RequestEvent::Done(_) => return,
         });
     }
@@ -150,8 +149,7 @@ impl Port {
         observer: impl FnMut(Setback),
     ) -> Result<Message> {
         let request = self.timing().single(self.raw(destination, request)?);
-        let mad = Arc::clone(&request.mad);
-        self.run(Window::Single, self.job(request, Setbacks { mad: &mad, observer }))
+        self.run(Window::Single, self.job(request, Setbacks(observer)))
     }
 
     fn exchange(&self, request: Request) -> Result<Message> {

@@ -28,7 +28,7 @@ impl Message {
             (from.qp.max(1), DEFAULT_QKEY)
         };
         Self {
-            mad: received.mad.clone(),
+            mad: Box::new(received.mad.clone()),
             other_length: (received.length() != MAD_SIZE).then(|| received.bytes().to_vec()),
             sender: Address { qp, qkey, ..from },
             was_redirected: false,

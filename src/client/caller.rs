@@ -64,25 +64,19 @@ impl<D: Transport> Caller<D> {
         result
     }
 
-    /// Sends one try if the limits allow, and tells whether they did.
-    pub(super) fn transmit<'a>(
-        &'a self,
-        mut state: Locked<'a>,
-        now: &mut Instant,
-    ) -> (Locked<'a>, bool) {
-        let Some(transmit) = state.engine.poll_transmit(self.group, *now) else {
-            return (state, false);
-        };
+    /// Sends one try if the limits allow, and then gives the time.
+    pub(super) fn transmit<'a>(&'a self, mut state: Locked<'a>) -> (Locked<'a>, Option<Instant>) {
+        let Some(transmit) = state.engine.poll_transmit(self.group) else { return (state, None) };
         let mut outcome = Err(RequestFailure::Closed);
         if !state.is_closed {
             drop(state);
             outcome = self.connection.send(transmit);
-            *now = Instant::now();
             state = self.connection.lock();
         }
+        let now = Instant::now();
         let outcome = if state.is_closed { Err(RequestFailure::Closed) } else { outcome };
-        state.engine.handle_sent(self.group, outcome, *now);
-        (state, true)
+        state.engine.handle_sent(self.group, outcome, now);
+        (state, Some(now))
     }
 
     /// Becomes the reader, unless another caller is or the port is closed.
@@ -91,28 +85,25 @@ impl<D: Transport> Caller<D> {
     }
 
     /// Waits until something has happened on the port, or until `limit`. It fails with EINTR after
-    /// a signal, and with the device's error if that cannot be read. It brings `now` up to date.
+    /// a signal, and with the device's error if that cannot be read.
     pub(super) fn wait<'a>(
         &'a self,
         mut state: Locked<'a>,
-        now: &mut Instant,
+        now: Instant,
         limit: Option<Instant>,
     ) -> (Locked<'a>, Result<(), Errno>) {
         // The caller has acted on all that the engine has said so far, and needs no waking for it.
         state.collect_due();
         if !self.may_read(&mut state) {
-            let slept = self.sleep(state, limit.map(|limit| limit.duration_since(*now)));
-            *now = Instant::now();
-            return slept;
+            return self.sleep(state, limit.map(|limit| limit.duration_since(now)));
         }
         let until = state.engine.poll_timeout().into_iter().chain(limit).min();
-        if until.is_some_and(|until| until <= *now) {
-            let (state, outcome) = self.catch_up(state, *now);
-            *now = Instant::now();
+        if until.is_some_and(|until| until <= now) {
+            let (state, outcome) = self.catch_up(state, now);
             return (state, outcome.map(drop));
         }
         let devices = self.connection.devices();
-        let mut timeout = until.map(|until| until - *now);
+        let mut timeout = until.map(|until| until - now);
         let needs_poll = devices.needs_poll();
         let interrupt = needs_poll.then(|| self.connection.interrupt(&mut state)).flatten();
         if needs_poll && interrupt.is_none() {
@@ -127,11 +118,11 @@ impl<D: Transport> Caller<D> {
             Ok(None) => devices.receive(timeout, interrupt),
             first => first,
         };
-        *now = Instant::now();
-        let (mut state, outcome) = self.deliver(first, *now);
+        let now = Instant::now();
+        let (mut state, outcome) = self.deliver(first, now);
         // The wait has timed out, so nothing had come by `until`. The timers run for that time and
         // not for now, which keeps their outcome the same however long this thread took to wake.
-        let is_over = |&until: &Instant| outcome == Ok(false) && !needs_poll && until <= *now;
+        let is_over = |&until: &Instant| outcome == Ok(false) && !needs_poll && until <= now;
         if let Some(until) = until.filter(is_over) {
             state.engine.handle_timeout(until);
         }
@@ -177,7 +168,7 @@ impl<D: Transport> Caller<D> {
     /// Gives the engine the outcome of a read, and tells whether that was a message.
     fn deliver(
         &self,
-        first: Result<Option<(&D, Received)>, Errno>,
+        first: Result<Option<(&D, Box<Received>)>, Errno>,
         now: Instant,
     ) -> (Locked<'_>, Result<bool, Errno>) {
         let mut message = match first {

@@ -162,7 +162,7 @@ impl State {
     }
 
     /// Passes a message from the device to the request or the listener that it is for.
-    pub(super) fn handle_packet(&mut self, message: Received, now: Instant) {
+    pub(super) fn handle_packet(&mut self, message: Box<Received>, now: Instant) {
         if self.unsubscriptions.take_answer(&message) {
             return;
         }

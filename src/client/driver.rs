@@ -77,7 +77,7 @@ impl<D: Transport> Driver<D> {
 
     /// Sends one try if the limits allow, and tells whether they did.
     pub(super) fn transmit(&mut self) -> bool {
-        self.caller.inside(|state| self.caller.transmit(state, &mut Instant::now()))
+        self.caller.inside(|state| self.caller.transmit(state)).is_some()
     }
 
     /// Sends and waits until there is an input for a job. See [`Job::refills_first`].
@@ -85,20 +85,22 @@ impl<D: Transport> Driver<D> {
         self.caller.interests = self.listeners.interests();
         let Self { caller, listeners, .. } = self;
         let (job, input) = caller.inside(|mut state| {
-            let mut now = Instant::now();
+            // The time of a send that has just been made is as good as a new reading of the clock.
+            let mut now = None;
             loop {
-                let has_sent;
-                (state, has_sent) = send_in_turn(caller, state, &mut now, refills_first);
+                let sent;
+                (state, sent) = send_in_turn(caller, state, refills_first);
                 if let Some(input) = take_input(caller, listeners, &mut state) {
                     return (state, input);
                 }
-                if !has_sent {
+                if sent.is_none() {
                     // A signal changes nothing for requests, and a device's error ends them.
                     let (start, reading);
-                    start = now;
-                    (state, reading) = caller.wait(state, &mut now, listeners.alarm());
+                    start = now.unwrap_or_else(Instant::now);
+                    (state, reading) = caller.wait(state, start, listeners.alarm());
                     listeners.end_waits(reading, start);
                 }
+                now = sent;
             }
         });
         self.on_input(job, &input);
@@ -112,11 +114,11 @@ impl<D: Transport> Driver<D> {
         let Self { caller, listeners, .. } = self;
         let look = caller.inside(|mut state| {
             state.stop_sleeping(caller.group);
-            let (mut now, mut reading) = (Instant::now(), None);
-            let mut has_sent;
-            (state, has_sent) = send_in_turn(caller, state, &mut now, false);
-            let mut input = take_input(caller, listeners, &mut state);
-            if !has_sent && input.is_none() && may_read {
+            let mut sent;
+            (state, sent) = send_in_turn(caller, state, false);
+            let (mut input, mut reading) = (take_input(caller, listeners, &mut state), None);
+            if sent.is_none() && input.is_none() && may_read {
+                let now = Instant::now();
                 if caller.may_read(&mut state) {
                     let outcome;
                     (state, outcome) = caller.catch_up(state, now);
@@ -126,13 +128,14 @@ impl<D: Transport> Driver<D> {
                     });
                 }
                 listeners.end_waits(reading.map_or(Ok(()), |reading| reading.map(drop)), now);
-                (state, has_sent) = send_in_turn(caller, state, &mut now, false);
+                (state, sent) = send_in_turn(caller, state, false);
                 input = take_input(caller, listeners, &mut state);
             }
             // If another reader has left meanwhile, nobody would tell us to look again.
             let is_unread =
                 reading.is_none() && (state.reader.is_none() || !may_read) && !state.is_closed;
-            let is_busy = has_sent || input.is_some() || reading == Some(Ok(ReadOutcome::Partial));
+            let is_busy =
+                sent.is_some() || input.is_some() || reading == Some(Ok(ReadOutcome::Partial));
             let is_resting = !is_busy && !is_unread;
             if is_resting {
                 caller.rest(&mut state, event, reading.is_none());
@@ -159,11 +162,10 @@ impl<D: Transport> Driver<D> {
 fn send_in_turn<'a, D: Transport>(
     caller: &'a Caller<D>,
     state: Locked<'a>,
-    now: &mut Instant,
     refills_first: bool,
-) -> (Locked<'a>, bool) {
+) -> (Locked<'a>, Option<Instant>) {
     let is_turn = refills_first || !state.engine.has_event(caller.group);
-    if is_turn { caller.transmit(state, now) } else { (state, false) }
+    if is_turn { caller.transmit(state) } else { (state, None) }
 }
 
 /// Nothing may be sent until a job has this input, which would leak if the thread were cancelled.

@@ -76,15 +76,15 @@ impl Precedence {
 
 #[derive(Default)]
 struct Mailbox {
-    messages: VecDeque<Received>,
+    messages: VecDeque<Box<Received>>,
     has_overflowed: bool,
 }
 
 impl Mailbox {
-    fn push(&mut self, message: Received, capacity: usize) {
+    fn push(&mut self, message: Box<Received>, capacity: usize) {
         if self.messages.len() == capacity {
             self.has_overflowed = true;
-            match self.messages.iter().map(Precedence::of).zip(0..).min() {
+            match self.messages.iter().map(|kept| Precedence::of(kept)).zip(0..).min() {
                 Some((lowest, oldest)) if lowest < Precedence::of(&message) => {
                     self.messages.remove(oldest);
                 }
@@ -122,7 +122,7 @@ impl Inbox {
         self.mailboxes.remove(&interest);
     }
 
-    pub(super) fn keep(&mut self, message: Received) {
+    pub(super) fn keep(&mut self, message: Box<Received>) {
         if message.is_answer() && !self.keeps_answers {
             return;
         }
@@ -137,7 +137,7 @@ impl Inbox {
     }
 
     /// Takes the oldest message out of a mailbox.
-    pub(super) fn take(&mut self, interest: Interest) -> Option<Received> {
+    pub(super) fn take(&mut self, interest: Interest) -> Option<Box<Received>> {
         self.keeps_answers |= interest == Interest::Everything;
         self.mailboxes.get_mut(&interest)?.messages.pop_front()
     }

@@ -27,7 +27,7 @@ pub(crate) enum Step<T> {
 pub(super) enum Input {
     Event(Tag, RequestEvent),
     /// The message that it has listened for, or why none came.
-    Message(Result<Received, RequestFailure>),
+    Message(Result<Box<Received>, RequestFailure>),
     /// The time until which it has listened has come.
     Alarm,
 }
@@ -60,7 +60,7 @@ pub(crate) trait Job {
     fn handle(&mut self, _tag: Tag, _event: RequestEvent) {}
 
     /// Takes the message that it has listened for, or why none came.
-    fn hear(&mut self, _message: Result<Received, RequestFailure>) {}
+    fn hear(&mut self, _message: Result<Box<Received>, RequestFailure>) {}
 
     /// Whether a blocking call fills the room that an answer has made in the window before the job
     /// gets that answer. The window then stays full while the job works. It does not suit a job whose
@@ -104,7 +104,7 @@ impl<J: Job, T, F: FnMut(J::Output) -> T> Job for Mapped<J, F> {
         self.job.handle(tag, event);
     }
 
-    fn hear(&mut self, message: Result<Received, RequestFailure>) {
+    fn hear(&mut self, message: Result<Box<Received>, RequestFailure>) {
         self.job.hear(message);
     }
 
@@ -124,7 +124,7 @@ impl<J: Job + ?Sized> Job for Box<J> {
         J::handle(self, tag, event);
     }
 
-    fn hear(&mut self, message: Result<Received, RequestFailure>) {
+    fn hear(&mut self, message: Result<Box<Received>, RequestFailure>) {
         J::hear(self, message);
     }
 }

@@ -12,7 +12,7 @@ pub(crate) struct Receive {
     interest: Interest,
     timeout: Option<Duration>,
     has_listened: bool,
-    heard: Option<Result<Received, RequestFailure>>,
+    heard: Option<Result<Box<Received>, RequestFailure>>,
 }
 
 impl Receive {
@@ -23,7 +23,7 @@ impl Receive {
 }
 
 impl Job for Receive {
-    type Output = Result<Received, RequestFailure>;
+    type Output = Result<Box<Received>, RequestFailure>;
 
     fn poll(&mut self) -> Step<Self::Output> {
         if !std::mem::replace(&mut self.has_listened, true) {
@@ -36,7 +36,7 @@ impl Job for Receive {
         Step::Done(self.heard.take().unwrap_or(Err(silence)))
     }
 
-    fn hear(&mut self, message: Result<Received, RequestFailure>) {
+    fn hear(&mut self, message: Result<Box<Received>, RequestFailure>) {
         self.heard = Some(message);
     }
 }

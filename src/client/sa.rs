@@ -81,7 +81,7 @@ impl Job for TableFetch {
 
 /// The reply to a GetTable, known to hold whole records.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Records(Received);
+pub(crate) struct Records(Box<Received>);
 
 /// It leaves out the records, which can hold keys.
 impl fmt::Debug for Records {

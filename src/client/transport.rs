@@ -100,7 +100,7 @@ impl<D: Transport> Devices<D> {
     }
 
     /// Reads the first segment of a waiting message, without blocking, and returns it with its device.
-    pub(super) fn try_receive(&self) -> Result<Option<(&D, Received)>, Errno> {
+    pub(super) fn try_receive(&self) -> Result<Option<(&D, Box<Received>)>, Errno> {
         let mut attempts = self.iter().map(|device| receive(device, Some(Duration::ZERO)));
         attempts.find_map(Result::transpose).transpose()
     }
@@ -110,7 +110,7 @@ impl<D: Transport> Devices<D> {
         &self,
         timeout: Option<Duration>,
         interrupt: Option<&EventFd>,
-    ) -> Result<Option<(&D, Received)>, Errno> {
+    ) -> Result<Option<(&D, Box<Received>)>, Errno> {
         if interrupt.is_none() && self.smi.is_none() {
             return receive(&self.gsi, timeout);
         }
@@ -130,7 +130,7 @@ impl<D: Transport> Devices<D> {
 fn receive<D: Transport>(
     device: &D,
     timeout: Option<Duration>,
-) -> Result<Option<(&D, Received)>, Errno> {
+) -> Result<Option<(&D, Box<Received>)>, Errno> {
     let (mut bytes, header_size) = ([0; FULL_SIZE + MAD_SIZE], device.header_size().min(FULL_SIZE));
     let (buffer, _) = bytes.split_at_mut(header_size + MAD_SIZE);
     let length = device.receive(buffer, timeout)?;
@@ -142,7 +142,7 @@ fn receive<D: Transport>(
 pub(super) fn receive_whole(
     device: &impl Transport,
     first: &Received,
-) -> Result<Option<Received>, Errno> {
+) -> Result<Option<Box<Received>>, Errno> {
     let (mut buffer, header_size) = (Vec::new(), first.header().len());
     buffer.try_reserve_exact(header_size + first.length()).map_err(|_| Errno::ENOMEM)?;
     buffer.resize(header_size + first.length(), 0);

@@ -5,7 +5,6 @@ use std::time::Duration;
 use super::received::Received;
 use super::request::Request;
 use crate::sys::Errno;
-use crate::wire::umad::Address;
 
 /// Why a request got no reply that can be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +55,7 @@ pub(crate) struct Completion {
     pub request: Request,
     pub was_redirected: bool,
     /// A reply may have any MAD status.
-    pub result: Result<Received, RequestFailure>,
+    pub result: Result<Box<Received>, RequestFailure>,
 }
 
 /// What has happened to a request.
@@ -66,8 +65,8 @@ pub(crate) enum RequestEvent {
     Discarded(Box<Received>),
     /// It is about to be sent again.
     Retrying { tries_made: u32 },
-    /// It is about to be sent to this address.
-    Redirected(Address),
+    /// It is about to be sent to another address, which it now has.
+    Redirected(Box<Request>),
     /// The last event of every request that is not cancelled.
     Done(Box<Completion>),
 }

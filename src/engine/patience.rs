@@ -88,9 +88,10 @@ pub(super) struct PathSilence {
 }
 
 impl PathSilence {
-    pub(super) fn on_timeout(&mut self, sent: &SentTry) {
-        let start = self.counted_until.map_or(sent.sent, |until| until.max(sent.sent));
-        let end = start.max(sent.sent + sent.deadlines.timeout);
+    pub(super) fn on_timeout(&mut self, SentTry { sent, deadlines, .. }: &SentTry) {
+        let Some(sent) = *sent else { return };
+        let start = self.counted_until.map_or(sent, |until| until.max(sent));
+        let end = start.max(sent + deadlines.timeout);
         (self.length, self.counted_until) = (self.length + (end - start), Some(end));
     }
 

@@ -11,7 +11,7 @@ pub(crate) struct Received {
     header: [u8; FULL_SIZE],
     header_size: usize,
     /// The first segment, padded with zeros.
-    pub mad: Box<Mad>,
+    pub mad: Mad,
     length: usize,
     /// The whole buffer of a message that is longer than one MAD.
     long: Vec<u8>,
@@ -20,16 +20,16 @@ pub(crate) struct Received {
 impl Received {
     /// `buffer` starts with a header, and the message after it has `length` bytes. Of a long
     /// message, this keeps the first segment.
-    pub(crate) fn new(buffer: &[u8], header_size: usize, length: usize) -> Self {
+    pub(crate) fn new(buffer: &[u8], header_size: usize, length: usize) -> Box<Self> {
         let (head, body) = buffer.split_at(header_size.min(buffer.len()));
-        let mad = Box::new(Mad(padded(body.get(..length).unwrap_or(body))));
-        Self { header: padded(head), header_size, mad, length, long: Vec::new() }
+        let mad = Mad(padded(body.get(..length).unwrap_or(body)));
+        Box::new(Self { header: padded(head), header_size, mad, length, long: Vec::new() })
     }
 
     /// As [`new`](Self::new), keeping every segment.
-    pub(crate) fn with_segments(buffer: Vec<u8>, header_size: usize, length: usize) -> Self {
+    pub(crate) fn with_segments(buffer: Vec<u8>, header_size: usize, length: usize) -> Box<Self> {
         let first = Self::new(&buffer, header_size, length);
-        Self { long: buffer, ..first }
+        Box::new(Self { long: buffer, ..*first })
     }
 
     /// The driver's header.

@@ -1,10 +1,8 @@
 //! How long answers take, and so when a try is overdue.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::request::Schedule;
-use super::sent::Role;
-use super::transaction::Transaction;
+use super::request::{Request, Schedule};
 
 /// An agent's firmware may be this late without being in trouble.
 const LEAST_OVERDUE: Duration = Duration::from_millis(5);
@@ -50,23 +48,11 @@ impl RoundTrips {
     }
 
     /// The deadlines of a request's next try, to a node whose `last` round trip may be known.
-    pub(super) fn deadlines(
-        &self,
-        own: &Transaction,
-        role: Role,
-        last: Option<Duration>,
-        now: Instant,
-    ) -> Deadlines {
-        let (plain, slow) = (own.request.timeout(), last.unwrap_or_default() * SLOW_NODE_FACTOR);
-        let timeout = match own.request.schedule {
-            Schedule::Chosen => plain,
-            _ => slow.min(plain.saturating_mul(own.request.tries)).max(plain),
-        };
-        let mut overdue = self.overdue(plain).max(slow);
-        if role == Role::Copy && own.is_single_get() {
-            // The second copy is due after half the timeout.
-            overdue = overdue.max((timeout / 2).saturating_sub(own.elapsed(now)));
-        }
-        Deadlines { overdue: overdue.min(timeout), timeout }
+    pub(super) fn deadlines(&self, request: &Request, last: Option<Duration>) -> Deadlines {
+        let (plain, slow) = (request.timeout(), last.unwrap_or_default() * SLOW_NODE_FACTOR);
+        let is_stretched = slow > plain && request.schedule != Schedule::Chosen;
+        let timeout =
+            if is_stretched { slow.min(plain.saturating_mul(request.tries)) } else { plain };
+        Deadlines { overdue: self.overdue(plain).max(slow).min(timeout), timeout }
     }
 }

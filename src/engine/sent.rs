@@ -26,8 +26,6 @@ pub(super) enum Role {
 /// How long a try has gone unanswered.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) enum Stage {
-    /// Its driver is writing it, and its clock has not started. Another thread may read its reply.
-    Writing,
     /// It is not overdue yet.
     Fresh,
     Overdue,
@@ -39,7 +37,8 @@ pub(super) struct SentTry {
     pub(super) id: Id,
     pub(super) number: Number,
     pub(super) role: Role,
-    pub(super) sent: Instant,
+    /// `None` while its driver is writing it. Another thread may read its reply even then.
+    pub(super) sent: Option<Instant>,
     pub(super) deadlines: Deadlines,
     pub(super) stage: Stage,
     /// The node that it keeps busy until it is overdue.
@@ -48,15 +47,13 @@ pub(super) struct SentTry {
 }
 
 impl SentTry {
-    pub(super) fn new(
-        id: Id,
-        number: Number,
-        role: Role,
-        deadlines: Deadlines,
-        sent: Instant,
-    ) -> Self {
-        let (stage, busy_node, is_cancelled) = (Stage::Writing, None, false);
+    pub(super) fn new(id: Id, number: Number, role: Role, deadlines: Deadlines) -> Self {
+        let (sent, stage, busy_node, is_cancelled) = (None, Stage::Fresh, None, false);
         Self { id, number, role, sent, deadlines, stage, busy_node, is_cancelled }
+    }
+
+    pub(super) fn age(&self, now: Instant) -> Duration {
+        self.sent.map_or(Duration::ZERO, |sent| now.duration_since(sent))
     }
 
     /// The kernel's timers are late by up to an eighth, plus a tick or two. Until its notice comes, it
@@ -69,12 +66,11 @@ impl SentTry {
     /// When its stage ends.
     pub(super) fn timer(&self) -> Option<Instant> {
         let age = match self.stage {
-            Stage::Writing => return None,
             Stage::Fresh => self.deadlines.overdue,
             Stage::Overdue => self.deadlines.timeout,
             Stage::Late(until) => until,
         };
-        Some(self.sent + age)
+        Some(self.sent? + age)
     }
 
     pub(super) fn is_overdue(&self) -> bool {

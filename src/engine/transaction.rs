@@ -8,6 +8,7 @@ use super::line::LineKey;
 use super::outcome::RequestFailure;
 use super::received::Received;
 use super::request::{Request, Schedule, Tid};
+use super::round_trip::Deadlines;
 use super::sent::{Number, Role, SentTry};
 use super::subnet::NodeKey;
 use super::tids::Key;
@@ -15,18 +16,16 @@ use crate::wire::attribute::{ClassPortInfo, Layout};
 use crate::wire::class::{self, DATA_OFFSET, SA_DATA_OFFSET};
 use crate::wire::field::IB_CPI_REDIRECT_QKEY_F;
 use crate::wire::packet::{COMMON_HEADER_SIZE, MAD_SIZE};
-use crate::wire::umad::Address;
 use crate::wire::{Status, method};
 
 pub(crate) const REDIRECT_LIMIT: u32 = 32;
 
 /// What a reply means for its request.
-#[derive(Clone, Copy)]
 pub(super) enum Meaning {
     Reply,
     /// It answers a ping, so the request itself gets one more try.
     NodeIsAlive,
-    Redirect(Address),
+    Redirect(Box<Request>),
     Fail(RequestFailure),
 }
 
@@ -84,6 +83,15 @@ impl Transaction {
         self.tries.current.replace((sent.number, key)).map(|(number, _)| number)
     }
 
+    /// A try has been written. A single Get's second copy is due after half the timeout.
+    pub(super) fn on_sent(&mut self, sent: &mut SentTry, now: Instant) {
+        self.first_sent.get_or_insert(now);
+        if sent.role == Role::Copy && self.is_single_get() {
+            let Deadlines { overdue, timeout } = &mut sent.deadlines;
+            *overdue = (*timeout / 2).saturating_sub(self.elapsed(now)).max(*overdue);
+        }
+    }
+
     /// The current try has timed out.
     pub(super) fn on_timeout(&mut self, sent: &SentTry, has_notice: bool, now: Instant) {
         if sent.role == Role::Regular {
@@ -92,7 +100,7 @@ impl Transaction {
         }
         // A fixed number of tries has a fixed deadline, so they share one allowance for lateness.
         if !self.request.is_patient() {
-            self.lateness += now.duration_since(sent.sent + sent.deadlines.timeout);
+            self.lateness += sent.age(now).saturating_sub(sent.deadlines.timeout);
         }
     }
 
@@ -169,7 +177,7 @@ impl Transaction {
         if !class::is_smp(self.request.mad.class()) {
             (address.qkey, address.sl) = (to.redirect_q_key(), to.redirect_sl());
         }
-        Meaning::Redirect(*address)
+        Meaning::Redirect(Box::new(self.request.clone()))
     }
 }
 

@@ -1,7 +1,6 @@
 //! The traces of a single call's tries, redirects and replies, which `ibdebug` turns on.
 
 use std::ffi::c_int;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::format::xdump;
@@ -22,13 +21,12 @@ pub(super) const EXCHANGE: &str = "_do_madrpc";
 
 /// Traces one request, with its retries and redirects.
 pub(super) struct Trace {
-    mad: Arc<Mad>,
     timeout_ms: c_int,
 }
 
 impl Trace {
     pub(super) fn of(request: &Request) -> Self {
-        Self { mad: Arc::clone(&request.mad), timeout_ms: request.timeout_ms as c_int }
+        Self { timeout_ms: request.timeout_ms as c_int }
     }
 }
 
@@ -45,12 +43,13 @@ impl Observer for Trace {
             RequestEvent::Retrying { tries_made } => {
                 shown_error!(EXCHANGE, "retry {tries_made} (timeout {} ms)", self.timeout_ms);
             }
-            RequestEvent::Redirected(address @ Address { lid, qp, qkey, sl, .. }) => {
+            RequestEvent::Redirected(request) => {
+                let Address { lid, qp, qkey, sl, .. } = request.address;
                 debug!(
                     "redirect_port",
                     "redirected to lid {lid}, qp {qp:#x}, qkey {qkey:#x}, sl {sl:#x}"
                 );
-                trace_send(&self.mad, address);
+                trace_send(&request.mad, &request.address);
             }
             RequestEvent::Done(_) => {}
         });

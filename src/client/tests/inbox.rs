@@ -12,7 +12,7 @@ use crate::wire::{Status, class, method};
 const CAPACITY: usize = Interest::Everything.capacity();
 
 /// Makes a message that has this index as its modifier.
-type Kind = fn(usize) -> Received;
+type Kind = fn(usize) -> Box<Received>;
 
 const REQUESTS: Kind = |index| received(get(class::PERFORMANCE, index), 0);
 const OTHER_REQUESTS: Kind = |index| received(get(9, index), 0);
@@ -25,7 +25,7 @@ fn get(class: u8, index: usize) -> Mad {
     Mad::request(class, method::GET, 0).with_modifier(index as u32)
 }
 
-fn received(mad: Mad, status: i32) -> Received {
+fn received(mad: Mad, status: i32) -> Box<Received> {
     let mut buffer = [&[0; FULL_SIZE][..], &mad.0].concat();
     buffer[4..8].copy_from_slice(&status.to_ne_bytes());
     Received::new(&buffer, FULL_SIZE, MAD_SIZE)

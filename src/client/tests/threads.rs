@@ -56,7 +56,7 @@ fn outcomes(mut next: impl FnMut() -> Option<Progress<Outcome>>) -> Vec<Outcome>
     std::iter::from_fn(|| Some(next()?.output)).collect()
 }
 
-fn receive(port: &Port, timeout: Option<Duration>) -> Result<Received, RequestFailure> {
+fn receive(port: &Port, timeout: Option<Duration>) -> Result<Box<Received>, RequestFailure> {
     Driver::new(port.clone(), Window::Single).run(&mut Receive::new(Interest::Everything, timeout))
 }
 

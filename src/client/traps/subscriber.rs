@@ -115,7 +115,7 @@ impl<D: Registrar> Job for Subscriber<D> {
         self.subscription.handle(tag, event);
     }
 
-    fn hear(&mut self, message: Result<Received, RequestFailure>) {
+    fn hear(&mut self, message: Result<Box<Received>, RequestFailure>) {
         self.subscription.hear(message);
     }
 }

@@ -100,7 +100,7 @@ pub(super) struct Subscription<P> {
     /// Whether the driver has yet to be asked for the phase's request.
     is_due: bool,
     completion: Option<Box<Completion>>,
-    report: Option<Received>,
+    report: Option<Box<Received>>,
     response: Option<Transmit>,
     repeats: Repeats,
     /// What the program has not been told yet. An error ends the subscription.
@@ -375,7 +375,7 @@ impl<P: PortSource> Subscription<P> {
         }
     }
 
-    pub(super) fn hear(&mut self, message: Result<Received, RequestFailure>) {
+    pub(super) fn hear(&mut self, message: Result<Box<Received>, RequestFailure>) {
         match message.map_err(Cause::Request) {
             Ok(report) => self.report = Some(report),
             Err(cause) if is_fatal(cause) => self.news.push_back(Err(cause.into())),

@@ -17,7 +17,7 @@ impl RequestGroup {
     pub(in crate::engine) fn on_reply(
         &mut self,
         sent: &SentTry,
-        reply: Received,
+        reply: Box<Received>,
         subnet: &mut Subnet,
         now: Instant,
     ) -> bool {
@@ -26,17 +26,18 @@ impl RequestGroup {
         let own = self.awaiting(sent);
         let is_local = own.as_ref().is_some_and(|own| own.request.is_local(subnet.local_lid));
         let meaning = own.map(|own| own.on_reply(sent.role, &reply, now));
+        let is_discarded = matches!(meaning, Some(Meaning::Redirect(_) | Meaning::Fail(_)));
         match meaning {
             None => {}
             Some(Meaning::Reply) => self.finish(id, Ok(reply)),
             Some(Meaning::NodeIsAlive) => self.resend(id, Role::Regular),
-            Some(Meaning::Redirect(address)) => {
-                self.tell(id, RequestEvent::Discarded(reply.into()));
-                self.tell(id, RequestEvent::Redirected(address));
+            Some(Meaning::Redirect(request)) => {
+                self.tell(id, RequestEvent::Discarded(reply));
+                self.tell(id, RequestEvent::Redirected(request));
                 self.plan(id, Role::Regular);
             }
             Some(Meaning::Fail(failure)) => {
-                self.tell(id, RequestEvent::Discarded(reply.into()));
+                self.tell(id, RequestEvent::Discarded(reply));
                 self.finish(id, Err(failure));
             }
         }
@@ -48,7 +49,7 @@ impl RequestGroup {
             path.on_answer(sent);
             self.detect_losses(id.traffic, was_outage, subnet, now);
         }
-        matches!(meaning, Some(Meaning::Redirect(_) | Meaning::Fail(_)))
+        is_discarded
     }
 
     /// An answer tells its node's round trip, and whether the request's first try was dropped.
@@ -56,7 +57,7 @@ impl RequestGroup {
         let SentTry { id, number, role, .. } = *sent;
         let Some(own) = self.requests.get(&id).filter(|own| own.awaits(number)) else { return };
         let (request, first_try) = (&own.request, own.tries.first);
-        let round_trip = now.duration_since(sent.sent).min(sent.deadlines.timeout);
+        let round_trip = sent.age(now).min(sent.deadlines.timeout);
         let is_quick = round_trip <= subnet.round_trips[id.traffic].usual();
         subnet.on_answer(id.traffic, own.node, round_trip);
         let line = own.line.and_then(|key| self.lines.get_mut(&key));

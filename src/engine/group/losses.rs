@@ -100,14 +100,14 @@ impl RequestGroup {
     pub(in crate::engine) fn on_timeout(
         &mut self,
         sent: &SentTry,
-        notice: Option<Received>,
+        notice: Option<Box<Received>>,
         subnet: &mut Subnet,
         now: Instant,
     ) {
         let id = sent.id;
         self.leave_unknown_line(id);
         // A notice long before the timeout is a simulator's report that the try was dropped.
-        let is_reported = now < sent.sent + sent.deadlines.timeout / 2;
+        let is_reported = sent.age(now) < sent.deadlines.timeout / 2;
         let needs_evidence = self.needs_evidence(sent) && !is_reported;
         let is_lost = self.path_mut(id.traffic).on_timeout(sent, needs_evidence);
         let Some(own) = self.awaiting(sent).filter(|own| own.is_current(sent.number)) else {
@@ -117,7 +117,7 @@ impl RequestGroup {
         let is_undecided = !is_lost && own.request.is_patient();
         own.tries.is_undecided = is_undecided;
         if let Some(notice) = notice {
-            self.tell(id, RequestEvent::Discarded(notice.into()));
+            self.tell(id, RequestEvent::Discarded(notice));
         }
         if !is_lost {
             self.give_up_if_silent(id);

@@ -137,7 +137,7 @@ impl RequestGroup {
         Some(transaction)
     }
 
-    pub(super) fn finish(&mut self, id: Id, result: Result<Received, RequestFailure>) {
+    pub(super) fn finish(&mut self, id: Id, result: Result<Box<Received>, RequestFailure>) {
         let Some(own) = self.remove(id) else { return };
         let completion =
             Completion { request: own.request, was_redirected: own.redirects > 0, result };

@@ -4,7 +4,8 @@
 mod receiving;
 mod sending;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::time::Instant;
 
 use super::answered_gets::AnsweredGets;
@@ -15,7 +16,7 @@ use super::limits::{ByTraffic, Traffic, Window};
 use super::map::Map;
 use super::outcome::{RequestEvent, RequestFailure};
 use super::request::Request;
-use super::sent::{Role, SentTry, Stage};
+use super::sent::{Role, SentTry};
 use super::subnet::{NodeKey, Subnet};
 use super::tids::{Key, Tids};
 use crate::wire::packet::Mad;
@@ -27,9 +28,10 @@ pub(crate) struct Engine {
     groups_opened: u64,
     /// The groups that may be able to go on.
     woken: Vec<GroupId>,
-    /// The tries that the kernel holds, and when each reaches its next stage.
+    /// The tries that the kernel holds.
     tries: Map<Key, SentTry>,
-    timers: BTreeSet<(Instant, Key)>,
+    /// When each reaches its next stage. The timer of a try that has ended stays until it is the first.
+    timers: BinaryHeap<Reverse<(Instant, Key)>>,
     kernel: ByTraffic<KernelAgent>,
     tids: Tids,
     pub(crate) subnet: Subnet,
@@ -87,7 +89,7 @@ impl Engine {
 
     /// Ends every request that awaits a reply, since none can be read any more.
     pub(crate) fn handle_failure(&mut self, failure: RequestFailure) {
-        let written = self.tries.iter().filter(|(_, sent)| sent.stage != Stage::Writing);
+        let written = self.tries.iter().filter(|(_, sent)| sent.sent.is_some());
         for key in Vec::from_iter(written.map(|(&key, _)| key)) {
             self.drop_try(key, failure);
         }
@@ -120,9 +122,7 @@ impl Engine {
     fn remove_try(&mut self, key: Key) -> Option<SentTry> {
         let sent = self.tries.remove(&key)?;
         let Id { group: id, traffic, .. } = sent.id;
-        if let Some(due) = sent.timer() {
-            self.timers.remove(&(due, key));
-        }
+        self.drop_stale_timers();
         self.release_node(sent.busy_node);
         self.subnet.smp_copies -= usize::from(sent.role == Role::Copy && traffic.is_smp());
         self.kernel[traffic].release(traffic.kernel_limit(), &mut self.woken);

@@ -1,5 +1,6 @@
 //! The messages that the device delivers, and the timers that run when none comes.
 
+use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
 use super::Engine;
@@ -24,7 +25,11 @@ impl Engine {
     }
 
     /// Takes a message from the device, and gives it back if it is unsolicited.
-    pub(crate) fn handle_packet(&mut self, message: Received, now: Instant) -> Option<Received> {
+    pub(crate) fn handle_packet(
+        &mut self,
+        message: Box<Received>,
+        now: Instant,
+    ) -> Option<Box<Received>> {
         let key = Key::of(&message.mad);
         if !self.answers_a_try(&message) {
             return self.is_unsolicited(&message).then_some(message);
@@ -45,16 +50,29 @@ impl Engine {
 
     /// When [`handle_timeout`](Self::handle_timeout) has work.
     pub(crate) fn poll_timeout(&self) -> Option<Instant> {
-        self.timers.first().map(|&(due, _)| due)
+        self.timers.peek().map(|&Reverse((due, _))| due)
     }
 
     /// Runs the timers up to `now`. Every message that had come by then must have been handled.
     #[cold]
     pub(crate) fn handle_timeout(&mut self, now: Instant) {
-        while let Some(&(due, key)) = self.timers.first().filter(|(due, _)| *due <= now) {
-            self.timers.remove(&(due, key));
+        while let Some(&Reverse((_, key))) =
+            self.timers.peek().filter(|Reverse((due, _))| *due <= now)
+        {
             self.next_stage(key, now);
-            self.timers.extend(self.tries.get(&key).and_then(SentTry::timer).map(|due| (due, key)));
+            self.timers.extend(self.timer_of(key).map(|due| Reverse((due, key))));
+            self.drop_stale_timers();
+        }
+    }
+
+    fn timer_of(&self, key: Key) -> Option<Instant> {
+        self.tries.get(&key)?.timer()
+    }
+
+    pub(super) fn drop_stale_timers(&mut self) {
+        while self.timers.peek().is_some_and(|&Reverse((due, key))| self.timer_of(key) != Some(due))
+        {
+            self.timers.pop();
         }
     }
 
@@ -63,7 +81,7 @@ impl Engine {
         let group = self.groups.get_mut(&sent.id.group);
         self.woken.extend(group.is_some().then_some(sent.id.group));
         match (sent.stage, group) {
-            (Stage::Writing | Stage::Fresh, group) => {
+            (Stage::Fresh, group) => {
                 sent.stage = Stage::Overdue;
                 if let Some(group) = group {
                     group.on_overdue(sent, &mut self.subnet, now);
@@ -78,7 +96,7 @@ impl Engine {
     }
 
     #[cold]
-    fn on_timeout(&mut self, key: Key, notice: Option<Received>, now: Instant) {
+    fn on_timeout(&mut self, key: Key, notice: Option<Box<Received>>, now: Instant) {
         let Some(sent) = self.remove_try(key) else { return };
         self.tids.retire(key);
         if let Some(group) = self.groups.get_mut(&sent.id.group) {

@@ -1,5 +1,6 @@
 //! Turns a group's choice into a try.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use crate::engine::map::Map;
 use crate::engine::outcome::RequestFailure;
 use crate::engine::request::{Tid, Transmit};
 use crate::engine::round_trip::Deadlines;
-use crate::engine::sent::{Role, SentTry, Stage};
+use crate::engine::sent::{Role, SentTry};
 use crate::engine::tids::{Key, Tids};
 use crate::sys::Errno;
 use crate::wire::packet::Mad;
@@ -19,7 +20,7 @@ use crate::wire::packet::Mad;
 impl Engine {
     /// The group's next try, if the rules allow one. The driver sends it, and then calls
     /// [`handle_sent`](Self::handle_sent).
-    pub(crate) fn poll_transmit(&mut self, id: GroupId, now: Instant) -> Option<Transmit> {
+    pub(crate) fn poll_transmit(&mut self, id: GroupId) -> Option<Transmit> {
         loop {
             let group = self.groups.get(&id)?;
             let choice = group.choose(|traffic| {
@@ -27,8 +28,8 @@ impl Engine {
                 self.kernel[traffic].has_room(limit, id, group.window == Window::Single)
             })?;
             let next = match choice {
-                Choice::Request(id) | Choice::Probe(id) => self.next_try(id, now),
-                Choice::Repeat(id) => self.repeat(id, now),
+                Choice::Request(id) | Choice::Probe(id) => self.next_try(id),
+                Choice::Repeat(id) => self.repeat(id),
             };
             if let Some((sent, transmit)) = next {
                 self.launch(sent, Key::of(&transmit.mad), !matches!(choice, Choice::Request(_)));
@@ -37,18 +38,18 @@ impl Engine {
         }
     }
 
-    fn repeat(&mut self, id: Id, now: Instant) -> Option<(SentTry, Transmit)> {
+    fn repeat(&mut self, id: Id) -> Option<(SentTry, Transmit)> {
         let mut transmit =
             self.groups.get_mut(&id.group)?.path_mut(id.traffic).answered_gets.start()?;
         give_fresh_tid(&mut transmit.mad, &mut self.tids, &self.tries);
         let timeout = Duration::from_millis(transmit.timeout_ms.into());
         let deadlines =
             Deadlines { overdue: self.subnet.round_trips[id.traffic].overdue(timeout), timeout };
-        Some((SentTry::new(id, self.subnet.last_sent + 1, Role::Repeat, deadlines, now), transmit))
+        Some((SentTry::new(id, self.subnet.last_sent + 1, Role::Repeat, deadlines), transmit))
     }
 
     /// `None` if the request has to wait for another try to its node, or gets no copy after all.
-    fn next_try(&mut self, id: Id, now: Instant) -> Option<(SentTry, Transmit)> {
+    fn next_try(&mut self, id: Id) -> Option<(SentTry, Transmit)> {
         let Self { groups, subnet, tids, tries, .. } = self;
         let group = groups.get_mut(&id.group)?;
         let takes_turns = !group.window.is_serial() && id.traffic != Traffic::SubnetAdministration;
@@ -79,10 +80,9 @@ impl Engine {
         }
 
         let round_trip = own.node.and_then(|node| subnet.answered.get(&node).copied());
-        let deadlines = subnet.round_trips[id.traffic].deadlines(own, role, round_trip, now);
+        let deadlines = subnet.round_trips[id.traffic].deadlines(&own.request, round_trip);
         transmit.timeout_ms = deadlines.timeout.as_millis().try_into().unwrap_or(u32::MAX);
-        let sent =
-            SentTry { busy_node, ..SentTry::new(id, subnet.last_sent + 1, role, deadlines, now) };
+        let sent = SentTry { busy_node, ..SentTry::new(id, subnet.last_sent + 1, role, deadlines) };
         // A resend takes the place in the window of the try that has timed out.
         if let Some(replaced) = own.on_try(&sent, Key::of(&transmit.mad)) {
             group.path_mut(id.traffic).overdue.remove(&replaced);
@@ -121,18 +121,18 @@ impl Engine {
         // Another thread may have handled the reply already.
         let Some(key) = group.writing.take() else { return };
         let Some(sent) = self.tries.get_mut(&key) else { return };
-        match (outcome, group.awaiting(sent).filter(|_| sent.role == Role::Regular)) {
+        match (outcome, group.awaiting(sent)) {
             (Ok(()), own) => {
-                // The clock starts now, so that it never runs out before the kernel's.
-                (sent.sent, sent.stage) = (now, Stage::Fresh);
-                self.timers.insert((now + sent.deadlines.overdue, key));
                 if let Some(own) = own {
-                    own.first_sent.get_or_insert(now);
+                    own.on_sent(sent, now);
                 }
+                // The clock starts now, so that it never runs out before the kernel's.
+                sent.sent = Some(now);
+                self.timers.push(Reverse((now + sent.deadlines.overdue, key)));
             }
             // The kernel may hold a request of the program's own with this TID.
             (Err(RequestFailure::Send(Errno::EINVAL)), Some(own))
-                if own.request.tid == Tid::Used =>
+                if sent.role == Role::Regular && own.request.tid == Tid::Used =>
             {
                 (own.tries.sent, own.request.tid) = (own.tries.sent - 1, Tid::Fresh);
                 group.plan(sent.id, Role::Regular);

@@ -56,19 +56,19 @@ pub(super) fn with_attribute(request: Request, attribute: u16) -> Request {
     changed(request, |mad| mad.0[16..18].copy_from_slice(&attribute.to_be_bytes()))
 }
 
-pub(super) fn received(mad: &Mad, status: i32) -> Received {
+pub(super) fn received(mad: &Mad, status: i32) -> Box<Received> {
     let mut buffer = [&[0; FULL_SIZE][..], &mad.0].concat();
     buffer[4..8].copy_from_slice(&status.to_ne_bytes());
     Received::new(&buffer, FULL_SIZE, MAD_SIZE)
 }
 
-pub(super) fn reply_to(request: &Mad) -> Received {
+pub(super) fn reply_to(request: &Mad) -> Box<Received> {
     let mut reply = received(request, 0);
     reply.mad.0[3] = method::response_to(request.method());
     reply
 }
 
-pub(super) fn notice_of(request: &Mad) -> Received {
+pub(super) fn notice_of(request: &Mad) -> Box<Received> {
     received(request, libc::ETIMEDOUT)
 }
 
@@ -115,7 +115,7 @@ impl Run {
 pub(super) struct Scene {
     pub(super) engine: Engine,
     /// The messages that the engine has given back.
-    pub(super) unsolicited: Vec<Received>,
+    pub(super) unsolicited: Vec<Box<Received>>,
     now: Instant,
 }
 
@@ -146,7 +146,7 @@ impl Scene {
         group: GroupId,
         outcome: Result<(), RequestFailure>,
     ) -> Option<Mad> {
-        let sent = self.engine.poll_transmit(group, self.now)?;
+        let sent = self.engine.poll_transmit(group)?;
         self.engine.handle_sent(group, outcome, self.now);
         Some(Arc::unwrap_or_clone(sent.mad))
     }
@@ -156,7 +156,7 @@ impl Scene {
         std::iter::from_fn(|| self.write(group, Ok(()))).collect()
     }
 
-    pub(super) fn deliver(&mut self, message: Received) {
+    pub(super) fn deliver(&mut self, message: Box<Received>) {
         self.unsolicited.extend(self.engine.handle_packet(message, self.now));
     }
 
@@ -175,8 +175,7 @@ impl Scene {
         let (start, mut run, mut arrivals) = (self.now, Run::default(), BTreeMap::new());
         loop {
             let ms = (self.now - start).as_millis() as u64;
-            while let Some(Transmit { mad, address, timeout_ms }) =
-                self.engine.poll_transmit(group, self.now)
+            while let Some(Transmit { mad, address, timeout_ms }) = self.engine.poll_transmit(group)
             {
                 self.engine.handle_sent(group, Ok(()), self.now);
                 let sent = Try { ms, lid: address.lid, timeout_ms, mad: Arc::unwrap_or_clone(mad) };
@@ -221,7 +220,7 @@ impl Scene {
     pub(super) fn call(
         &mut self,
         request: Request,
-        answer: impl Fn(&Mad) -> Option<Received>,
+        answer: impl Fn(&Mad) -> Option<Box<Received>>,
     ) -> Vec<Mad> {
         let timeout = Duration::from_millis(request.timeout_ms.into());
         let (group, mut tries) = (self.open(Window::Single, [request]), Vec::new());

@@ -19,11 +19,11 @@ fn with_tid(tid: Tid) -> Request {
     request
 }
 
-fn reply(request: &Mad) -> Option<Received> {
+fn reply(request: &Mad) -> Option<Box<Received>> {
     Some(reply_to(request))
 }
 
-fn rmpp_reply(request: &Mad) -> Option<Received> {
+fn rmpp_reply(request: &Mad) -> Option<Box<Received>> {
     let mut reply = reply_to(request);
     IB_SA_RMPP_VERS_F.write(&mut reply.mad.0, 1);
     IB_SA_RMPP_FLAGS_F.write(&mut reply.mad.0, 7);
@@ -32,7 +32,7 @@ fn rmpp_reply(request: &Mad) -> Option<Received> {
 
 #[test]
 fn a_tid_is_used_again_only_after_a_plain_reply() {
-    let is_reused = |answer: fn(&Mad) -> Option<Received>| {
+    let is_reused = |answer: fn(&Mad) -> Option<Box<Received>>| {
         let mut scene = Scene::new();
         assert_eq!(scene.call(with_tid(Tid::Used), answer)[0].tid(), CHOSEN);
         scene.call(with_tid(Tid::Used), reply)[0].tid() == CHOSEN

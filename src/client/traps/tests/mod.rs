@@ -58,7 +58,7 @@ impl PortSource for Sysfs {
     }
 }
 
-fn received(mad: &Mad, length: usize) -> Received {
+fn received(mad: &Mad, length: usize) -> Box<Received> {
     let mut buffer = [&[0; FULL_SIZE], mad.0.as_slice()].concat();
     buffer.resize(FULL_SIZE + length, 0);
     let from = Address { lid: SM_LID, qp: 1, sl: 2, pkey_index: 3, ..Address::default() };
@@ -78,7 +78,7 @@ fn notice(number: u16, details: &[(usize, &[u8])]) -> Notice {
     notice
 }
 
-fn report(number: u16, tid: u64) -> Received {
+fn report(number: u16, tid: u64) -> Box<Received> {
     let mut mad = Mad::request(class::SA, method::REPORT, Notice::ID);
     mad.set_data(notice(number, &[]).bytes());
     mad.set_tid(tid);
@@ -104,7 +104,7 @@ struct Sa {
 }
 
 impl Sa {
-    fn answer(&mut self, mad: &Mad, to: Address) -> Option<Received> {
+    fn answer(&mut self, mad: &Mad, to: Address) -> Option<Box<Received>> {
         assert_eq!((to.qp, to.qkey, to.sl, to.pkey_index), (1, DEFAULT_QKEY, 2, 3));
         self.requests += 1;
         if to.lid != self.lid || self.is_routing {
@@ -155,7 +155,7 @@ struct Scene {
     sa: Sa,
     port: Rc<Cell<Attachment>>,
     now: Instant,
-    reports: VecDeque<Result<Received, RequestFailure>>,
+    reports: VecDeque<Result<Box<Received>, RequestFailure>>,
     responses: Vec<Transmit>,
     /// How many SMPs have gone to the local port.
     smps: usize,
@@ -215,7 +215,7 @@ impl Scene {
         }
     }
 
-    fn answer(&mut self, request: &Request) -> Result<Received, RequestFailure> {
+    fn answer(&mut self, request: &Request) -> Result<Box<Received>, RequestFailure> {
         if request.mad.route() == Some(&[]) {
             self.smps += 1;
             let (port, mut info) = (self.port.get(), PortInfo::default());
@@ -232,7 +232,7 @@ impl Scene {
         self.sa.answer(&request.mad, request.address).ok_or(SILENCE)
     }
 
-    fn hear(&mut self, reports: impl IntoIterator<Item = Received>) -> Vec<String> {
+    fn hear(&mut self, reports: impl IntoIterator<Item = Box<Received>>) -> Vec<String> {
         self.reports.extend(reports.into_iter().map(Ok));
         self.run(0)
     }

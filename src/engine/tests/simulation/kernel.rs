@@ -210,7 +210,7 @@ impl Kernel {
         self.launch(dice, traffic);
     }
 
-    pub(super) fn read(&mut self) -> Result<Option<Received>, Errno> {
+    pub(super) fn read(&mut self) -> Result<Option<Box<Received>>, Errno> {
         if self.is_removed() {
             return Err(Errno::EIO);
         }

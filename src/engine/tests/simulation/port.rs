@@ -181,8 +181,8 @@ impl Port<'_> {
     }
 
     fn transmit(&mut self, group: usize) -> bool {
-        let (id, now) = (self.ledger.groups[group].id, self.kernel.now);
-        let Some(transmit) = self.engine.poll_transmit(id, now) else { return false };
+        let id = self.ledger.groups[group].id;
+        let Some(transmit) = self.engine.poll_transmit(id) else { return false };
         rules::check(&self.ledger, group, &transmit);
         if self.dice.chance(self.habits.cancel / 4) {
             // The thread is cancelled as it starts to write.

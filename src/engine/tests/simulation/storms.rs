@@ -41,7 +41,7 @@ fn sweep(dice: &mut Dice, class: u8, faults: Faults) -> Outcome {
             if let RequestEvent::Done(completion) = event {
                 (ended, failed) = (ended + 1, failed + usize::from(completion.result.is_err()));
             }
-        } else if let Some(transmit) = engine.poll_transmit(group, kernel.now) {
+        } else if let Some(transmit) = engine.poll_transmit(group) {
             engine.handle_sent(
                 group,
                 kernel.send(dice, &transmit).map_err(RequestFailure::Send),

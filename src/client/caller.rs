@@ -4,7 +4,6 @@
 //! all callers, or sleeps until the one that does wakes it.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -31,7 +30,7 @@ pub(super) struct Caller<D: Transport> {
     pub(super) connection: Arc<Connection<D>>,
     pub(super) group: GroupId,
     /// The kinds of unsolicited messages that it is waiting for.
-    pub(super) interests: BTreeSet<Interest>,
+    pub(super) interests: Vec<Interest>,
     is_inside: Cell<bool>,
     semaphore: OnceCell<Arc<Semaphore>>,
 }

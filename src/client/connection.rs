@@ -9,7 +9,7 @@
 //!
 //! The lock is never held where a thread can block or be cancelled.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -76,7 +76,7 @@ pub(super) struct State {
     interrupt: Option<Arc<EventFd>>,
     sleepers: BTreeMap<GroupId, Sleeper>,
     /// The sleepers that wait for unsolicited messages. Every unlock checks their mailboxes.
-    listeners: BTreeMap<GroupId, BTreeSet<Interest>>,
+    listeners: BTreeMap<GroupId, Vec<Interest>>,
     pub(super) catch_up: Option<CatchUp>,
     /// A long message that a listener has left in the kernel for the program to fetch.
     pub(super) left_queued: Option<Key>,
@@ -143,12 +143,12 @@ impl State {
         &mut self,
         group: GroupId,
         sleeper: Sleeper,
-        interests: &BTreeSet<Interest>,
+        interests: &[Interest],
     ) {
         self.stop_sleeping(group);
         self.sleepers.insert(group, sleeper);
         if !interests.is_empty() {
-            self.listeners.insert(group, interests.clone());
+            self.listeners.insert(group, interests.to_vec());
         }
     }
 
@@ -157,7 +157,7 @@ impl State {
         self.sleepers.remove(&group)
     }
 
-    pub(super) fn has_message(&self, interests: &BTreeSet<Interest>) -> bool {
+    pub(super) fn has_message(&self, interests: &[Interest]) -> bool {
         interests.iter().any(|&interest| self.inbox.has_message(interest))
     }
 

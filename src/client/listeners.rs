@@ -1,6 +1,5 @@
 //! The jobs of a driver that wait for a message which no request awaits.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use super::connection::State;
@@ -10,6 +9,7 @@ use crate::engine::{JobId, RequestFailure};
 use crate::sys::Errno;
 
 struct Listener {
+    job: JobId,
     interest: Interest,
     until: Option<Instant>,
     /// Set once its time has come, or the device has failed.
@@ -31,27 +31,28 @@ impl Listener {
     }
 }
 
+/// A driver seldom has more than one.
 #[derive(Default)]
-pub(super) struct Listeners(BTreeMap<JobId, Listener>);
+pub(super) struct Listeners(Vec<Listener>);
 
 impl Listeners {
     pub(super) fn add(&mut self, job: JobId, interest: Interest, until: Option<Instant>) {
-        self.0.insert(job, Listener { interest, until, end: None });
+        self.0.push(Listener { job, interest, until, end: None });
     }
 
     pub(super) fn remove(&mut self, job: JobId) {
-        self.0.remove(&job);
+        self.0.retain(|listener| listener.job != job);
     }
 
     /// The input of the first listener that has one.
     pub(super) fn poll(&self, state: &mut State) -> Option<(JobId, Input)> {
-        self.0.iter().find_map(|(&job, listener)| Some((job, listener.input(state)?)))
+        self.0.iter().find_map(|listener| Some((listener.job, listener.input(state)?)))
     }
 
     /// Notes what came of a look at the device that began at `start`. A message that is too long
     /// concerns only the listener that has left it in the kernel.
     pub(super) fn end_waits(&mut self, reading: Result<(), Errno>, start: Instant) {
-        for Listener { interest, until, end } in self.0.values_mut() {
+        for Listener { interest, until, end, .. } in &mut self.0 {
             match reading {
                 Err(errno) if errno != Errno::ENOSPC || *interest == Interest::Everything => {
                     *end = Some(Err(errno));
@@ -62,12 +63,12 @@ impl Listeners {
         }
     }
 
-    pub(super) fn interests(&self) -> BTreeSet<Interest> {
-        self.0.values().map(|listener| listener.interest).collect()
+    pub(super) fn interests(&self) -> Vec<Interest> {
+        self.0.iter().map(|listener| listener.interest).collect()
     }
 
     /// When the first listener stops waiting.
     pub(super) fn alarm(&self) -> Option<Instant> {
-        self.0.values().filter_map(|listener| listener.until).min()
+        self.0.iter().filter_map(|listener| listener.until).min()
     }
 }

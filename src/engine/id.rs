@@ -32,6 +32,8 @@ pub(crate) struct Id {
     pub(super) serial: u64,
     pub(super) group: GroupId,
     pub(super) traffic: Traffic,
+    /// Which of the group's paths it takes.
+    pub(super) path: Traffic,
 }
 
 /// A map holds the requests of one group, so the serial number tells them apart.

@@ -34,6 +34,16 @@ impl Window {
         matches!(self, Self::Single | Self::Given(1))
     }
 
+    /// All traffic shares one path and its window, unless SMPs have their own. A path is named after
+    /// one kind that takes it.
+    pub(super) fn path(self, traffic: Traffic) -> Traffic {
+        if self == Self::ByClass && traffic.is_smp() {
+            Traffic::DirectedSmp
+        } else {
+            Traffic::General
+        }
+    }
+
     /// The size on a calm subnet.
     pub(super) fn size(self, traffic: Traffic) -> usize {
         match self {
@@ -90,7 +100,7 @@ impl Traffic {
 
 /// A value for each kind of [`Traffic`].
 #[derive(Default)]
-pub(super) struct ByTraffic<T>([T; 4]);
+pub(super) struct ByTraffic<T>(pub(super) [T; 4]);
 
 #[allow(clippy::indexing_slicing)] // There are four kinds.
 impl<T> Index<Traffic> for ByTraffic<T> {

@@ -76,7 +76,7 @@ impl<'a> Call<'a> {
         follows_redirects: bool,
         check: impl FnOnce(&mut Self, &Mad) -> Result<(), Cause>,
     ) -> Result<(), CallError> {
-        let request = Request { follows_redirects, ..self.request(function)? };
+        let request = self.request(function, follows_redirects)?;
         let trace = Trace::of(&request);
         let completion = self.port.call(Exchange::new(request, trace));
         // The thread may be cancelled while it prints.
@@ -106,7 +106,7 @@ impl<'a> Call<'a> {
         outcome.map_err(|cause| self.port.error(Fault::of_request(cause, &completion.request)))
     }
 
-    fn request(&mut self, function: &str) -> Result<Request, Mistake> {
+    fn request(&mut self, function: &str, follows_redirects: bool) -> Result<Request, Mistake> {
         let tid = if self.rpc.fill_tid() { Tid::Unused } else { Tid::Used };
         let timing = self.port.timing(self.rpc.timeout).inspect_err(|_| {
             shown_error!(EXCHANGE, "max_retries {} <= 0", self.port.tries());
@@ -114,7 +114,7 @@ impl<'a> Call<'a> {
         })?;
         let rpc = self.rpc.with_pm_key(self.port.pm_key());
         let request = encode::request(&rpc, self.dest, self.parts, timing);
-        Ok(timing.single(Request { tid, ..request.map_err(warn_of_bad_route)? }))
+        Ok(timing.single(Request { tid, follows_redirects, ..request.map_err(warn_of_bad_route)? }))
     }
 }
 

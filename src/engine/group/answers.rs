@@ -9,7 +9,7 @@ use crate::engine::outcome::RequestEvent;
 use crate::engine::received::Received;
 use crate::engine::sent::{Role, SentTry};
 use crate::engine::subnet::Subnet;
-use crate::engine::transaction::Meaning;
+use crate::engine::transaction::{Meaning, Transaction};
 use crate::wire::Status;
 
 impl RequestGroup {
@@ -22,8 +22,7 @@ impl RequestGroup {
         now: Instant,
     ) -> bool {
         let id = sent.id;
-        self.learn_from(sent, &reply, subnet, now);
-        let own = self.awaiting(sent);
+        let own = self.learn_from(sent, &reply, subnet, now);
         let is_local = own.as_ref().is_some_and(|own| own.request.is_local(subnet.local_lid));
         let meaning = own.map(|own| own.on_reply(sent.role, &reply, now));
         let is_discarded = matches!(meaning, Some(Meaning::Redirect(_) | Meaning::Fail(_)));
@@ -41,21 +40,28 @@ impl RequestGroup {
                 self.finish(id, Err(failure));
             }
         }
-        let path = self.path_mut(id.traffic);
+        let path = &mut self.paths[id.path];
         path.overdue.remove(&sent.number);
         if !is_local {
             // If even a probe went unanswered, the path was at fault and not the nodes.
             let was_outage = path.probes > 1;
             path.on_answer(sent);
-            self.detect_losses(id.traffic, was_outage, subnet, now);
+            self.detect_losses(id.path, was_outage, subnet, now);
         }
         is_discarded
     }
 
-    /// An answer tells its node's round trip, and whether the request's first try was dropped.
-    fn learn_from(&mut self, sent: &SentTry, reply: &Received, subnet: &mut Subnet, now: Instant) {
+    /// An answer tells its node's round trip, and whether the request's first try was dropped. It
+    /// tells nothing unless a request awaits it, which is returned.
+    fn learn_from(
+        &mut self,
+        sent: &SentTry,
+        reply: &Received,
+        subnet: &mut Subnet,
+        now: Instant,
+    ) -> Option<&mut Transaction> {
         let SentTry { id, number, role, .. } = *sent;
-        let Some(own) = self.requests.get(&id).filter(|own| own.awaits(number)) else { return };
+        let own = self.requests.get_mut(&id).filter(|own| own.awaits(number))?;
         let (request, first_try) = (&own.request, own.tries.first);
         let round_trip = sent.age(now).min(sent.deadlines.timeout);
         let is_quick = round_trip <= subnet.round_trips[id.traffic].usual();
@@ -67,14 +73,15 @@ impl RequestGroup {
             if is_good && request.is_cheap() && !request.is_local(subnet.local_lid) {
                 let (get, is_idle) =
                     (AnsweredGet { id, node, transmit: request.transmit() }, line.len() == 1);
-                self.path_mut(id.traffic).answered_gets.add(get, is_idle);
+                self.paths[id.path].answered_gets.add(get, is_idle);
             }
         }
-        let congestion = &mut self.path_mut(id.traffic).congestion;
+        let congestion = &mut self.paths[id.path].congestion;
         if number == first_try {
             congestion.on_answer();
         } else if id.traffic.is_smp() && role != Role::Ping {
             congestion.on_loss(first_try, subnet.last_sent);
         }
+        Some(own)
     }
 }

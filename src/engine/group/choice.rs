@@ -37,18 +37,17 @@ impl RequestGroup {
         if self.requests.is_empty() || self.is_full() {
             return None;
         }
-        for traffic in Traffic::ALL.into_iter().filter(|&traffic| self.path(traffic).needs_probe())
-        {
-            let mut probes = self.probes(traffic).into_iter().flatten();
+        for path in Traffic::ALL.into_iter().filter(|&path| self.paths[path].needs_probe()) {
+            let mut probes = self.probes(path).into_iter().flatten();
             if let Some(probe) = probes.find(|probe| may_send(probe.id().traffic)) {
                 return Some(probe);
             }
         }
         // The copies of an earlier single call must not hold up the next.
-        let has_room = |traffic| self.window == Window::Single || self.path(traffic).has_room();
+        let has_room = |path| self.window == Window::Single || self.paths[path].has_room();
         // The answer that has shown a loss has also made room for one try in every queue on the way.
         // A copy must get that room: if it is dropped too, its request waits for a whole timeout.
-        let mut fits = |id: &Id| has_room(id.traffic) && may_send(id.traffic);
+        let mut fits = |id: &Id| has_room(id.path) && may_send(id.traffic);
         let copy = self.copies.iter().copied().find(&mut fits);
         let firsts =
             Traffic::ALL.iter().filter_map(|&traffic| self.ready[traffic].first().copied());
@@ -58,9 +57,9 @@ impl RequestGroup {
     /// The three kinds of probe, in their present order. They take turns, since each may be aimed at a
     /// dead node.
     #[cold]
-    fn probes(&self, traffic: Traffic) -> [Option<Choice>; 3] {
-        let path = self.path(traffic);
-        let kinds = Traffic::ALL.into_iter().filter(|&kind| self.share_a_path(kind, traffic));
+    fn probes(&self, path: Traffic) -> [Option<Choice>; 3] {
+        let kinds = Traffic::ALL.into_iter().filter(move |&kind| self.window.path(kind) == path);
+        let path = &self.paths[path];
         let far = kinds.clone().find_map(|kind| self.far_down(kind, path.probes / 3));
         let is_due = |id: &Id| self.requests.get(id).is_some_and(|own| own.tries.is_undecided);
         let oldest = || kinds.filter_map(|kind| self.ready[kind].first().copied()).min();

@@ -40,27 +40,27 @@ impl RequestGroup {
         let SentTry { id, number, deadlines, .. } = *sent;
         self.leave_unknown_line(id);
         self.in_kernel -= usize::from(sent.is_cancelled);
-        self.path_mut(id.traffic).fresh -= 1;
+        self.paths[id.path].fresh -= 1;
         if self.needs_evidence(sent) && !subnet.is_simulated {
-            self.path_mut(id.traffic).overdue.insert(number, id);
+            self.paths[id.path].overdue.insert(number, id);
         } else if deadlines.overdue < deadlines.timeout {
             self.on_lost(id, number, false, subnet, now);
         }
         // Losses are best found when an answer comes, since that try has made room for a copy in every
         // queue on the way. So they are looked for here only if no answer is expected.
-        if self.path(id.traffic).fresh == 0 {
-            self.detect_losses(id.traffic, false, subnet, now);
+        if self.paths[id.path].fresh == 0 {
+            self.detect_losses(id.path, false, subnet, now);
         }
     }
 
     pub(super) fn detect_losses(
         &mut self,
-        traffic: Traffic,
+        path: Traffic,
         was_outage: bool,
         subnet: &mut Subnet,
         now: Instant,
     ) {
-        while let Some((number, id)) = self.path_mut(traffic).pop_lost() {
+        while let Some((number, id)) = self.paths[path].pop_lost() {
             self.on_lost(id, number, was_outage, subnet, now);
         }
     }
@@ -109,7 +109,7 @@ impl RequestGroup {
         // A notice long before the timeout is a simulator's report that the try was dropped.
         let is_reported = sent.age(now) < sent.deadlines.timeout / 2;
         let needs_evidence = self.needs_evidence(sent) && !is_reported;
-        let is_lost = self.path_mut(id.traffic).on_timeout(sent, needs_evidence);
+        let is_lost = self.paths[id.path].on_timeout(sent, needs_evidence);
         let Some(own) = self.awaiting(sent).filter(|own| own.is_current(sent.number)) else {
             return;
         };
@@ -150,7 +150,7 @@ impl RequestGroup {
         if let Verdict::Resend(role) = verdict {
             // A chosen try takes the place of the last one, so that they are a timeout apart.
             let (last, _) = own.tries.current.unwrap_or_default();
-            self.path_mut(id.traffic).overdue.remove(&last);
+            self.paths[id.path].overdue.remove(&last);
             return self.resend(id, role);
         }
         if let (Verdict::NodeSilent, Some(node)) = (verdict, own.node) {
@@ -174,10 +174,9 @@ impl RequestGroup {
     /// Once a path has been silent for too long for this request, it fails. So do all others on the
     /// path, unless they have longer timeouts.
     fn give_up_if_silent(&mut self, id: Id) {
-        let path = self.path(id.traffic);
+        let path = &self.paths[id.path];
         let is_over = |other: &Id| {
-            let own =
-                self.requests.get(other).filter(|_| self.share_a_path(id.traffic, other.traffic));
+            let own = self.requests.get(other).filter(|_| other.path == id.path);
             own.is_some_and(|own| path.silence.is_too_long(own, path.requests - 1))
         };
         if is_over(&id) {

@@ -31,9 +31,7 @@ pub(super) struct RequestGroup {
     ready: ByTraffic<BTreeSet<Id>>,
     /// Those of them whose next try is an early copy.
     copies: BTreeSet<Id>,
-    /// The path of all classes, unless SMPs have their own.
-    path: Path,
-    smp_path: Option<Box<Path>>,
+    pub(super) paths: ByTraffic<Path>,
     /// How many tries count for a window that the program gave.
     pub(super) in_kernel: usize,
     pub(super) longest_timeout: Duration,
@@ -45,7 +43,6 @@ pub(super) struct RequestGroup {
 
 impl RequestGroup {
     pub(super) fn new(window: Window) -> Self {
-        let path = |traffic| Path::new(window.size(traffic));
         Self {
             window,
             submitted: 0,
@@ -53,25 +50,12 @@ impl RequestGroup {
             lines: Map::default(),
             ready: ByTraffic::default(),
             copies: BTreeSet::new(),
-            path: path(Traffic::General),
-            smp_path: (window == Window::ByClass).then(|| Box::new(path(Traffic::DirectedSmp))),
+            paths: ByTraffic(Traffic::ALL.map(|traffic| Path::new(window.size(traffic)))),
             in_kernel: 0,
             longest_timeout: Duration::ZERO,
             writing: None,
             events: VecDeque::new(),
         }
-    }
-
-    fn path(&self, traffic: Traffic) -> &Path {
-        self.smp_path.as_deref().filter(|_| traffic.is_smp()).unwrap_or(&self.path)
-    }
-
-    pub(super) fn path_mut(&mut self, traffic: Traffic) -> &mut Path {
-        self.smp_path.as_deref_mut().filter(|_| traffic.is_smp()).unwrap_or(&mut self.path)
-    }
-
-    fn share_a_path(&self, one: Traffic, other: Traffic) -> bool {
-        self.smp_path.is_none() || one.is_smp() == other.is_smp()
     }
 
     /// The request of a try, unless it has ended or has been redirected since.
@@ -81,10 +65,11 @@ impl RequestGroup {
 
     pub(super) fn submit(&mut self, group: GroupId, owner: Owner, request: Request) -> Id {
         let traffic = Traffic::of(request.mad.class());
-        let id = Id { group, priority: request.priority, serial: self.submitted, traffic };
+        let path = self.window.path(traffic);
+        let id = Id { group, priority: request.priority, serial: self.submitted, traffic, path };
         self.submitted += 1;
         self.longest_timeout = self.longest_timeout.max(request.timeout());
-        self.path_mut(traffic).requests += 1;
+        self.paths[path].requests += 1;
         let transaction = Box::new(Transaction::new(owner, request, self.window));
         match transaction.line {
             None => _ = self.ready[traffic].insert(id),
@@ -133,7 +118,7 @@ impl RequestGroup {
         self.unready(id);
         let leave = |line: &mut Line| line.under_way -= usize::from(!line.remove(id));
         self.change_line(transaction.line, leave);
-        self.path_mut(id.traffic).on_request_ended();
+        self.paths[id.path].on_request_ended();
         Some(transaction)
     }
 

@@ -81,7 +81,7 @@ impl Engine {
             if let Some(sent) = self.tries.get_mut(&key).filter(|sent| sent.id == id) {
                 sent.is_cancelled = true;
                 group.in_kernel -= usize::from(!sent.fills_given_window());
-                group.path_mut(id.traffic).overdue.remove(&sent.number);
+                group.paths[id.path].overdue.remove(&sent.number);
             }
         }
         self.woken.push(id.group);
@@ -121,7 +121,7 @@ impl Engine {
     /// Takes out a try that the kernel has let go of. If it is overdue, its path still counts it.
     fn remove_try(&mut self, key: Key) -> Option<SentTry> {
         let sent = self.tries.remove(&key)?;
-        let Id { group: id, traffic, .. } = sent.id;
+        let Id { group: id, traffic, path, .. } = sent.id;
         self.drop_stale_timers();
         self.release_node(sent.busy_node);
         self.subnet.smp_copies -= usize::from(sent.role == Role::Copy && traffic.is_smp());
@@ -129,7 +129,7 @@ impl Engine {
         if let Some(group) = self.groups.get_mut(&id) {
             group.writing.take_if(|writing| *writing == key);
             group.in_kernel -= usize::from(sent.fills_given_window());
-            group.path_mut(traffic).fresh -= usize::from(!sent.is_overdue());
+            group.paths[path].fresh -= usize::from(!sent.is_overdue());
             self.woken.push(id);
         }
         Some(sent)
@@ -152,7 +152,7 @@ impl Engine {
         let Some(sent) = self.remove_try(key) else { return };
         self.tids.retire(key);
         let Some(group) = self.groups.get_mut(&sent.id.group) else { return };
-        let path = group.path_mut(sent.id.traffic);
+        let path = &mut group.paths[sent.id.path];
         path.overdue.remove(&sent.number);
         // A repeat that cannot be written would be chosen again at once, for ever.
         if sent.role == Role::Repeat {

@@ -39,8 +39,7 @@ impl Engine {
     }
 
     fn repeat(&mut self, id: Id) -> Option<(SentTry, Transmit)> {
-        let mut transmit =
-            self.groups.get_mut(&id.group)?.path_mut(id.traffic).answered_gets.start()?;
+        let mut transmit = self.groups.get_mut(&id.group)?.paths[id.path].answered_gets.start()?;
         give_fresh_tid(&mut transmit.mad, &mut self.tids, &self.tries);
         let timeout = Duration::from_millis(transmit.timeout_ms.into());
         let deadlines =
@@ -85,7 +84,7 @@ impl Engine {
         let sent = SentTry { busy_node, ..SentTry::new(id, subnet.last_sent + 1, role, deadlines) };
         // A resend takes the place in the window of the try that has timed out.
         if let Some(replaced) = own.on_try(&sent, Key::of(&transmit.mad)) {
-            group.path_mut(id.traffic).overdue.remove(&replaced);
+            group.paths[id.path].overdue.remove(&replaced);
         }
         Some((sent, transmit))
     }
@@ -96,7 +95,7 @@ impl Engine {
         let Some(group) = self.groups.get_mut(&id) else { return };
         let Deadlines { overdue, timeout } = &mut sent.deadlines;
         (group.in_kernel, group.writing) = (group.in_kernel + 1, Some(key));
-        let path = group.path_mut(traffic);
+        let path = &mut group.paths[sent.id.path];
         path.fresh += 1;
         if self.subnet.is_simulated {
             *overdue = *timeout;

@@ -42,18 +42,22 @@ impl<D: Transport> Driver<D> {
         const ONLY_JOB: JobId = JobId(0);
         loop {
             match job.poll() {
-                Step::Ask(tag, request) => {
-                    self.submit(Owner { job: ONLY_JOB, tag }, request);
-                    continue;
+                Step::Ask(tag, request) => _ = self.submit(Owner { job: ONLY_JOB, tag }, request),
+                Step::Continue if J::keeps_window_full() => self.refill(),
+                Step::Continue => {}
+                Step::Wait => self.wait_for(job),
+                Step::Listen { interest, until } => {
+                    self.listeners.add(ONLY_JOB, interest, until);
+                    self.wait_for(job);
                 }
-                Step::Continue => continue,
-                Step::Wait => {}
-                Step::Listen { interest, until } => self.listeners.add(ONLY_JOB, interest, until),
                 Step::Tell(output) | Step::Done(output) => return output,
             }
-            let (_, input) = self.block(J::refills_first());
-            input.give_to(job);
         }
+    }
+
+    fn wait_for<J: Job>(&mut self, job: &mut J) {
+        let (_, input) = self.block(J::keeps_window_full());
+        input.give_to(job);
     }
 
     /// `None` if the request was to replace one that has just ended. The job gets that one's outcome.
@@ -80,8 +84,19 @@ impl<D: Transport> Driver<D> {
         self.caller.inside(|state| self.caller.transmit(state)).is_some()
     }
 
-    /// Sends and waits until there is an input for a job. See [`Job::refills_first`].
-    pub(super) fn block(&mut self, refills_first: bool) -> (JobId, Input) {
+    /// Reads what has come and sends what then has room, without waiting.
+    fn refill(&mut self) {
+        self.caller.inside(|mut state| {
+            if self.caller.may_read(&mut state) {
+                (state, _) = self.caller.catch_up(state, Instant::now());
+            }
+            (state, ())
+        });
+        while self.transmit() {}
+    }
+
+    /// Sends and waits until there is an input for a job. See [`Job::keeps_window_full`].
+    pub(super) fn block(&mut self, keeps_window_full: bool) -> (JobId, Input) {
         self.caller.interests = self.listeners.interests();
         let Self { caller, listeners, .. } = self;
         let (job, input) = caller.inside(|mut state| {
@@ -89,7 +104,7 @@ impl<D: Transport> Driver<D> {
             let mut now = None;
             loop {
                 let sent;
-                (state, sent) = send_in_turn(caller, state, refills_first);
+                (state, sent) = send_in_turn(caller, state, keeps_window_full);
                 if let Some(input) = take_input(caller, listeners, &mut state) {
                     return (state, input);
                 }
@@ -162,9 +177,9 @@ impl<D: Transport> Driver<D> {
 fn send_in_turn<'a, D: Transport>(
     caller: &'a Caller<D>,
     state: Locked<'a>,
-    refills_first: bool,
+    keeps_window_full: bool,
 ) -> (Locked<'a>, Option<Instant>) {
-    let is_turn = refills_first || !state.engine.has_event(caller.group);
+    let is_turn = keeps_window_full || !state.engine.has_event(caller.group);
     if is_turn { caller.transmit(state) } else { (state, None) }
 }
 

@@ -62,10 +62,10 @@ pub(crate) trait Job {
     /// Takes the message that it has listened for, or why none came.
     fn hear(&mut self, _message: Result<Box<Received>, RequestFailure>) {}
 
-    /// Whether a blocking call fills the room that an answer has made in the window before the job
-    /// gets that answer. The window then stays full while the job works. It does not suit a job whose
-    /// next request must follow its answer at once, as a reset follows the reading of its port.
-    fn refills_first() -> bool
+    /// Whether a blocking call refills the window before the job gets an answer, and between the steps
+    /// of a long piece of work. That does not suit a job whose next request must follow its answer at
+    /// once, as a reset follows the reading of its port.
+    fn keeps_window_full() -> bool
     where
         Self: Sized,
     {
@@ -108,8 +108,8 @@ impl<J: Job, T, F: FnMut(J::Output) -> T> Job for Mapped<J, F> {
         self.job.hear(message);
     }
 
-    fn refills_first() -> bool {
-        J::refills_first()
+    fn keeps_window_full() -> bool {
+        J::keeps_window_full()
     }
 }
 

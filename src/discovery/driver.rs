@@ -18,9 +18,9 @@ use crate::wire::{Mad, Status, class, method};
 /// Enough to keep several nodes busy, and few enough for a switch's buffers for SMPs.
 const DEFAULT_WINDOW: usize = 8;
 
-/// How many questions the walk asks, and answers it takes, in one poll: a few hundred microseconds.
-/// One late reply may have held up a whole fabric, and an event loop must get its turn meanwhile.
-const SLICE: usize = 512;
+/// How many questions the walk asks, and answers it takes, in one poll: less than a round trip's
+/// work. One late reply may have held up a whole fabric, and the port must be served meanwhile.
+const SLICE: usize = 64;
 
 pub(crate) struct Found {
     pub graph: Graph,
@@ -150,7 +150,7 @@ impl<O: FnMut(Event<'_>)> Job for Discovery<O> {
     }
 
     /// One answer can lead to a hundred questions, and none of them needs to be the very next.
-    fn refills_first() -> bool {
+    fn keeps_window_full() -> bool {
         true
     }
 }

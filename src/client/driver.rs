@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::caller::{Caller, ReadOutcome};
-use super::connection::{Connection, Locked, State};
+use super::connection::{Connection, Locked};
 use super::job::{Input, Job, Step};
 use super::listeners::Listeners;
 use super::transport::Transport;
@@ -19,6 +19,14 @@ pub(crate) struct Driver<D: Transport> {
     pub(super) listeners: Listeners,
     /// The requests to unknown targets, which a job may replace once it knows the target.
     replaceable: Map<Owner, Id>,
+}
+
+/// What could be done on the port without waiting.
+enum Work {
+    /// For a job, once the port is unlocked.
+    Input(JobId, Input),
+    /// A try has been sent at this time.
+    Sent(Instant),
 }
 
 /// What came of a [`Driver::look`].
@@ -103,19 +111,22 @@ impl<D: Transport> Driver<D> {
             // The time of a send that has just been made is as good as a new reading of the clock.
             let mut now = None;
             loop {
-                let sent;
-                (state, sent) = send_in_turn(caller, state, keeps_window_full);
-                if let Some(input) = take_input(caller, listeners, &mut state) {
-                    return (state, input);
+                if keeps_window_full && state.engine.has_event(caller.group) {
+                    (state, _) = caller.transmit(state);
                 }
-                if sent.is_none() {
-                    // A signal changes nothing for requests, and a device's error ends them.
-                    let (start, reading);
-                    start = now.unwrap_or_else(Instant::now);
-                    (state, reading) = caller.wait(state, start, listeners.alarm());
-                    listeners.end_waits(reading, start);
+                let work;
+                (state, work) = advance(caller, listeners, state);
+                match work {
+                    Some(Work::Input(job, input)) => return (state, (job, input)),
+                    Some(Work::Sent(time)) => now = Some(time),
+                    None => {
+                        // A signal changes nothing for requests, and a device's error ends them.
+                        let (start, reading);
+                        start = now.take().unwrap_or_else(Instant::now);
+                        (state, reading) = caller.wait(state, start, listeners.alarm());
+                        listeners.end_waits(reading, start);
+                    }
                 }
-                now = sent;
             }
         });
         self.on_input(job, &input);
@@ -129,10 +140,9 @@ impl<D: Transport> Driver<D> {
         let Self { caller, listeners, .. } = self;
         let look = caller.inside(|mut state| {
             state.stop_sleeping(caller.group);
-            let mut sent;
-            (state, sent) = send_in_turn(caller, state, false);
-            let (mut input, mut reading) = (take_input(caller, listeners, &mut state), None);
-            if sent.is_none() && input.is_none() && may_read {
+            let mut reading = None;
+            let (mut state, mut work) = advance(caller, listeners, state);
+            if work.is_none() && may_read {
                 let now = Instant::now();
                 if caller.may_read(&mut state) {
                     let outcome;
@@ -143,18 +153,20 @@ impl<D: Transport> Driver<D> {
                     });
                 }
                 listeners.end_waits(reading.map_or(Ok(()), |reading| reading.map(drop)), now);
-                (state, sent) = send_in_turn(caller, state, false);
-                input = take_input(caller, listeners, &mut state);
+                (state, work) = advance(caller, listeners, state);
             }
             // If another reader has left meanwhile, nobody would tell us to look again.
             let is_unread =
                 reading.is_none() && (state.reader.is_none() || !may_read) && !state.is_closed;
-            let is_busy =
-                sent.is_some() || input.is_some() || reading == Some(Ok(ReadOutcome::Partial));
-            let is_resting = !is_busy && !is_unread;
+            let is_resting =
+                work.is_none() && !is_unread && reading != Some(Ok(ReadOutcome::Partial));
             if is_resting {
                 caller.rest(&mut state, event, reading.is_none());
             }
+            let input = match work {
+                Some(Work::Input(job, input)) => Some((job, input)),
+                _ => None,
+            };
             (state, Look { input, reading, is_resting })
         });
         if let Some((job, input)) = &look.input {
@@ -172,25 +184,18 @@ impl<D: Transport> Driver<D> {
     }
 }
 
-/// Sends one try if the limits allow. As a rule an event goes first, since the next request may
-/// depend on it.
-fn send_in_turn<'a, D: Transport>(
+/// Does what needs no waiting. Events come first, since the next request may depend on them.
+///
+/// Nothing is sent once an input has been taken, which would leak if the thread were cancelled.
+fn advance<'a, D: Transport>(
     caller: &'a Caller<D>,
-    state: Locked<'a>,
-    keeps_window_full: bool,
-) -> (Locked<'a>, Option<Instant>) {
-    let is_turn = keeps_window_full || !state.engine.has_event(caller.group);
-    if is_turn { caller.transmit(state) } else { (state, None) }
-}
-
-/// Nothing may be sent until a job has this input, which would leak if the thread were cancelled.
-fn take_input<D: Transport>(
-    caller: &Caller<D>,
     listeners: &Listeners,
-    state: &mut State,
-) -> Option<(JobId, Input)> {
-    match state.engine.poll_event(caller.group) {
-        Some((Owner { job, tag }, event)) => Some((job, Input::Event(tag, event))),
-        None => listeners.poll(state),
+    mut state: Locked<'a>,
+) -> (Locked<'a>, Option<Work>) {
+    if let Some((Owner { job, tag }, event)) = state.engine.poll_event(caller.group) {
+        return (state, Some(Work::Input(job, Input::Event(tag, event))));
     }
+    let (mut state, sent) = caller.transmit(state);
+    let heard = listeners.poll(&mut state).map(|(job, input)| Work::Input(job, input));
+    (state, heard.or(sent.map(Work::Sent)))
 }

@@ -109,7 +109,7 @@ impl State {
     #[inline(never)]
     fn wake_those_due(&mut self) {
         while let Some(group) = self.engine.poll_woken() {
-            // The reader must not sleep through a place that another caller has freed.
+            // The reader must not sleep through room that another caller has made.
             if self.reader == Some(group) {
                 self.interrupt_reader();
             }

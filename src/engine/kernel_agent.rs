@@ -7,7 +7,7 @@ use super::id::GroupId;
 #[derive(Default)]
 pub(super) struct KernelAgent {
     in_flight: usize,
-    /// Single calls get the places that come free, in this order, so that no batch starves them.
+    /// Single calls get the room that comes free, in this order, so that no batch starves them.
     waiting_calls: VecDeque<GroupId>,
     /// Nothing is set aside for other groups, since their drivers may not be running.
     waiting_groups: BTreeSet<GroupId>,
@@ -52,7 +52,7 @@ impl KernelAgent {
         position.and_then(|position| self.waiting_calls.remove(position)).is_some()
     }
 
-    /// Wakes whoever can have the last free place. Those before it have been woken already.
+    /// Wakes whoever can have the last of the free room. Those before it have been woken already.
     fn offer(&mut self, limit: usize, woken: &mut Vec<GroupId>) {
         let Some(last_free) = limit.checked_sub(self.in_flight + 1) else { return };
         match self.waiting_calls.get(last_free) {

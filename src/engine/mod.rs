@@ -14,7 +14,7 @@
 //! are those of RFC 9002: in flight, lost, probe, window and round trip. `docs/congestion.md`
 //! explains the seven rules, and this is where each one is kept:
 //!
-//! | Rule | Place |
+//! | Rule | Where |
 //! |---|---|
 //! | 1. A node has one request at a time | `line` within a group, `Subnet::acquire` between groups |
 //! | 2. A try is lost once it is overdue and a later one has been answered | `path`, `group::losses` |

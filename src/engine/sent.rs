@@ -16,7 +16,7 @@ pub(super) enum Role {
     Regular,
     /// The request once more, while its regular try is in flight.
     Copy,
-    /// Another Get in place of a regular try. It shows whether a node that leaves the request
+    /// Another Get instead of a regular try. It shows whether a node that leaves the request
     /// unanswered is alive.
     Ping,
     /// A Get that has been answered before. It shows whether the path still delivers.

@@ -148,7 +148,7 @@ impl RequestGroup {
             None => Verdict::Fail,
         };
         if let Verdict::Resend(role) = verdict {
-            // A chosen try takes the place of the last one, so that they are a timeout apart.
+            // The last try leaves the window now, so that chosen tries are a timeout apart.
             let (last, _) = own.tries.current.unwrap_or_default();
             self.paths[id.path].overdue.remove(&last);
             return self.resend(id, role);

@@ -66,7 +66,7 @@ impl Engine {
         Some(self.groups.get_mut(&group)?.submit(group, owner, request))
     }
 
-    /// Ends a request without a `Done`, since another takes its place. Its earlier events are still
+    /// Ends a request without a `Done`, since another replaces it. Its earlier events are still
     /// given, and its tries count for the window as they did. It returns false if the request had ended.
     pub(crate) fn withdraw(&mut self, id: Id) -> bool {
         self.groups.get_mut(&id.group).and_then(|group| group.remove(id)).is_some()

@@ -82,7 +82,7 @@ impl Engine {
         let deadlines = subnet.round_trips[id.traffic].deadlines(&own.request, round_trip);
         transmit.timeout_ms = deadlines.timeout.as_millis().try_into().unwrap_or(u32::MAX);
         let sent = SentTry { busy_node, ..SentTry::new(id, subnet.last_sent + 1, role, deadlines) };
-        // A resend takes the place in the window of the try that has timed out.
+        // In the window, a resend replaces the try that has timed out.
         if let Some(replaced) = own.on_try(&sent, Key::of(&transmit.mad)) {
             group.paths[id.path].overdue.remove(&replaced);
         }

@@ -108,7 +108,7 @@ fn a_withdrawn_try_fills_a_given_window_for_as_long_as_the_kernel_holds_it() {
 }
 
 #[test]
-fn a_call_finds_a_place_in_the_kernel_after_a_closed_queue() {
+fn a_call_finds_room_in_the_kernel_after_a_closed_queue() {
     let mut scene = Scene::new();
     let queue = scene.open(Window::Given(200), sweep(SMP, 200, 1));
     scene.send(queue);
@@ -133,7 +133,7 @@ fn a_single_call_waits_only_for_the_kernel_and_goes_first_there() {
 }
 
 #[test]
-fn a_call_that_is_cancelled_in_line_passes_its_place_on() {
+fn a_call_that_is_cancelled_in_line_passes_its_turn_on() {
     let mut scene = Scene::new();
     let batch = scene.open(Window::ByClass, sweep(SA, 1, 16));
     let sent = scene.send(batch);

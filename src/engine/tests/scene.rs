@@ -115,7 +115,7 @@ impl Run {
 pub(super) struct Scene {
     pub(super) engine: Engine,
     /// The messages that the engine has given back.
-    pub(super) unsolicited: Vec<Box<Received>>,
+    pub(super) unsolicited: Vec<Received>,
     now: Instant,
 }
 
@@ -157,7 +157,7 @@ impl Scene {
     }
 
     pub(super) fn deliver(&mut self, message: Box<Received>) {
-        self.unsolicited.extend(self.engine.handle_packet(message, self.now));
+        self.unsolicited.extend(self.engine.handle_packet(message, self.now).map(|given| *given));
     }
 
     pub(super) fn wait(&mut self, time: Duration) {

@@ -166,7 +166,9 @@ impl State {
         if self.unsubscriptions.take_answer(&message) {
             return;
         }
-        if let Some(unsolicited) = self.engine.handle_packet(message, now) {
+        let Some(unsolicited) = self.engine.handle_packet(message, now) else { return };
+        // The last reports of a subscription that has ended would fill the program's own mailbox.
+        if !(self.inbox.is_stray_report(&unsolicited) && self.unsubscriptions.are_pending(now)) {
             self.inbox.keep(unsolicited);
         }
     }

@@ -132,6 +132,11 @@ impl Inbox {
         }
     }
 
+    /// Whether a message is a report for which there is no subscription.
+    pub(super) fn is_stray_report(&self, message: &Received) -> bool {
+        Interest::Reports.covers(message) && !self.mailboxes.contains_key(&Interest::Reports)
+    }
+
     pub(super) fn has_message(&self, interest: Interest) -> bool {
         self.mailboxes.get(&interest).is_some_and(|mailbox| !mailbox.messages.is_empty())
     }

@@ -101,6 +101,15 @@ BETTER(traps_cancelled, "single", "cancelling unsubscribes at once and frees the
 	mad_rpc_close_port(port);
 }
 
+BETTER(traps_unread_at_the_end, "single", "mad_receive_via gets no report that a cancelled subscription has left unread")
+{
+	subscribe(600000);
+	EXPECT(report(128, 1) >= 0 && report(128, 2) >= 0);
+	EXPECT(mad_queue_cancel(queue, &entry) == 0);
+	EXPECT_ERRNO(!mad_receive_via(NULL, 100, port), ETIMEDOUT);
+	mad_queue_free(queue);
+}
+
 BETTER(traps_have_one_receiver, "single", "a second subscription on the adapter's port is refused, with the cause")
 {
 	struct mad_subscription second = { 0 };

@@ -30,6 +30,12 @@ impl Unsubscriptions {
         message.is_answer() && self.sent.remove(&Key::of(&message.mad)).is_some()
     }
 
+    /// Whether the SA has yet to confirm one. Reports that come before then were sent for the
+    /// subscription that has ended.
+    pub(in crate::client) fn are_pending(&self, now: Instant) -> bool {
+        self.sent.values().any(|&sent| now.duration_since(sent) < MEMORY)
+    }
+
     /// How much longer a close should wait for an answer.
     pub(in crate::client) fn linger(&self) -> Option<Duration> {
         LINGER.checked_sub(self.sent.values().max()?.elapsed())

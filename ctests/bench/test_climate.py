@@ -7,7 +7,8 @@ from ..harness.reference import reference
 from .clients import client
 
 GOALS = {"single": 1.1, "pma": 3.8, "smp": 2.4, "discover": 2.2}
-CLIMATES = 250
+# Over 250 climates, a mean still moves by a fifth with the seeds.
+CLIMATES = 1000
 
 
 def test_random_climates(figure):

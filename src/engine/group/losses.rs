@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::RequestGroup;
 use crate::engine::id::Id;
 use crate::engine::limits::{Traffic, Window};
-use crate::engine::line::{Line, LineKey};
+use crate::engine::line::LineKey;
 use crate::engine::outcome::{RequestEvent, RequestFailure};
 use crate::engine::patience::Verdict;
 use crate::engine::received::Received;
@@ -20,7 +20,7 @@ impl RequestGroup {
     fn needs_evidence(&self, sent: &SentTry) -> bool {
         let key = self.requests.get(&sent.id).and_then(|own| own.line);
         let line = key.filter(|&key| key != LineKey::Unknown).and_then(|key| self.lines.get(&key));
-        let has_other_nodes = line.map_or(1, Line::len) < self.requests.len();
+        let has_other_nodes = line.map_or(1, |line| line.len()) < self.requests.len();
         has_other_nodes && !sent.is_cancelled && !self.window.is_serial()
     }
 
@@ -161,7 +161,8 @@ impl RequestGroup {
         let line = key.filter(|_| verdict != Verdict::Fail).and_then(|key| self.lines.get(&key));
         let is_like =
             |id: &Id| self.requests.get(id).is_some_and(|own| own.request.is_like(&request));
-        let alike = Vec::from_iter(line.into_iter().flat_map(Line::waiting).filter(is_like));
+        let alike =
+            Vec::from_iter(line.into_iter().flat_map(|line| line.waiting()).filter(is_like));
         alike.into_iter().for_each(|id| self.fail(id, false, now));
     }
 

@@ -25,8 +25,8 @@ pub(super) struct RequestGroup {
     pub(super) window: Window,
     submitted: u64,
     pub(super) requests: Map<Id, Box<Transaction>>,
-    /// A line goes once it is empty.
-    lines: Map<LineKey, Line>,
+    /// A line goes once it is empty. The boxes keep the table small, since it is copied as it grows.
+    lines: Map<LineKey, Box<Line>>,
     /// The requests that wait only for room: the next of each line, and those that are to be resent.
     ready: ByTraffic<BTreeSet<Id>>,
     /// Those of them whose next try is an early copy.

@@ -1,9 +1,10 @@
 //! Batches of requests
 //!
-//! A batch asks many nodes at once, whatever the order of its array. Each node has one request at a
-//! time, and the SA has 16. Requests to one node are first sent in the order of the array, and with a
-//! `window` of 1 all are. Each request has the port's tries, as `madrpc_set_retries` describes them,
-//! and its clock starts when it is sent. A `timeout_ms` of 0 means the port's timeout.
+//! A batch asks many nodes at once, whatever the order of its array, and begins with the LIDs that
+//! have the most requests. Each node has one request at a time, and the SA has 16. Requests to one
+//! node are first sent in the order of the array, and with a `window` of 1 all are. Each request has
+//! the port's tries, as `madrpc_set_retries` describes them, and its clock starts when it is sent. A
+//! `timeout_ms` of 0 means the port's timeout.
 //!
 //! No more than `window` requests are in flight at once. A `window` of 0 means the default, in which
 //! an overdue request stops counting once a later one has been answered, so dead nodes hold up others

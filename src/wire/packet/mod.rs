@@ -64,7 +64,7 @@ impl DirectedPath<'_> {
 /// assert!(pong.is_response() && pong.data().starts_with(b"pong"));
 /// # Ok::<(), ibmad::field::FieldError>(())
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mad(pub [u8; MAD_SIZE]);
 
 impl Mad {
